@@ -1,0 +1,1 @@
+"""Turns files into checked datasets. Nothing here knows of a database."""

@@ -1,0 +1,71 @@
+"""Columns of labels. Each distinct label is handled once, however many rows have it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.model.arrays import Array
+
+
+def from_codes(codes: Array, texts: Sequence[str]) -> pd.Categorical:
+    """Texts that have become equal become one label."""
+    merged, distinct = pd.factorize(np.array(texts, dtype=object))
+    return pd.Categorical.from_codes(merged[codes], pd.Index(distinct, dtype=object), validate=False)
+
+
+def constant(text: str, size: int) -> pd.Categorical:
+    return from_codes(np.zeros(size, np.int8), [text])
+
+
+def recoded(labels: pd.Categorical, change: Callable[[str], str]) -> pd.Categorical:
+    return from_codes(labels.codes, [change(text) for text in labels.categories.tolist()])
+
+
+def where(labels: pd.Categorical, holds: Callable[[str], Any]) -> Array:
+    flags: Array = np.array([bool(holds(text)) for text in labels.categories.tolist()], dtype=bool)[labels.codes]
+    return flags
+
+
+def combined(columns: Sequence[pd.Categorical], join: Callable[..., str]) -> pd.Categorical:
+    ids = group_ids(*columns)
+    first = first_rows(ids)
+    return from_codes(ids, [join(*texts) for texts in zip(*(column[first] for column in columns), strict=True)])
+
+
+def joined(columns: Sequence[pd.Categorical]) -> pd.Categorical:
+    """One below another."""
+    starts = np.cumsum([0, *(len(column.categories) for column in columns)])
+    codes = np.concatenate([column.codes + start for column, start in zip(columns, starts, strict=False)])
+    return from_codes(codes, [text for column in columns for text in column.categories.tolist()])
+
+
+def group_ids(*columns: pd.Categorical | Array) -> Array:
+    """0, 1, 2, ... for each combination of labels or codes, in order of first appearance."""
+    ids, span = np.zeros(len(columns[0]), np.int64), 1
+    for column in columns:
+        codes = column.codes if isinstance(column, pd.Categorical) else column
+        size = int(codes.max(initial=0)) + 1
+        if span * size >= 2**62:
+            ids, span = pd.factorize(ids)[0], len(ids)
+        ids, span = ids * size + codes, span * size
+    return np.asarray(pd.factorize(ids)[0])
+
+
+def first_rows(ids: Array) -> Array:
+    """Where each of `group_ids` first appears."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(ids), prepend=-1))
+
+
+def repeated(ids: Array) -> Array:
+    """The rows whose id has appeared before."""
+    again: Array = first_rows(ids)[ids] != np.arange(len(ids))
+    return again
+
+
+def varies_within(groups: Array, labels: pd.Categorical | Array) -> Array:
+    """The rows whose group holds more than one label."""
+    distinct = np.bincount(groups[first_rows(group_ids(groups, labels))], minlength=1)
+    varies: Array = distinct[groups] > 1
+    return varies

@@ -1,0 +1,111 @@
+"""Gathers the measured values, whether the traits are in columns or in rows."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.intake import labels
+from recdom_db.intake.faults import Faults
+from recdom_db.intake.layouts import ROLES
+from recdom_db.intake.numbers import State
+from recdom_db.intake.records import Field, Records
+from recdom_db.intake.shapes import is_yield
+from recdom_db.model.arrays import Array
+from recdom_db.model.labels import folded
+from recdom_db.model.options import ImportOptions
+from recdom_db.model.units import conversion, split_unit
+
+_CODES_FOR_LOST = (-9, -99, -999, -9999)
+
+
+class Measurements:
+    """Values by position among the records, with each trait's unit."""
+
+    def __init__(self, records: Records, options: ImportOptions, faults: Faults) -> None:
+        self._records, self._options, self._faults = records, options, faults
+        self._parts: list[tuple[str, Array, Array, Array]] = []
+        self.units: dict[str, str] = {}
+        self.words: list[str] = []
+        """Traits in rows whose values are words, and are not stored."""
+
+    def add_column(self, field: Field, name: str | None = None) -> None:
+        self._add(field.name if name is None else name, field.unit, field, field.state != State.ABSENT)
+
+    def add_values(self, field: Field, stored_traits: Collection[str]) -> None:
+        """The column of values or means, whose trait another column, its header or an option names."""
+        trait = self._records.label("trait")
+        for label in trait.unique():
+            rows = (trait == label) & (field.state != State.ABSENT)
+            name, unit = split_unit(label.partition("|")[0] or self.bare_name(field))
+            if not label or field.is_numeric(rows) or is_yield(name) or name.casefold() in stored_traits:
+                self._add(name, unit or field.unit, field, rows)
+            else:
+                self.words.append(name)
+
+    def bare_name(self, field: Field | None) -> str:
+        """ "" where nothing says what was measured."""
+        generic = " ".join(ROLES[role] for role in ("mean", "value")).split()
+        named = field.name if field and folded(field.name) not in generic else ""
+        return self._options.trait_name or named
+
+    def frame(self, trial: Array) -> pd.DataFrame:
+        """at, trait, value. A trait that is blank throughout a trial in which others are filled was not measured there."""
+        filled = np.zeros(trial.max() + 1, bool)
+        for _, at, _, blank in self._parts:
+            filled[trial[at[~blank]]] = True
+        names, positions, values = [], [], []
+        for name, at, value, blank in self._parts:
+            measured = np.bincount(trial[at], ~blank, len(filled)) > 0
+            kept = (measured | ~filled)[trial[at]]
+            names.append(labels.constant(name, kept.sum()))
+            positions.append(at[kept])
+            values.append(value[kept])
+        return pd.DataFrame({"at": np.concatenate(positions), "trait": labels.joined(names), "value": np.concatenate(values)})
+
+    def _add(self, name: str, unit: str, field: Field, rows: Array) -> None:
+        name = next((known for known in self.units if known.casefold() == name.casefold()), name)
+        field.check(self._records.rows, self._faults, among=rows)
+        self._check_codes(field, rows)
+        at = np.flatnonzero(rows)
+        values = field.number[at]
+        stated = self._records.label("unit")[at]
+        for given in stated.unique():
+            wanted = self.units[name] = self.units.get(name) or given or unit
+            factor = conversion(given or unit, wanted)
+            if factor is None:
+                problem = f"{name} is in {given or unit} here, but in {wanted} elsewhere. Convert one of them."
+                self._faults.add(self._records.rows[at], stated == given, "", lambda _, text=problem: text)  # type: ignore[misc]
+            elif factor != 1:
+                values[stated == given] *= factor
+        self._parts.append((name, at, values, field.state[at] == State.BLANK))
+
+    def _check_codes(self, field: Field, rows: Array) -> None:
+        negative = rows & (field.number < 0)
+        if negative.any() and not self._options.missing and np.isin(field.number[negative], _CODES_FOR_LOST).all():
+            self._faults.add(
+                self._records.rows,
+                negative,
+                field.header,
+                lambda at: (
+                    f'"{field.text[at]}" looks like a code for a lost value. If it is, add --missing={field.text[at]}; '
+                    "if it was measured, add --missing=NA."
+                ),
+            )
+
+
+def distinct(frame: pd.DataFrame, keys: Sequence[str], values: Sequence[str], what: str, faults: Faults) -> pd.DataFrame:
+    """One row for each key. A repeat is dropped if it agrees, and is a fault if it does not."""
+    ids = labels.group_ids(*(frame[key].array if frame[key].dtype == "category" else frame[key].to_numpy() for key in keys))
+    first = labels.first_rows(ids)
+    if len(first) == len(frame):
+        return frame
+    numbers, rows = frame[list(values)].to_numpy(float), frame["row"].to_numpy()
+    differs = ~np.isclose(numbers, numbers[first[ids]], rtol=1e-12, atol=0, equal_nan=True).all(axis=1)
+
+    def describe(at: int) -> str:
+        earlier = faults.place(rows[first[ids[at]]], beside=rows[at])
+        return f"{what} is also in {earlier}, with another value. Delete one, or add a trial column if these are two trials."
+
+    faults.add(rows, differs, "", describe)
+    return frame.iloc[first].reset_index(drop=True)

@@ -1,0 +1,98 @@
+"""Reads numbers as people type them, and says so where a cell could mean two things."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.model.arrays import Array
+
+MISSING = frozenset(
+    {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nd", "n.d.", "null", "none", "missing", "lost", "\\n"}
+    | {".", "*", "-", "--", "---", "–", "—", "?", "#div/0!", "#value!", "#null!"}
+)
+_LARGEST = 1e100
+
+_PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+_WITH_POINT = re.compile(r"[+-]?[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|(?:[, '’]\d{3})+)(?:\.\d*)?", re.ASCII)
+_WITH_COMMA = re.compile(r"[+-]?(?:(?:\d+,?\d*|,\d+)(?:[eE][+-]?\d+)?|[1-9]\d{0,2}(?:[. '’]\d{3})+(?:,\d*)?)", re.ASCII)
+
+
+class State(IntEnum):
+    NUMBER = 0
+    BLANK = 1
+    LOST = 2
+    TEXT = 3
+    AMBIGUOUS = 4
+    ABSENT = 5
+    """The row's sheet has no such column."""
+
+
+@dataclass(frozen=True)
+class Readings:
+    """A column's distinct cells, read with a decimal point and with a decimal comma. NaN where one will not do."""
+
+    cells: pd.Categorical
+    point: Array
+    comma: Array
+    state: Array
+
+    @classmethod
+    def of(cls, cells: pd.Categorical, missing: Iterable[str] = ()) -> "Readings":
+        lost = MISSING | {text.casefold() for text in missing}
+        cells = cells.remove_unused_categories()
+        texts = cells.categories.tolist()
+        both = np.array([_read(text) for text in texts], dtype=float).reshape(-1, 2)
+        both[~(np.abs(both) < _LARGEST)] = np.nan
+        state = np.where(np.isnan(both).all(axis=1), State.TEXT, State.NUMBER).astype(np.int8)
+        state[[text.casefold() in lost for text in texts]] = State.LOST
+        state[[not text for text in texts]] = State.BLANK
+        both[state != State.NUMBER] = np.nan
+        return cls(cells, both[:, 0], both[:, 1], state)
+
+    def marks(self) -> set[str]:
+        """The decimal marks that some cell leaves no doubt of."""
+        if (self.state == State.TEXT).sum() > (self.state == State.NUMBER).sum():
+            return set()
+        only = {"point": np.isnan(self.comma) > np.isnan(self.point), "comma": np.isnan(self.point) > np.isnan(self.comma)}
+        return {mark for mark, cells in only.items() if cells.any()}
+
+    def settled(self, mark: str | None, points_are_decimal: bool) -> tuple[Array, Array]:
+        """Each row's value and state. `mark` settles cells such as 1,234, where it is known."""
+        value, state = np.where(np.isnan(self.point), self.comma, self.point), self.state.copy()
+        doubtful = np.flatnonzero(np.abs(self.point - self.comma) > 0)
+        if points_are_decimal:
+            doubtful = doubtful[np.abs(self.point[doubtful]) > np.abs(self.comma[doubtful])]
+        if mark == "comma":
+            value[doubtful] = self.comma[doubtful]
+        elif mark is None:
+            value[doubtful], state[doubtful] = np.nan, State.AMBIGUOUS
+        return value[self.cells.codes], state[self.cells.codes]
+
+
+def _read(text: str) -> tuple[float, float]:
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-")
+        text = "".join(str(unicodedata.decimal(letter, letter)) for letter in text)
+    text = text.removesuffix("%").rstrip()
+    point = comma = np.nan
+    if _PLAIN.fullmatch(text):
+        point = float(text)
+    elif _WITH_POINT.fullmatch(text):
+        point = float(re.sub("[, '’]", "", text))
+    if _WITH_COMMA.fullmatch(text):
+        comma = float(text.replace(".", "").replace(" ", "").replace("'", "").replace("’", "").replace(",", "."))
+    return point, comma
+
+
+def complaint(text: str, state: int) -> str:
+    if state == State.AMBIGUOUS:
+        return (
+            f'"{text}" could have a decimal mark or a thousands separator. '
+            "Say which the decimal mark is, with --decimal comma or --decimal point."
+        )
+    return f'"{text}" is not a number. Correct it, or leave it empty for a lost value.'

@@ -1,0 +1,219 @@
+"""Turns a file into sheets of text cells, whatever it was saved as."""
+
+import csv
+import hashlib
+import io
+import re
+import unicodedata
+import zipfile
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.intake import labels
+from recdom_db.model.errors import InputError
+
+MOST_BYTES = 1_000_000_000
+MOST_COLUMNS = 5_000
+MOST_CELLS = 200_000_000
+MOST_WORKBOOK_CELLS = 50_000_000
+TOP_ROWS = 60
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\x00-\x08\x1a]")
+_FORMULA_GUARD = re.compile(r"'(?='*[=+\-@])")
+_SPLIT_UP = "Split it into several files, or delete what is not data."
+
+
+@dataclass(frozen=True)
+class Sheet:
+    file: Path
+    title: str
+    """Empty for a text file."""
+    columns: list[pd.Categorical]
+    """Every row of the file, so that position + 1 is the row's number in a spreadsheet."""
+    separator: str = ""
+
+    @property
+    def place(self) -> str:
+        return f'{self.file.name}, sheet "{self.title}"' if self.title else self.file.name
+
+    def top(self, rows: int = TOP_ROWS) -> list[list[str]]:
+        return [list(row) for row in zip(*(column[:rows] for column in self.columns), strict=True)]
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: Path
+    sha256: str
+    sheets: list[Sheet]
+    encoding: str = ""
+
+
+def read_file(path: Path, encoding: str | None = None) -> SourceFile:
+    """The content decides how a file is read, since text is often named .xls."""
+    try:
+        with path.open("rb") as file:
+            data = b"" if (too_large := path.stat().st_size > MOST_BYTES) else file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    if too_large or len(data) > MOST_BYTES:
+        raise InputError(f"{path.name} is larger than the limit of {MOST_BYTES // 10**6:,} MB. {_SPLIT_UP}")
+    checksum = hashlib.sha256(data).hexdigest()
+    if data.startswith(_WORKBOOK_SIGNATURES):
+        return SourceFile(path, checksum, _workbook_sheets(path, data))
+    text, used = _decoded(path, data, encoding)
+    return SourceFile(path, checksum, [_text_sheet(path, text)], used)
+
+
+def tidied(cell: str) -> str:
+    """Without what cannot be seen, and without the apostrophe that keeps a spreadsheet from reading a formula."""
+    if not (cell.isascii() and cell.isprintable()):
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
+    cell = " ".join(cell.split())
+    return cell[1:] if cell.startswith("'") and _FORMULA_GUARD.match(cell) else cell
+
+
+def _decoded(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
+    from charset_normalizer import from_bytes
+
+    # Left to itself, the detector mistakes Western European text for other code pages.
+    best = from_bytes(data, cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if best is None or "\0" in str(best):
+        raise InputError(
+            f"{path.name} is not a workbook, nor text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
+            "Save it as CSV UTF-8, or name its encoding with --encoding."
+        )
+    return str(best), best.encoding
+
+
+def _text_sheet(path: Path, text: str) -> Sheet:
+    text = re.sub(r"\r+\n?", "\n", text) if "\r\r" in text else text
+    top = [line.rstrip("\r\n") for line in islice(io.StringIO(text[:5_000_000], newline=""), 4 * TOP_ROWS)]
+    try:
+        separator = _separator(top)
+        width = max(map(len, csv.reader(top, delimiter=separator, skipinitialspace=separator != "\t")), default=0)
+    except csv.Error:
+        raise InputError(f"{path.name} has a cell of enormous length. Look for a quote that is never closed.") from None
+    _check_size(path.name, text.count("\n") + 1, width, MOST_CELLS)
+    if not text.strip():
+        raise InputError(f"{path.name} is empty.")
+    try:
+        # Spare columns catch the rows with too many fields, which would otherwise shift silently.
+        grid = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=separator,
+            header=None,
+            names=range(width + 1),
+            dtype="category",
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=width > 50,
+        )
+    except pd.errors.ParserError as error:
+        if found := re.search(r"in line (\d+), saw (\d+)", str(error)):
+            raise InputError(f"{path.name}, row {found[1]}: {too_many_fields(separator)}") from None
+        start = re.search(r"starting at row (\d+)", str(error))
+        where = f", row {int(start[1]) + 1}" if start else ""
+        raise InputError(f'{path.name}{where}: a quote (") is opened and never closed. Close or remove it.') from None
+    columns = [grid[position].array for position in grid.columns]
+    _check_quotes(path, columns, separator)
+    return Sheet(path, "", [labels.recoded(column, tidied) for column in columns], separator)
+
+
+def too_many_fields(separator: str) -> str:
+    cause = "a decimal comma or a comma in a name" if separator == "," else "a stray separator"
+    return f"there are more fields than the header has. Look for {cause}; correct it, or put the value in quotes."
+
+
+def _check_quotes(path: Path, columns: list[pd.Categorical], separator: str) -> None:
+    """Two stray quotes swallow the rows between them, which then sit in one cell."""
+    fields = max(len(columns) - 2, 1)
+    for column in columns:
+        swallowed = labels.where(column, lambda cell: "\n" in cell and cell.count(separator) >= fields)
+        if separator != " " and swallowed.any():
+            row = swallowed.argmax() + 1
+            raise InputError(f'{path.name}, row {row}: a quote (") runs on over the next rows. Close or remove it.')
+
+
+def _separator(top: list[str]) -> str:
+    """The one that splits most lines into the same number of fields, those without digits counting most."""
+
+    def merit(separator: str) -> tuple[bool, int, int]:
+        rows = [row for row in csv.reader(top, delimiter=separator) if len(row) > 1]
+        if not rows:
+            return False, 0, 0
+        width, lines = Counter(map(len, rows)).most_common(1)[0]
+        # Decimal commas split the data rows evenly too, but never the header.
+        header = any(len(row) >= width and not re.search(r"[\t;|]", "".join(row)) for row in rows[:TOP_ROWS])
+        return header or separator != ",", lines, -"\t;,|".index(separator)
+
+    best = max("\t;,|", key=merit)
+    return best if 4 * merit(best)[1] > sum(map(bool, top)) or merit(best)[1] > 2 else " "
+
+
+def _workbook_sheets(path: Path, data: bytes) -> list[Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+
+    try:
+        if data.startswith(b"PK"):
+            _check_unpacked(path, data)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        return [_workbook_sheet(path, workbook.get_sheet_by_name(name, load_merged_cells=True)) for name in names]
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{path.name} cannot be read as a workbook ({error}). Save it again as xlsx, with no password."
+        ) from None
+
+
+def _check_unpacked(path: Path, data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as package:
+        if sum(part.file_size for part in package.infolist()) > MOST_BYTES:
+            raise InputError(f"{path.name} unpacks to more than the limit of {MOST_BYTES // 10**6:,} MB. {_SPLIT_UP}")
+        # One stray cell far from the data makes the reader allocate everything in between.
+        for name in package.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                content = package.read(name)
+                far = set(re.findall(rb'<c r="([A-Z]{2,3})[0-9]', content))
+                width = max((_column_number(letters) for letters in far), default=26)
+                last = re.match(rb'<row r="([0-9]+)"', content[content.rfind(b"<row r=", 0, content.rfind(b"<v>")) :])
+                if last and width * int(last[1]) > MOST_WORKBOOK_CELLS:
+                    _check_size(path.name, int(last[1]), width, MOST_WORKBOOK_CELLS)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * int(26**power) for power, letter in enumerate(reversed(letters)))
+
+
+def _check_size(place: str, rows: int, columns: int, most: int) -> None:
+    if columns > MOST_COLUMNS or rows * columns > most:
+        raise InputError(
+            f"{place} spans {rows:,} rows and {columns:,} columns; "
+            f"the limits are {MOST_COLUMNS:,} columns and {most:,} cells. {_SPLIT_UP}"
+        )
+
+
+def _workbook_sheet(path: Path, sheet: Any) -> Sheet:
+    if sheet.end is None:
+        return Sheet(path, sheet.name, [])
+    _check_size(f'{path.name}, sheet "{sheet.name}"', sheet.end[0] + 1, sheet.end[1] + 1, MOST_WORKBOOK_CELLS)
+    grid = np.array(sheet.to_python(skip_empty_area=False), dtype=object)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        if top < grid.shape[0] and left < grid.shape[1]:
+            grid[top : bottom + 1, left] = grid[top, left]
+    factorised = (pd.factorize(column, use_na_sentinel=False) for column in grid.T)
+    return Sheet(path, sheet.name, [labels.from_codes(codes, [*map(_cell_text, cells)]) for codes, cells in factorised])
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e15 else repr(cell)
+    return tidied(str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else str(cell))

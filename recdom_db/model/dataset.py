@@ -1,0 +1,41 @@
+"""One experiment's data as tidy frames: intake makes it, the store writes it and export reads it back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+PLOT_LABELS = ["rep", "block", "whole_plot", "label"]
+
+
+def _frame(*columns: str) -> Any:
+    return field(default_factory=lambda: pd.DataFrame(columns=list(columns)))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`trial` and `plot` are positions in `trials` and `plots`. `row` is what `place` turns into "file, row 7"."""
+
+    experiment: str | None
+    """None where there are only site attributes."""
+    trials: pd.DataFrame = _frame("site", "season", "label")
+    plots: pd.DataFrame = _frame("trial", "treatment", *PLOT_LABELS, "row")
+    observations: pd.DataFrame = _frame("plot", "trait", "value", "row")
+    means: pd.DataFrame = _frame("trial", "trait", "treatment", "mean", "reps", "row")
+    errors: pd.DataFrame = _frame("trial", "trait", "ems", "df", "reps", "row")
+    effects: pd.DataFrame = _frame("trial", "trait", "term", "position", "estimate", "reps", "row")
+    site_attributes: pd.DataFrame = _frame("site", "name", "value", "row")
+    trial_attributes: pd.DataFrame = _frame("trial", "name", "value", "row")
+    treatment_attributes: pd.DataFrame = _frame("treatment", "name", "value", "row")
+    exclusions: pd.DataFrame = _frame("trial", "plot", "treatment", "trait", "reason")
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Every trait, with its unit or "". The trait "" is one that the file does not name."""
+    factors: Sequence[str] = ()
+    checks: Sequence[str] = ()
+    local: Sequence[str] = ()
+    """Treatments that are a different thing at every site."""
+    site_codes: Mapping[str, str] = field(default_factory=dict)
+    treatment_codes: Mapping[str, str] = field(default_factory=dict)
+    """Another system's id for a label. Where there is one, it decides identity."""
+    place: Callable[[int], str] = str

@@ -1,0 +1,1 @@
+"""One writer per format, and the cell formatter that they share."""

@@ -1,0 +1,1 @@
+"""The programme review: figures, sections and the document."""

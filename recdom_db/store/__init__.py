@@ -1,0 +1,1 @@
+"""The archive as a database. This is the only package with SQL."""

@@ -1,0 +1,165 @@
+"""Everything that differs between SQLite and PostgreSQL."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, make_url
+from sqlalchemy.exc import ArgumentError
+
+from recdom_db.model.arrays import Array
+from recdom_db.model.errors import ArchiveError
+
+WAIT_SECONDS = 600
+_ROWS_PER_INSERT = 500
+_WRITERS_LOCK = int.from_bytes(b"recdom")
+
+
+class SQLite:
+    driver_error: type[Exception] = sqlite3.Error
+
+    def __init__(self, path: Path) -> None:
+        self.path: Path | None = path
+        self.name = str(path)
+        self._file = path.absolute()
+
+    def engine(self, create: bool) -> Engine:
+        if self._file.is_dir():
+            raise ArchiveError(f"{self.name} is a folder. Give --db the path of the archive's file.")
+        if not self._file.exists() and not create:
+            raise ArchiveError(f"There is no archive at {self.name}. Check --db, or start one with `recdom import`.")
+        if not self._file.parent.is_dir():
+            raise ArchiveError(f"The folder {self._file.parent} does not exist. Create it, or correct --db.")
+        # Readers open read-write too: only then can they roll back what a killed writer left.
+        uri = f"{self._file.as_uri()}?mode={'rwc' if create else 'rw'}"
+        return create_engine(
+            "sqlite://",
+            creator=lambda: sqlite3.connect(uri, uri=True, timeout=WAIT_SECONDS, isolation_level=None),
+            poolclass=NullPool,
+        )
+
+    def begin(self, connection: Connection, write: bool, migrating: bool = False) -> None:
+        # A batch migration rebuilds a table, which with keys on would delete or refuse its children.
+        connection.exec_driver_sql(f"PRAGMA foreign_keys = {'OFF' if migrating else 'ON'}")
+        connection.exec_driver_sql("PRAGMA cache_size = -100000")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+
+    def broken_links(self, connection: Connection) -> bool:
+        return connection.exec_driver_sql("PRAGMA foreign_key_check").first() is not None
+
+    def insert(self, connection: Connection, table: str, columns: Sequence[str], rows: Array) -> None:
+        """Many rows to a statement, which takes half the time of one."""
+        names, marks = ", ".join(f'"{name}"' for name in columns), f"({','.join('?' * len(columns))})"
+        whole = len(rows) - len(rows) % _ROWS_PER_INSERT
+        for part, size in ((rows[:whole], _ROWS_PER_INSERT), (rows[whole:], len(rows) - whole)):
+            if len(part):
+                statement = f'INSERT INTO "{table}" ({names}) VALUES {",".join([marks] * size)}'
+                with closing(connection.connection.cursor()) as cursor:
+                    cursor.executemany(statement, np.reshape(part, (-1, size * len(columns))).tolist())
+
+    def back_up(self, target: Path) -> None:
+        with (
+            closing(sqlite3.connect(f"{self._file.as_uri()}?mode=rw", uri=True, timeout=WAIT_SECONDS)) as source,
+            closing(sqlite3.connect(target)) as copy,
+        ):
+            source.backup(copy)
+
+    def before_upgrade(self, revision: str) -> None:
+        stem = f"{self._file.name}.before-upgrade-from-{revision}"
+        taken = {path.name for path in self._file.parent.iterdir()}
+        names = (f"{stem}{f'-{number}' if number else ''}.bak" for number in range(len(taken) + 1))
+        self.back_up(self._file.with_name(next(name for name in names if name not in taken)))
+
+    def explain(self, error: Exception) -> str:
+        code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
+        return {
+            "NOTADB": "is not a recdom archive. Check --db; to load a data file, use `recdom import FILE`.",
+            "CORRUPT": "is damaged. Restore it from a backup.",
+            "READONLY": "is read-only. It can be analysed; to change it, work on a copy.",
+            "CANTOPEN": "cannot be opened. Check the permissions of the file and its folder.",
+            "FULL": "cannot grow, because the disk is full. Nothing was changed. Free some space and try again.",
+            "IOERR": "could not be read or written. Nothing was changed. Check the disk and its free space.",
+            "BUSY": f"has been in use by another program for {WAIT_SECONDS // 60} minutes. Try again when it is done.",
+        }.get(code, f"refused the request: {error}. Nothing was changed.")
+
+
+class PostgreSQL:
+    path: Path | None = None
+
+    def __init__(self, url: URL) -> None:
+        try:
+            import psycopg
+        except ImportError:
+            raise ArchiveError('PostgreSQL needs its driver. Install it with: pip install "psycopg[binary]"') from None
+        self.driver_error: type[Exception] = psycopg.Error
+        self._url = url.set(drivername="postgresql+psycopg")
+        # The query can hold a password too, so none of it is shown.
+        self.name = URL.create("postgresql", url.username, None, url.host, url.port, url.database).render_as_string()
+
+    def engine(self, create: bool) -> Engine:
+        return create_engine(self._url, poolclass=NullPool)
+
+    def begin(self, connection: Connection, write: bool, migrating: bool = False) -> None:
+        if write:
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
+        else:
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def broken_links(self, connection: Connection) -> bool:
+        return False  # The server never stops checking them.
+
+    def insert(self, connection: Connection, table: str, columns: Sequence[str], rows: Array) -> None:
+        names = ", ".join(f'"{name}"' for name in columns)
+        cursor: Any = connection.connection.cursor()
+        with cursor, cursor.copy(f'COPY "{table}" ({names}) FROM STDIN') as copy:
+            for row in rows.tolist():
+                copy.write_row(row)
+
+    def back_up(self, target: Path) -> None:
+        raise ArchiveError("`recdom backup` copies a SQLite file. For PostgreSQL, use `recdom copy FILE` or pg_dump.")
+
+    def before_upgrade(self, revision: str) -> None:
+        """The server's own backups serve; a migration that fails is rolled back whole."""
+
+    def explain(self, error: Exception) -> str:
+        reason = " ".join(str(error).partition("\n")[0].split())
+        for secret in (self._url.password, self._url.query.get("password")):
+            reason = reason.replace(str(secret), "***") if secret else reason
+        return f"refused the request: {reason}. Nothing was changed."
+
+
+Backend = SQLite | PostgreSQL
+
+
+def backend_for(location: str | os.PathLike[str]) -> Backend:
+    text = os.fspath(location)
+    scheme = re.match(r"([\w+]{2,})://", text)
+    if not scheme:
+        return SQLite(Path(text).expanduser())
+    if not scheme[1].startswith("postgres"):
+        raise ArchiveError(f"--db takes a file's path or a postgresql:// address, not {scheme[0]}.")
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        url = None
+    # With a bare @ in it, part of the password would be read, and shown, as the host.
+    if url is None or text.count("@") > 1:
+        raise ArchiveError("Write the address as postgresql://user:password@host/database, with %40 for any other @.")
+    return PostgreSQL(url)
+
+
+@contextmanager
+def explained(backend: Backend) -> Iterator[None]:
+    """Turns the driver's errors into a sentence. The cause is dropped, since it can quote the address."""
+    try:
+        yield
+    except Exception as error:
+        cause = getattr(error, "orig", error)
+        if isinstance(cause, backend.driver_error):
+            raise ArchiveError(f"{backend.name} {backend.explain(cause)}") from None
+        raise

@@ -1,0 +1,71 @@
+"""Opens an archive, brings it to this release's schema and hands out transactions."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, inspect, text
+
+from recdom_db.model.errors import ArchiveError
+from recdom_db.model.release import VERSION, bundled
+from recdom_db.store import schema
+from recdom_db.store.backends import backend_for, explained
+from recdom_db.store.session import Session
+
+VERSION_TABLE = "recdom_version"
+
+
+class Database:
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        self.backend = backend_for(location)
+
+    @contextmanager
+    def session(self, *, write: bool = False, create: bool = False) -> Iterator[Session]:
+        """One transaction, committed if the block ends well. Writers wait their turn; readers see one state."""
+        with explained(self.backend), self.backend.engine(create).connect() as connection:
+            self.backend.begin(connection, write)
+            if self._revision(connection, create) != schema.REVISION:
+                connection.rollback()
+                self._migrate(connection)
+                self.backend.begin(connection, write)
+            yield Session(connection, self.backend)
+            connection.commit()
+
+    def back_up(self, target: Path) -> None:
+        with self.session():
+            pass
+        with explained(self.backend):
+            self.backend.back_up(target)
+
+    def _revision(self, connection: Connection, may_be_empty: bool) -> str | None:
+        tables = inspect(connection).get_table_names()
+        if VERSION_TABLE in tables:
+            return str(connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")))
+        if tables:
+            raise ArchiveError(f"{self.backend.name} is another program's database, not a recdom archive. Check --db.")
+        if not may_be_empty:
+            raise ArchiveError(f"{self.backend.name} is empty. Start the archive with `recdom import`.")
+        return None
+
+    def _migrate(self, connection: Connection) -> None:
+        from alembic import command
+        from alembic.config import Config
+        from alembic.script import ScriptDirectory
+
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
+        self.backend.begin(connection, write=True, migrating=True)
+        # Read again under the lock: another writer may have done the work meanwhile.
+        revision = self._revision(connection, may_be_empty=True)
+        if revision not in (None, *(each.revision for each in ScriptDirectory.from_config(config).walk_revisions())):
+            raise ArchiveError(
+                f"{self.backend.name} was written by a newer release of recdom (format {revision}; "
+                f"release {VERSION} reads up to {schema.REVISION}). Upgrade recdom to open it."
+            )
+        if revision and revision != schema.REVISION:
+            self.backend.before_upgrade(revision)
+        command.upgrade(config, schema.REVISION)
+        if self.backend.broken_links(connection):
+            raise ArchiveError(f"{self.backend.name} has rows that point nowhere, so it was left as it was.")
+        connection.commit()
