@@ -58,8 +58,8 @@ def build_dataset(experiment: str | None, records: Records, stored_traits: Colle
         classed[use].append(each)
         work.columns[each.header] = _TAKEN_AS.get(use, use) + (f", in {each.unit}" if each.unit and use == "trait" else "")
     site_attributes = attributes(records, classed["site"], "site", site, work.faults)
-    if experiment is None:
-        return Dataset(None, site_attributes=site_attributes, place=work.faults.place)
+    if records.kind == "sites":
+        return Dataset(experiment, list(site.unique()), site_attributes=site_attributes, place=work.faults.place)
 
     first, entry_type = labels.first_rows(trial), records.label("entry_type")
     roles = {"site": "site", "season": "season", "label": "trial"}
@@ -68,6 +68,7 @@ def build_dataset(experiment: str | None, records: Records, stored_traits: Colle
     is_check = labels.where(entry_type, lambda text: "check" in text.casefold() or text.casefold() == "c")
     dataset = Dataset(
         experiment,
+        list(site.unique()),
         pd.DataFrame({name: np.asarray(records.label(role)[first]) for name, role in roles.items()}, dtype=object),
         site_attributes=site_attributes,
         trial_attributes=attributes(records, classed["trial"], "trial", trial, work.faults),

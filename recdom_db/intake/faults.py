@@ -31,6 +31,8 @@ class Faults:
     def add(self, rows: Array, wrong: Array, header: str, describe: Callable[[int], str]) -> None:
         """A fault for each position at which `wrong` is true."""
         positions = np.flatnonzero(wrong)
+        if not header:  # A fault of a whole row is usually the echo of one in its cells.
+            positions = positions[~np.isin(rows[positions], [row for row, _ in self._found])]
         self._total += len(positions)
         column = f', column "{header}"' if header else ""
         for at in positions[:MOST_FAULTS].tolist():

@@ -166,7 +166,7 @@ def _with_experiment(records: Records, table: Table, options: ImportOptions, sev
 def _experiments(records: Records, known: Known, work: Assembly) -> Iterator[tuple[str | None, Records]]:
     records = _following(records, "site", known.site_aliases)
     if records.kind == "sites":
-        yield None, records
+        yield work.options.experiment and tidied(work.options.experiment), records
         return
     experiment = records.labels["experiment"]
     cure = "the experiment has no name. Fill it in, or give --experiment NAME."

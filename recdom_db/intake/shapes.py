@@ -35,7 +35,7 @@ def shaped(table: Table, options: ImportOptions, workbook: Sequence[Sheet], note
         if not kept.any():
             raise InputError(f"{table.sheet.place} has no rows at the {wanted} level. Download the {wanted}s.")
         if not kept.all():
-            notes.append(f"{table.sheet.place}: passed over {count((~kept).sum(), 'row')} that are not {wanted}s.")
+            notes.append(f"{table.sheet.place}: passed over {count((~kept).sum(), 'row')} not at the {wanted} level.")
         table = table.take(np.flatnonzero(kept))
     table = _without_summaries(table, notes)
     _add_conditions(table, workbook)

@@ -19,6 +19,7 @@ class Dataset:
 
     experiment: str | None
     """None where there are only site attributes."""
+    sites: Sequence[str] = ()
     trials: pd.DataFrame = _frame("site", "season", "label")
     plots: pd.DataFrame = _frame("trial", "treatment", *PLOT_LABELS, "row")
     observations: pd.DataFrame = _frame("plot", "trait", "value", "row")

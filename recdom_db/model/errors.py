@@ -21,7 +21,7 @@ class InputError(RecdomError):
 
     def __init__(self, faults: str | Sequence[str], total: int = 0, closing: str = "") -> None:
         self.faults = [faults] if isinstance(faults, str) else list(faults)
-        self.total = max(total, len(self.faults))
+        self.total, self.closing = max(total, len(self.faults)), closing
         lines = self.faults[:MOST_FAULTS]
         if self.total > len(lines):
             lines.append(f"... and {self.total - len(lines):,} more.")

@@ -109,8 +109,8 @@ class Selection(Options):
 class CostOptions(Options):
     trait: str | None = option(None, "The trait that is sold.", metavar="NAME")
     price: float | None = option(None, "The field price of one unit of the trait.", least=1e-12, most=1e15)
-    adjustment: float | None = option(None, "Percent by which farmers' yields fall short. [10]", least=0, most=99)
-    minimum_return: float | None = option(None, "The least acceptable marginal rate of return, percent. [100]", least=0, most=10_000)
+    adjustment: float | None = option(None, "Percent by which farmers' yields fall short. The default is 10.", least=0, most=99)
+    minimum_return: float | None = option(None, "The least acceptable marginal rate of return, percent. The default is 100.", least=0, most=10_000)
     cost: Sequence[str] = option((), "What a treatment costs.", metavar="TREATMENT=AMOUNT")
     level_cost: Sequence[str] = option((), "What a factor's level costs.", metavar="FACTOR:LEVEL=AMOUNT")
     unit_cost: Sequence[str] = option((), "What one unit of a numeric factor costs.", metavar="FACTOR=AMOUNT")

@@ -35,6 +35,8 @@ class Table:
     shown: Shown = Shown.ALWAYS
     unit: str = ""
     grid: Grid | None = None
+    as_list: bool = False
+    """Its rows are sentences, which read better one below another than in columns."""
 
     @cached_property
     def frame(self) -> pd.DataFrame:

@@ -32,6 +32,12 @@ class Database:
             yield Session(connection, self.backend)
             connection.commit()
 
+    def exists(self) -> bool:
+        if self.backend.path and not self.backend.path.exists():
+            return False
+        with explained(self.backend), self.backend.engine(create=False).connect() as connection:
+            return self._revision(connection, may_be_empty=True) is not None
+
     def back_up(self, target: Path) -> None:
         with self.session():
             pass

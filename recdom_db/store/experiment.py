@@ -9,8 +9,9 @@ import pandas as pd
 from sqlalchemy import select
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.errors import unknown
+from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.labels import natural_key, season_key
+from recdom_db.model.wording import listing
 from recdom_db.store import schema
 from recdom_db.store.session import Session, among
 
@@ -30,6 +31,8 @@ class Experiment:
     traits: pd.DataFrame
     definitions: pd.DataFrame
     exclusions: pd.DataFrame
+    aliases: dict[str, int]
+    """Other names of treatments, with their ids."""
 
     @cached_property
     def seasons(self) -> list[str]:
@@ -50,7 +53,7 @@ class Experiment:
         return np.asarray(pd.Index(self.treatments["id"]).get_indexer(ids))
 
     def treatment(self, name: str) -> int:
-        found = np.flatnonzero(self.treatments["name"] == name)
+        found = np.flatnonzero((self.treatments["name"] == name) | (self.treatments["id"] == self.aliases.get(name)))
         if not len(found):
             raise unknown("treatment", name, self.treatments["name"], f"in {self.name}")
         return int(found[0])
@@ -60,15 +63,35 @@ class Experiment:
         return found.iloc[0] if len(found) else None
 
 
-def experiment_id(session: Session, name: str) -> int:
+def find_experiment(session: Session, name: str | None) -> tuple[int, str]:
+    """With no name, the only one."""
     stored = session.rows("experiment").set_index("name")["id"]
+    if name is None and len(stored) != 1:
+        choices = f": {listing(stored.index, 20, 'or')}" if len(stored) else ". There is none yet; import some trials"
+        raise RecdomError(f"Name the experiment{choices}.")
+    name = stored.index[0] if name is None else name
     if name not in stored:
         raise unknown("experiment", name, stored.index, f"in {session.backend.name}")
-    return int(stored[name])
+    return int(stored[name]), name
 
 
-def read_experiment(session: Session, name: str) -> Experiment:
-    number = experiment_id(session, name)
+def site_ids(session: Session) -> dict[str, int]:
+    """By name and by alias."""
+    named = (session.rows("site_alias", ["alias", "site_id"]), session.rows("site", ["name", "id"]))
+    return {name: number for frame in named for name, number in frame.to_numpy().tolist()}
+
+
+def read_experiment(session: Session, name: str | None) -> Experiment:
+    number, name = find_experiment(session, name)
+    return _read(session, number, name)
+
+
+def no_experiment(session: Session) -> Experiment:
+    """One with no trials, for work on the sites alone."""
+    return _read(session, 0, "")
+
+
+def _read(session: Session, number: int, name: str) -> Experiment:
     trial, site, season = schema.trial, schema.site, schema.season
     labels = site.c.name.label("site"), season.c.label.label("season"), trial.c.label.label("trial")
     query = select(trial.c.id, trial.c.site_id, *labels).select_from(trial.join(site).join(season))
@@ -87,6 +110,7 @@ def read_experiment(session: Session, name: str) -> Experiment:
         session.rows("trait", experiment_id=number).sort_values("id", ignore_index=True),
         session.rows("definition", experiment_id=number).sort_values("name", ignore_index=True),
         session.rows("exclusion", experiment_id=number).sort_values("id", ignore_index=True),
+        dict(session.rows("treatment_alias", ["alias", "treatment_id"], experiment_id=number).to_numpy().tolist()),
     )
 
 

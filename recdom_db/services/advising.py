@@ -1,0 +1,240 @@
+"""What to recommend in each domain, beside the blanket recommendation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from recdom_db.model.arrays import Array
+from recdom_db.model.errors import RecdomError, TooLittleData
+from recdom_db.model.options import AdviceOptions
+from recdom_db.model.result import Grid, Result, Shown, Table, stacked
+from recdom_db.model.wording import amount, count, listing
+from recdom_db.services.budgets import Economics
+from recdom_db.services.describing import Description
+from recdom_db.services.lasting import Series
+from recdom_db.services.profiling import check_treatment
+from recdom_db.services.study import Study
+from recdom_db.services.verdict import UNTESTED, Verdict
+from recdom_db.stats.factorial import main_effects
+from recdom_db.stats.panel import Panel
+from recdom_db.stats.prediction import Prediction, predict
+from recdom_db.stats.stability import regress
+
+BLANKET = "all"
+_ADVICE = ["domain", "treatment", "gain", "low", "high", "sites", "trials", "lost_to_check", "as_good", "blanket", "same_as"]
+
+
+@dataclass(frozen=True)
+class _Outlook:
+    """What one domain can expect of every term."""
+
+    name: str
+    rows: Array
+    """Which of the panel's trials are in it."""
+    means: Array
+    variances: Array
+    trials: Array
+    t: float
+
+    @classmethod
+    def each(cls, names: tuple[str, ...], domains: Array, prediction: Prediction) -> list["_Outlook"]:
+        parts = zip(names, prediction.means, prediction.variances, prediction.trials, stdtrit(prediction.df, 0.975), strict=False)
+        return [cls(name, domains == label, *rest) for label, (name, *rest) in enumerate(parts) if (domains == label).any()]
+
+
+@dataclass(frozen=True)
+class Advice:
+    verdict: Verdict
+
+    @property
+    def study(self) -> Study[AdviceOptions]:
+        return self.verdict.series.study
+
+    @property
+    def panel(self) -> Panel:
+        return self.verdict.series.outcomes
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.study.options.less_is_better else 1
+
+    @cached_property
+    def description(self) -> Description:
+        domains = self.verdict.domains
+        return Description(self.verdict.series.surroundings, domains.labels, domains.names, self.study.options.seed)
+
+    @cached_property
+    def blanket(self) -> _Outlook:
+        everywhere = np.zeros(len(self.panel.units), int)
+        return _Outlook.each((BLANKET,), everywhere, predict(self.panel, everywhere))[0]
+
+    @cached_property
+    def outlooks(self) -> list[_Outlook]:
+        domains = self.verdict.domains
+        if domains.names == (BLANKET,):
+            return [self.blanket]
+        own = domains.of_rows(self.panel)
+        return _Outlook.each(domains.names, own, predict(self.panel, own))
+
+    @cached_property
+    def check(self) -> int | None:
+        """Its position among the panel's terms."""
+        position = check_treatment(self.study)
+        if position is None or not self.panel.relative:
+            return None
+        name = self.study.experiment.treatments["name"].iat[position]
+        if name not in self.panel.terms:
+            raise RecdomError(f"The check {name} has no results in the trials analysed. Choose another with --check.")
+        return self.panel.terms.index(name)
+
+    @property
+    def baseline(self) -> str:
+        return "the trial mean" if self.check is None else self.panel.terms[self.check]
+
+    @cached_property
+    def candidates(self) -> Array:
+        """The latest season's treatments, and the check. A site's own check is no advice to others."""
+        panel, treatments = self.panel, self.study.experiment.treatments
+        current = np.arange(len(panel.terms)) if self.study.options.all_treatments else panel.columns[-1]
+        local = np.isin(panel.terms, treatments["name"][treatments["is_local"]])
+        return np.union1d(current[~local[current]], [] if self.check is None else [self.check]).astype(int)
+
+    def _gains(self, outlook: _Outlook) -> tuple[Array, Array]:
+        """Each term's gain over the check or the candidates' mean, and half the width of its interval."""
+        means, variances, own = outlook.means, outlook.variances, self.candidates
+        if self.check is None:
+            base, variance = means[own].mean(), variances * (1 - 2 * np.isin(np.arange(len(means)), own) / len(own)) + variances[own].sum() / len(own) ** 2
+        else:
+            base, variance = means[self.check], (variances + variances[self.check]) * (np.arange(len(means)) != self.check)
+        return self.sign * (means - base), outlook.t * np.sqrt(np.maximum(variance, 0))
+
+    def _lost(self, outlook: _Outlook, term: int) -> float:
+        """The share of the domain's trials in which the treatment did worse than the check."""
+        panel = self.panel
+
+        def by_trial(kept: Array) -> Array:
+            counts = np.bincount(panel.row[kept], minlength=len(panel.units))
+            return np.asarray(np.bincount(panel.row[kept], panel.value[kept], len(counts)) / np.where(counts, counts, np.nan))
+
+        margin = (by_trial(panel.term == term) - by_trial(panel.term >= 0 if self.check is None else panel.term == self.check))[outlook.rows]
+        return float((self.sign * margin[np.isfinite(margin)] < 0).mean()) if np.isfinite(margin).any() and term != self.check else np.nan
+
+    def _by_treatment(self, outlook: _Outlook) -> dict[str, Any]:
+        (gains, margins), own = self._gains(outlook), self.candidates
+        ranked = own[np.argsort(-gains[own], kind="stable")]
+        best, rest = ranked[0], ranked[1:]
+        tied = rest[gains[best] - gains[rest] < outlook.t * np.sqrt(outlook.variances[best] + outlook.variances[rest])]
+        row = {"treatment": self.panel.terms[best], "gain": gains[best], "low": gains[best] - margins[best], "high": gains[best] + margins[best]}
+        return row | {"trials": outlook.trials[best], "lost_to_check": self._lost(outlook, best), "as_good": listing((self.panel.terms[each] for each in tied), 6)}
+
+    def _factor_rows(self, outlook: _Outlook) -> pd.DataFrame:
+        """An effect is what its plus level gives above its minus level."""
+        study, terms = self.study, self.panel.terms
+        summaries = [summary for summary in study.fitted.summaries if not summary.are_effects]
+        named = study.factorial(summaries).two_level if summaries else {}
+        at = [terms.index(name) for name in main_effects(terms)]
+        effect, margin = outlook.means[at], outlook.t * np.sqrt(outlook.variances[at])
+        levels = [named.get(terms[term], ("−", "+"))[int(self.sign * value > 0)] for term, value in zip(at, effect, strict=True)]
+        columns = {"effect": effect, "low": effect - margin, "high": effect + margin, "level": levels, "clear": np.abs(effect) > margin}
+        return pd.DataFrame({"domain": outlook.name, "factor": [terms[term] for term in at], **columns})
+
+    def _by_factor(self, outlook: _Outlook) -> dict[str, Any]:
+        """The clearly better level of each factor. The gain is over the average of all combinations."""
+        clear = self._factor_rows(outlook).query("clear")
+        gain, margin = clear["effect"].abs().sum() / 2, np.sqrt((((clear["high"] - clear["low"]) / 4) ** 2).sum())
+        chosen = ", ".join(f"{factor} {level}" for factor, level in zip(clear["factor"], clear["level"], strict=True))
+        return {"treatment": chosen or "no factor has a clear effect", "gain": gain, "low": gain - margin, "high": gain + margin, "trials": int(outlook.rows.sum())}
+
+    def _advice_rows(self, outlooks: list[_Outlook]) -> pd.DataFrame:
+        advise = self._by_treatment if self.panel.relative else self._by_factor
+        table = pd.DataFrame([{"domain": each.name, "sites": len(np.unique(self.panel.sites[each.rows])), **advise(each)} for each in outlooks])
+        alike = [listing(table["domain"][(table["treatment"] == row.treatment) & (table["domain"] != row.domain)]) for row in table.itertuples()]
+        return table.assign(blanket=advise(self.blanket)["treatment"], same_as=alike).reindex(columns=_ADVICE)
+
+    @cached_property
+    def levels(self) -> Array:
+        """Each trial's general level, fair to which treatments it had."""
+        panel = self.panel
+        own = np.concatenate([season.level if season.level is not None else np.zeros(len(season)) for season in panel.seasons])
+        return np.asarray(own - np.bincount(panel.row, self.blanket.means[panel.term]) / np.bincount(panel.row))
+
+    def _yields(self, outlook: _Outlook) -> Array:
+        return np.asarray(outlook.means + self.levels[outlook.rows].mean())
+
+    def _mean_rows(self, outlook: _Outlook) -> pd.DataFrame:
+        (gains, margins), own = self._gains(outlook), self.candidates
+        columns = {"treatment": np.array(self.panel.terms), "mean": self._yields(outlook), "gain": gains, "low": gains - margins, "high": gains + margins}
+        return pd.DataFrame({"domain": outlook.name, **columns, "trials": outlook.trials}).iloc[own[np.argsort(-gains[own], kind="stable")]]
+
+    def stability_points(self) -> pd.DataFrame:
+        """Each trial's level, and each treatment's mean there."""
+        panel = self.panel
+        own = np.concatenate([season.level if season.level is not None else np.zeros(len(season)) for season in panel.seasons])
+        value = panel.value + (own - np.bincount(panel.row, panel.value) / np.bincount(panel.row))[panel.row]
+        return pd.DataFrame({"term": panel.term, "index": (self.levels + self.blanket.means[self.candidates].mean())[panel.row], "value": value})
+
+    def _stability_rows(self) -> pd.DataFrame:
+        points = self.stability_points()
+        lines = regress(*(points[name].to_numpy() for name in points), len(self.panel.terms))
+        return pd.DataFrame({"treatment": self.panel.terms, **vars(lines)}).iloc[self.candidates]
+
+    def _economics(self) -> dict[str, Table]:
+        names = pd.Index(self.study.experiment.treatments["name"])
+        try:
+            economics = Economics.of(self.study, names.get_indexer(np.array(self.panel.terms)[self.candidates])) if self.sign > 0 else None
+        except TooLittleData as why:
+            self.study.notes.append(str(why))
+            return {}
+        return economics.tables({each.name: self._yields(each)[self.candidates] for each in (*self.outlooks, self.blanket)}) if economics else {}
+
+    @cached_property
+    def result(self) -> Result:
+        unit, everyone = self.study.trait.unit, list({each.name: each for each in (*self.outlooks, self.blanket)}.values())
+        over = f"over {self.baseline}" if self.panel.relative else "over the average of all combinations"
+        tables = {
+            "advice": Table(f"Advice, with the gain {over} and its 95% interval", self._advice_rows(self.outlooks), unit=unit),
+            "blanket": Table("The blanket recommendation", self._advice_rows([self.blanket]).drop(columns=["blanket", "same_as"]), Shown.IN_FILES, unit),
+        }
+        if self.panel.relative:
+            grid = Grid(("treatment",), ("domain",), "mean")
+            tables["means"] = Table("Expected treatment means, shrunk toward the overall means", lambda: pd.concat(map(self._mean_rows, everyone)), Shown.IN_FILES, unit, grid)
+            tables["stability"] = Table("Each treatment's regression on the trial mean (Hildebrand)", self._stability_rows, Shown.IN_FILES)
+            tables |= self._economics()
+        else:
+            rows = [self._factor_rows(each) for each in everyone]
+            tables["factors"] = Table("Each factor's effect, and the better level", stacked(rows, list(rows[0].columns)), unit=unit)
+        tables |= self.description.tables()
+        return self.study.result(tables, lambda: [*self.verdict.sentences()[:1], *self.sentences(tables), self.description.sentence()])
+
+    def sentences(self, tables: dict[str, Table]) -> list[str]:
+        advice, sentences = tables["advice"].frame, []
+        for row in advice.head(12).itertuples():
+            where = "Everywhere" if row.domain == BLANKET else f"In domain {row.domain} ({count(row.sites, 'site')})"
+            sentences.append(f"{where}, {self._recommendation(row)}.")
+        if len(advice) > 1:
+            alike = [listing(own) for _, own in advice.groupby("treatment", sort=False)["domain"] if len(own) > 1]
+            sentences.append(f"The blanket recommendation would be {advice['blanket'].iloc[0]}.")
+            sentences += [f"Domains {domains} get the same advice." for domains in alike]
+        if "economics" in tables:
+            chosen = tables["economics"].frame.query("domain in @advice.domain")
+            choices = [f"{listing(own)}: {treatment}" if len(advice) > 1 else str(treatment) for treatment, own in chosen.groupby("treatment", sort=False)["domain"]]
+            sentences.append(f"With costs counted, the choice is {'; '.join(choices)}.")
+        if self.verdict.word == UNTESTED and len(self.panel.seasons) == 1:
+            sentences.append("The intervals count the variation between sites, but with one season they cannot count that between seasons.")
+        return sentences
+
+    def _recommendation(self, row: Any) -> str:
+        unit = self.study.trait.unit
+        if row.low == row.high or np.isnan(row.low):
+            return f"keep {row.treatment}: nothing is expected to beat it" if self.panel.relative and row.gain == 0 else f"the advice is: {row.treatment}"
+        versus = f"{'above' if self.sign > 0 else 'below'} {self.baseline if self.panel.relative else 'the average'}"
+        doubt = "" if row.low > 0 else ", so the gain is not certain"
+        return f"use {row.treatment}: {amount(row.gain, unit)} {versus} (95% interval {amount(row.low)} to {amount(row.high)}{doubt})"
+
+
+def recommend(study: Study[AdviceOptions]) -> Result:
+    return Advice(Verdict(Series(study))).result

@@ -1,0 +1,108 @@
+"""Places farms in the lasting domains: new ones by their attributes, and those with a trial by its results."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.model.errors import InputError, RecdomError, unknown
+from recdom_db.model.options import AssignOptions, ImportOptions
+from recdom_db.model.result import Result, Table
+from recdom_db.model.wording import count, listing
+from recdom_db.services.advising import Advice
+from recdom_db.services.attributes import find_attribute
+from recdom_db.services.fitting import fit_trait
+from recdom_db.services.lasting import Series
+from recdom_db.services.study import Study
+from recdom_db.services.verdict import Verdict
+from recdom_db.stats.prediction import placement, predict
+
+_COLUMNS = ["site", "domain", "confidence", "treatment", "outside", "basis", "note"]
+
+
+def assign(study: Study[AssignOptions]) -> Result:
+    options = study.options
+    if options.sites is None and not options.site:
+        raise RecdomError("Say what to place: --sites FILE for new farms, or --site NAME for a site that has a trial.")
+    advice = Advice(Verdict(Series(_without_sites(study))))
+    rows = [*(_by_attributes(advice, study) if options.sites else ()), *_by_results(advice, study)]
+    table = pd.DataFrame(rows, columns=_COLUMNS).astype({"domain": object})
+    table["treatment"] = table["domain"].map(advice.result["advice"].set_index("domain")["treatment"]).fillna(advice.result["blanket"]["treatment"].iloc[0])
+    outside = table["site"][table["outside"].fillna(False).astype(bool)]
+    sentences = [
+        advice.verdict.sentences()[0],
+        advice.description.sentence() * bool(options.sites),
+        f"Placed {table['domain'].notna().sum():,} of {count(len(table), 'site')}{'; the others get the blanket advice' * bool(table['domain'].isna().any())}.",
+        f"Outside the range that the trials covered, so treat with care: {listing(outside)}." * bool(len(outside)),
+    ]
+    return study.result({"assignments": Table("Assignments", table), "key": advice.result.table("key")}, sentences)
+
+
+def _without_sites(study: Study[AssignOptions]) -> Study[AssignOptions]:
+    """A site that is to be placed by its results has no part in making the domains."""
+    if not study.options.site:
+        return study
+    for site in study.options.site:
+        if study.stored.site_ids.get(site) not in study.stored.sites.index:
+            raise unknown("site", site, study.stored.sites, f"in {study.experiment.name}")
+    kept = ~study.experiment.trials["site_id"].isin([study.stored.site_ids[site] for site in study.options.site]).to_numpy()
+    data = study.fitted.data
+    others = {level: rows[kept[rows["trial"]]] for level in ("plots", "means", "effects") for rows in [getattr(data, level)]}
+    return replace(study, fitted=fit_trait(replace(data, **others)))
+
+
+def _by_results(advice: Advice, study: Study[AssignOptions]) -> list[dict[str, Any]]:
+    if not study.options.site:
+        return []
+    domains, panel = advice.verdict.domains, advice.panel
+    own = domains.of_rows(panel)
+    prediction, shares = predict(panel, own), np.bincount(own[own >= 0]) / (own >= 0).sum()
+    position, rows = {term: index for index, term in enumerate(panel.terms)}, []
+    whole = Series(study)
+    for site in study.options.site:
+        chances, trials = shares, 0
+        for season in whole.outcomes.seasons:
+            columns = np.array([position.get(term, -1) for term in season.terms])
+            for values in season.values[study.experiment.trials["site_id"].to_numpy()[season.units] == study.stored.site_ids[site]]:
+                if np.isfinite(values[columns >= 0]).sum() >= season.least_shared:
+                    chances, trials = placement(prediction, values[columns >= 0], columns[columns >= 0], season.relative, chances), trials + 1
+        placed = {"domain": domains.names[chances.argmax()], "confidence": chances.max(), "basis": f"its results in {count(trials, 'trial')}"}
+        rows.append({"site": site, **(placed if trials else {"note": "its trials share too few treatments with the others"})})
+    return rows
+
+
+def _by_attributes(advice: Advice, study: Study[AssignOptions]) -> list[dict[str, Any]]:
+    from recdom_db.intake.reader import Known, read_files
+
+    path, description = study.options.sites, advice.description
+    assert path
+    farms = read_files([path], ImportOptions(kind="sites"), Known()).datasets[0]
+    table = farms.site_attributes.pivot(index="site", columns="name", values="value").reindex(farms.sites).astype(object)
+    encoding, key = description.surroundings.encoding, description.useful_key
+    given = {attribute.name: find_attribute(list(table.columns), attribute.name) for attribute in encoding.attributes}
+    needed = description.attributes_in(key) if key else []
+    if lacking := [name for name in needed if given[name] is None]:
+        raise InputError(f"{path.name} has no values of {listing(lacking)}, which the key needs. Add {'that column' if len(lacking) == 1 else 'those columns'}.")
+    table = pd.DataFrame({name: table[column] for name, column in given.items() if column}, index=table.index, dtype=object)
+    values = encoding.encode(table)
+    covered = description.surroundings.values[np.unique(advice.panel.sites)]
+    beyond = (values < np.fmin.reduce(covered)) | (values > np.fmax.reduce(covered))
+    rows = []
+    for at, (site, rule) in enumerate(zip(table.index, key.place(values) if key else [-1] * len(table), strict=True)):
+        strange = [
+            attribute.name
+            for number, attribute in enumerate(encoding.attributes)
+            for own in [encoding.variable == number]
+            if (attribute.name in needed or not key) and (beyond[at, own].any() or (attribute.categories and values[at, own].sum() == 0))
+        ]
+        row = {"site": site, "outside": bool(strange), "note": f"{listing(strange)} beyond the trials' range" if strange else ""}
+        if key and rule >= 0:
+            row |= {"domain": description.names[key.rules[rule].domain], "confidence": key.rules[rule].confidence, "basis": description.wording(key.rules[rule])}
+        elif key:
+            unknown_values = [name for name in needed if np.isnan(values[at, encoding.variable == list(given).index(name)]).any()]
+            row["note"] = f"no usable value of {listing(unknown_values)}"
+        elif len(description.names) == 1:
+            row |= {"domain": description.names[0], "basis": "there is one domain"}
+        rows.append(row)
+    return rows

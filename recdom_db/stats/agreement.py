@@ -1,0 +1,41 @@
+"""How far two groupings of the same sites agree."""
+
+import numpy as np
+
+from recdom_db.model.arrays import Array
+
+
+def cross_table(first: Array, second: Array) -> Array:
+    rows, columns = first.max() + 1, second.max() + 1
+    return np.bincount(first * columns + second, minlength=rows * columns).reshape(rows, columns)
+
+
+def adjusted_rand(first: Array, second: Array) -> float:
+    """1 if the same pairs are together in both, and about 0 for chance (Hubert and Arabie 1985)."""
+
+    def pairs(labels: Array) -> float:
+        sizes = np.unique(labels, return_counts=True)[1]
+        return float((sizes * (sizes - 1)).sum() / 2)
+
+    if len(first) < 2:
+        return np.nan
+    both, one, other = pairs(first * (second.max() + 1) + second), pairs(first), pairs(second)
+    chance = one * other / (len(first) * (len(first) - 1) / 2)
+    return 1.0 if one + other == 2 * chance else (both - chance) / ((one + other) / 2 - chance)
+
+
+def matched(first: Array, second: Array) -> Array:
+    """For each group of `second`, the group of `first` that it stands for, one to one; −1 where there is none."""
+    from scipy.optimize import linear_sum_assignment
+
+    table = cross_table(first, second)
+    rows, columns = linear_sum_assignment(table, maximize=True)
+    counterpart = np.full(table.shape[1], -1)
+    counterpart[columns] = np.where(table[rows, columns] > 0, rows, -1)
+    return counterpart
+
+
+def moved(first: Array, second: Array) -> Array:
+    """The fewest rows that must move to turn one grouping into the other."""
+    first, second = (np.unique(labels, return_inverse=True)[1] for labels in (first, second))
+    return np.asarray(matched(first, second)[second] != first)

@@ -1,0 +1,78 @@
+"""Reads a trial's design from its own plots."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recdom_db.model.arrays import Array
+
+
+@dataclass(frozen=True)
+class Design:
+    """Codes from 0 for each plot."""
+
+    treatment: Array
+    blocks: Array
+    """Fixed effects: the blocks or, in a lattice, the replicates. All 0 where there are none."""
+    units: Array | None = None
+    """Random effects inside them: a lattice's blocks, or whole plots."""
+    split: bool = False
+
+
+def read_design(treatment: Array, rep: Array, block: Array, whole_plot: Array) -> Design:
+    """Blocks are nested in replicates only if there are more of them, and the replicates are real.
+
+    In an augmented trial "replicate 2" often holds only the checks' second plots. So a replicate is real only if
+    the second largest still holds half of the treatments.
+    """
+    nested = crossed(rep, block) if rep.any() else block
+    blocks, units = (block if block.any() else rep), None
+    if rep.any() and levels(nested) == levels(rep):
+        blocks = rep
+    elif rep.any():
+        held = np.sort(np.bincount(np.unique(rep * levels(treatment) + treatment) // levels(treatment)))
+        if 2 * held[-2] >= levels(treatment):
+            blocks, units = rep, nested
+    if whole_plot.any():
+        blocks = blocks if units is None else units
+        whole = crossed(blocks, whole_plot)
+        return Design(treatment, blocks, whole if levels(blocks) < levels(whole) < len(whole) else None, split=True)
+    return Design(treatment, blocks, units)
+
+
+def design_name(design: Design, error_df: int, connected: bool) -> str:
+    """`connected`: every two treatments can be compared within the smallest blocks."""
+    treatments, replication = levels(design.treatment), np.bincount(design.treatment)
+    if design.units is not None and design.split:
+        return "split plot"
+    if not connected:
+        return "confounded blocks"
+    if error_df == 0:
+        return "unreplicated"
+    if design.units is not None:
+        return "lattice"
+    if not design.blocks.any():
+        return "completely randomised"
+    held = np.bincount(np.unique(design.blocks * treatments + design.treatment) // treatments)
+    if held.max() >= 0.9 * treatments:
+        return "complete blocks"
+    return "augmented" if (replication == 1).mean() > 0.5 else "incomplete blocks"
+
+
+def levels(codes: Array) -> int:
+    return int(codes.max()) + 1
+
+
+def crossed(first: Array, second: Array) -> Array:
+    return np.unique(first * levels(second) + second, return_inverse=True)[1]
+
+
+def connected_sets(treatment: Array, blocks: Array) -> Array:
+    """For each treatment, its set: those that a chain of shared blocks joins."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    treatments = levels(treatment)
+    size = treatments + levels(blocks)
+    links = coo_array((np.ones(len(treatment)), (treatment, treatments + blocks)), shape=(size, size))
+    return np.unique(connected_components(links, directed=False)[1][:treatments], return_inverse=True)[1]

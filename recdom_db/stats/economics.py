@@ -1,0 +1,79 @@
+"""The partial budget and marginal analysis of CIMMYT's on-farm practice (CIMMYT 1988, From Agronomic Data to Farmer
+Recommendations)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recdom_db.model.arrays import Array
+
+
+@dataclass(frozen=True)
+class Prices:
+    price: float
+    adjustment: float
+    """Percent by which farmers' yields fall short of the trials'."""
+    minimum_return: float
+    """Percent."""
+
+    @property
+    def worth(self) -> float:
+        """Of one unit of trial yield."""
+        return self.price * (1 - self.adjustment / 100)
+
+    @property
+    def hurdle(self) -> float:
+        """What one unit of cost must bring in."""
+        return 1 + self.minimum_return / 100
+
+
+@dataclass(frozen=True)
+class Budget:
+    """By treatment, in order of rising cost."""
+
+    order: Array
+    adjusted: Array
+    gross: Array
+    net: Array
+    dominated: Array
+    """Another treatment gives at least as much net benefit for no more cost."""
+    marginal_return: Array
+    """Percent, from the undominated treatment before it."""
+    choice: int
+    """Its position in `order`."""
+    price_range: tuple[float, float]
+    """The prices between which the choice stands."""
+
+
+def partial_budget(yields: Array, costs: Array, prices: Prices) -> Budget:
+    """The choice has the greatest residual: net benefit less the return that its costs must earn.
+
+    That is the treatment at which stepwise marginal analysis stops, and is still right where a poor step is followed by
+    a good one.
+    """
+    order = np.lexsort((-yields, costs))
+    costs, adjusted = costs[order], yields[order] * (1 - prices.adjustment / 100)
+    gross = adjusted * prices.price
+    net = gross - costs
+    dominated = net <= np.maximum.accumulate(np.concatenate([[-np.inf], net[:-1]]))
+    standing, marginal = np.flatnonzero(~dominated), np.full(len(net), np.nan)
+    marginal[standing[1:]] = 100 * np.diff(net[standing]) / np.diff(costs[standing])
+    choice = int((gross - prices.hurdle * costs).argmax())
+    more, dearer = adjusted - adjusted[choice], prices.hurdle * (costs - costs[choice])
+    low = (dearer[more < 0] / more[more < 0]).max(initial=0.0)
+    high = (dearer[more > 0] / more[more > 0]).min(initial=np.inf)
+    return Budget(order, adjusted, gross, net, dominated, marginal, choice, (float(low), float(high)))
+
+
+def economic_optimum(rates: Array, yields: Array, others: Array, unit_cost: float, prices: Prices) -> tuple[float, float]:
+    """The rate, within those tested, at which the last unit just earns the minimum return; and its gain over the lowest.
+
+    The response is a quadratic in the rate, with a level for each combination of the `others` factors.
+    """
+    x = (rates - rates.min()) / np.ptp(rates)
+    model = np.column_stack([x, x**2 * (len(np.unique(rates)) > 2), others[:, None] == np.unique(others)])
+    linear, square = np.linalg.lstsq(model, yields)[0][:2]
+    slope = linear - unit_cost * np.ptp(rates) * prices.hurdle / prices.worth
+    candidates = np.array([0, 1, np.clip(-slope / (2 * square), 0, 1) if square < 0 else 0])
+    best = candidates[(slope * candidates + square * candidates**2).argmax()]
+    return float(rates.min() + best * np.ptp(rates)), float(linear * best + square * best**2)

@@ -1,0 +1,151 @@
+"""The default method: a mixture that weighs each trial by its own error, and chooses the number of domains."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from recdom_db.model.arrays import Array
+from recdom_db.model.grouping import UNGROUPED, Grouping
+from recdom_db.model.options import MethodOptions
+from recdom_db.model.profiles import Profiles
+from recdom_db.stats.additive import filled
+from recdom_db.stats.mixture import Cells, Mixture, improve, left_out_probabilities, moderated
+from recdom_db.stats.trees import cut
+
+MOST_DOMAINS = 12
+SEARCH_ROWS = 1500
+"""The number of domains is chosen on a sample of this size, and all rows then refine them."""
+LEAST_GAP = 2.0
+"""Centroids closer than this many standard deviations make one hump, however many sites there are."""
+_TREE_ROWS = 500
+_MOST_ROTATED = 200
+
+
+def group(profiles: Profiles, options: MethodOptions) -> Grouping:
+    cells, notes = cells_of(profiles)
+    return replace(group_cells(cells, options.k, options.seed), notes=notes)
+
+
+def group_cells(cells: Cells, k: int | None, seed: int) -> Grouping:
+    rng, rows = np.random.default_rng(seed), len(cells.df)
+    sample = np.sort(rng.choice(rows, SEARCH_ROWS, replace=False)) if rows > SEARCH_ROWS else np.arange(rows)
+    searched = cells.take(sample) if rows > SEARCH_ROWS else cells
+    fits = _search(searched, k, rng)
+    best = fits[0]
+    if rows > SEARCH_ROWS:
+        labels = np.full(rows, UNGROUPED)
+        labels[sample] = best.membership.argmax(axis=1)
+        best = improve(cells, Mixture.start(cells, labels, best.membership.shape[1], best.spread), 30)
+    probabilities = left_out_probabilities(cells, best)
+    labels = _labels(probabilities, best.membership)
+    odds = np.exp(np.array([fit.evidence for fit in fits]) - fits[0].evidence)
+    candidates = [
+        {"groups": fit.membership.shape[1], "probability": share, "rows": sample, "labels": _labels_of(searched, fit)}
+        for fit, share in zip(fits[1:5], (odds / odds.sum())[1:], strict=False)
+        if share >= 0.01
+    ]
+    chosen = {"groups": best.membership.shape[1], "probability": 1 / odds.sum(), "rows": np.arange(rows), "labels": labels}
+    return Grouping.named(labels, "precision", probabilities[:, :-1], evidence={"alternatives": [chosen, *candidates]})
+
+
+def _labels_of(cells: Cells, fit: Mixture) -> Array:
+    return _labels(left_out_probabilities(cells, fit), fit.membership)
+
+
+def _labels(probabilities: Array, membership: Array) -> Array:
+    """A row is ungrouped if it is more likely to belong to no domain than to its best, or is torn between several."""
+    inside = probabilities[:, :-1]
+    placed = (inside.max(axis=1) > probabilities[:, -1]) & (inside.max(axis=1) >= 0.45)
+    return np.where(placed, inside.argmax(axis=1), UNGROUPED)
+
+
+def cells_of(profiles: Profiles) -> tuple[Cells, tuple[str, ...]]:
+    """The profiles as the model takes them, with a note on any trial whose error had to be assumed."""
+    values, present, variances, free_level = filled(profiles), profiles.present, profiles.variances, profiles.relative
+    known, errors = profiles.has_error, profiles.errors
+    size = np.zeros(len(profiles))
+    if profiles.level is not None and (profiles.level > 0).all():
+        size = np.clip(np.log(profiles.level) - np.log(profiles.level).mean(), -1.5, 1.5)
+    if errors is None or known.mean() < 0.5:
+        note = "Too few trials have an error mean square, so all count alike." if known.any() else ""
+        return Cells(values, present * 1.0, np.zeros(values.shape), np.ones(len(size)), size, free_level), (note,) * bool(note)
+    if present.all() and len(profiles.terms) <= _MOST_ROTATED and (not free_level or errors.df.shape[1] > 1):
+        values, variances = _rotated(profiles, values)
+        present, free_level = np.ones(values.shape, bool), False
+    typical = np.where(known, np.nansum(variances, axis=1) / present.sum(axis=1), np.nan)
+    shrunk, df = moderated(typical, errors.df[:, 0])
+    variances = np.where(known[:, None], np.nan_to_num(variances / typical[:, None]), present) * shrunk[:, None]
+    note = "Trials with no error mean square are weighed as typical trials of their season."
+    return Cells(values, present * 1.0, variances, df, size, free_level), (note,) * (not known.all())
+
+
+def _rotated(profiles: Profiles, values: Array) -> tuple[Array, Array]:
+    """Correlated contrasts and the two strata of a split plot are independent in the axes of their mean covariance."""
+    assert profiles.errors
+    errors, terms = profiles.errors, len(profiles.terms)
+    used, which = np.unique(errors.shape, return_inverse=True)
+    shapes = np.array([sum(stratum.matrix() for stratum in errors.shapes[shape]) for shape in used])
+    centring = np.eye(terms) - profiles.relative / terms
+    sizes, axes = np.linalg.eigh(centring @ np.tensordot(np.bincount(which), shapes, 1) @ centring)
+    axes = axes[:, sizes > 1e-9 * sizes[-1]]
+    return values @ axes, ((shapes @ axes) * axes).sum(axis=1)[which] * errors.scale[:, None]
+
+
+def _search(cells: Cells, k: int | None, rng: np.random.Generator) -> list[Mixture]:
+    """Distinct fits, best first. Numbers of domains are tried upward until two in a row do no better."""
+    rows = len(cells.df)
+    starts = _Starts(cells, rng)
+    previous = improve(cells, Mixture.start(cells, np.zeros(rows, int), 1), 50)
+    fits, best_at, best = [previous], 1, previous.evidence
+    for groups in range(2, (k or min(MOST_DOMAINS, rows // 2)) + 1):
+        tried = [Mixture.start(cells, labels, groups, previous.spread) for labels in starts.labels(groups, previous)]
+        tried = sorted((improve(cells, start, 5) for start in tried), key=lambda fit: -fit.evidence)
+        tried = [improve(cells, fit, 60) for fit in tried[:2] if fit.evidence > tried[0].evidence - 5]
+        previous = max(tried, key=lambda fit: fit.evidence)
+        sound = [fit for fit in tried if fit.membership.sum(axis=0).min() >= 1.5 and fit.separation(cells) >= LEAST_GAP]
+        fits = (sound or tried) if k else fits + sound
+        if sound and max(fit.evidence for fit in sound) > best:
+            best_at, best = groups, max(fit.evidence for fit in sound)
+        if not k and (groups >= best_at + 2 or previous.evidence < best - 30):
+            break
+    distinct = {Grouping.named(fit.membership.argmax(axis=1), "").labels.tobytes(): fit for fit in sorted(fits, key=lambda fit: fit.evidence)}
+    return sorted(distinct.values(), key=lambda fit: -fit.evidence)
+
+
+class _Starts:
+    """Starting groups, from the leading components of the values: a tree cut, splits of the last fit, and chance."""
+
+    def __init__(self, cells: Cells, rng: np.random.Generator) -> None:
+        from scipy.cluster.hierarchy import linkage
+
+        self._rng, self._small = rng, cells.values.size <= 2000
+        self._weight = 1 / (cells.error + cells.total_variance / 2)
+        weighted = cells.values * np.sqrt(self._weight)[:, None]
+        self._scores = cells.values @ _leading_axes(weighted, MOST_DOMAINS)
+        self._leaves = np.sort(rng.permutation(len(weighted))[:_TREE_ROWS])
+        self._tree = linkage(self._scores[self._leaves], "ward") if len(weighted) > 1 else np.zeros((0, 4))
+
+    def labels(self, groups: int, previous: Mixture) -> list[Array]:
+        from_tree = np.full(len(self._scores), UNGROUPED)
+        from_tree[self._leaves] = cut(self._tree, groups)
+        last = previous.membership.argmax(axis=1)
+        splits = sorted((self._split(last, label) for label in np.unique(last)), key=lambda split: -split[0])
+        by_chance = [self._by_chance(groups) for _ in range(3 if self._small else 0)]
+        return [from_tree, *(np.where(side, groups - 1, last) for _, side in splits[: 3 if self._small else 2]), *by_chance]
+
+    def _split(self, labels: Array, label: int) -> tuple[float, Array]:
+        inside = labels == label
+        weight = self._weight * inside
+        deviations = self._scores - weight @ self._scores / weight.sum()
+        along = deviations @ _leading_axes(deviations * np.sqrt(weight)[:, None], 1)[:, 0]
+        return float(weight @ along**2), inside & (along > 0)
+
+    def _by_chance(self, groups: int) -> Array:
+        seeds = self._rng.choice(len(self._scores), groups, replace=False, p=self._weight / self._weight.sum())
+        return np.asarray(((self._scores[:, None] - self._scores[seeds]) ** 2).sum(axis=2).argmin(axis=1))
+
+
+def _leading_axes(values: Array, most: int) -> Array:
+    if values.shape[1] > values.shape[0]:
+        return np.linalg.svd(values, full_matrices=False)[2][:most].T
+    return np.linalg.eigh(values.T @ values)[1][:, ::-1][:, :most]

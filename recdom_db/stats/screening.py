@@ -1,0 +1,90 @@
+"""Finds what is suspect in trial data: wild plots, trials on another scale, and names that are nearly the same."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.special import stdtr
+
+from recdom_db.model.arrays import Array
+from recdom_db.stats.anova import Fit
+from recdom_db.stats.multiplicity import discoveries
+
+FALSE_DISCOVERY_RATE = 0.02
+OTHER_SCALE = 7.0
+
+
+@dataclass(frozen=True)
+class Outlier:
+    row: int
+    t: float
+    expected: float
+    """What the rest of the trial predicts for the plot."""
+    twin: int
+    """A plot that could as well be the wrong one, as with two blocks; or −1."""
+
+
+def studentised(fit: Fit) -> tuple[Array, int]:
+    """Each residual over its standard error with that plot left out: t on the error df less one. 0 where there is none."""
+    assert fit.residuals is not None and fit.leverage is not None
+    df = round(len(fit.leverage) - fit.leverage.sum()) - 1
+    if df < 2:
+        return np.zeros(fit.residuals.shape), df
+    testable = fit.leverage < 1 - 1e-8
+    own = fit.residuals**2 / np.where(testable, 1 - fit.leverage, np.inf)
+    total = (fit.residuals**2).sum(axis=1, keepdims=True)
+    # The floor keeps one odd plot among identical ones, as in a score that is nearly always 0, from a t of infinity.
+    rest = np.maximum(total - own, 1e-12 * total + 1e-20 * fit.mean[:, None] ** 2 + 1e-300) / df
+    return np.sign(fit.residuals) * np.sqrt(own / rest) * (total - own > 1e-10 * total), df
+
+
+def outliers(fits: Sequence[Fit], values: Array) -> list[Outlier]:
+    """Plots whose externally studentised residual is too large for the number of plots tested."""
+    found: list[Outlier] = []
+    p: list[float] = []
+    tested = 0
+    for fit in fits:
+        if fit.rows is None or fit.residuals is None or fit.leverage is None:
+            continue
+        t, df = studentised(fit)
+        tested += np.count_nonzero(t)
+        for trial, plot in np.argwhere(np.abs(t) > 3.3):
+            rows, own = fit.rows[trial], np.abs(t[trial])
+            alike = np.flatnonzero(np.isclose(own, own[plot], rtol=1e-6))
+            alike = alike[np.argsort(-np.abs(values[rows[alike]] - np.median(values[rows])), kind="stable")]
+            if alike[0] == plot:
+                expected = values[rows[plot]] - fit.residuals[trial, plot] / (1 - fit.leverage[plot])
+                found.append(Outlier(rows[plot], t[trial, plot], expected, rows[alike[1]] if len(alike) > 1 else -1))
+                p.append(2 * stdtr(df, -own[plot]))
+    return [each for each, kept in zip(found, discoveries(np.array(p), tested, FALSE_DISCOVERY_RATE), strict=True) if kept]
+
+
+def scale_ratios(means: Array) -> Array:
+    """Each trial's mean over the median of all, where that is beyond both sevenfold and the usual spread; else NaN."""
+    positive = means > 0
+    if positive.sum() < 3 or (means < 0).any():
+        return np.full(len(means), np.nan)
+    logs = np.log(np.where(positive, means, np.nan))
+    logs -= np.quantile(logs[positive], 0.5, method="lower")
+    return np.where(np.abs(logs) > max(np.log(OTHER_SCALE), 6 * np.nanmedian(np.abs(logs))), np.exp(logs), np.nan)
+
+
+def similar_names(names: Sequence[str]) -> list[tuple[int, int, bool]]:
+    """Pairs that differ only in case, accents, spacing or leading zeros (True), or by one letter of a long word (False)."""
+    same: dict[str, list[int]] = {}
+    near: dict[str, set[int]] = {}
+    for index, name in enumerate(names):
+        plain = name if name.isascii() else "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+        # A sign at the start, or a mark between two digits, carries meaning: +N and -N, 1.10 and 11.0.
+        parts = re.findall(r"^[+-]|[+]|[^\W\d_]+|\d+(?:[.,/-]\d+)*", plain.casefold())
+        key = "".join(f"<{part.lstrip('0')}>" if part[0].isdigit() else part for part in parts) or name
+        same.setdefault(key, []).append(index)
+        for word in (part for part in parts if len(part) >= 6 and part.isalpha()):
+            for shorter in (word, *(word[:at] + word[at + 1 :] for at in range(1, len(word)))):
+                near.setdefault(key.replace(word, shorter, 1), set()).add(index)
+    exact = {pair for indices in same.values() for pair in combinations(indices, 2)}
+    close = {pair for indices in near.values() for pair in combinations(sorted(indices), 2)}
+    return sorted((*pair, pair in exact) for pair in exact | close)
