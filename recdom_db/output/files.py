@@ -73,7 +73,7 @@ def write_json(frames: Mapping[str, pd.DataFrame], stream: TextIO) -> None:
     stream.write(json.dumps(tables, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def write_workbook(frames: Mapping[str, pd.DataFrame], path: Path) -> None:
+def write_workbook(frames: Mapping[str, pd.DataFrame], path: Path, subject: str = "") -> None:
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError
 
@@ -82,6 +82,7 @@ def write_workbook(frames: Mapping[str, pd.DataFrame], path: Path) -> None:
             raise RecdomError(f"The table {name} has {len(frame):,} rows, and a sheet holds {MOST_SHEET_ROWS:,}. Write it as CSV.")
     try:
         with xlsxwriter.Workbook(path, {"constant_memory": True}) as workbook:
+            workbook.set_properties({"subject": subject})
             bold, text = workbook.add_format({"bold": True, "bottom": 1}), workbook.add_format({"num_format": "@"})
             for name, frame in frames.items():
                 _write_sheet(workbook.add_worksheet(name[:31]), frame, bold, text)

@@ -1,8 +1,9 @@
 """What to recommend in each domain, beside the blanket recommendation."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -49,6 +50,7 @@ class _Outlook:
 @dataclass(frozen=True)
 class Advice:
     verdict: Verdict
+    MOST_TOLD: ClassVar[int] = 12
 
     @property
     def study(self) -> Study[AdviceOptions]:
@@ -69,6 +71,8 @@ class Advice:
 
     @cached_property
     def blanket(self) -> _Outlook:
+        if np.bincount(self.panel.term).max() < 2:
+            raise TooLittleData("There is too little data for advice: it needs two trials with the same treatments.")
         everywhere = np.zeros(len(self.panel.units), int)
         return _Outlook.each((BLANKET,), everywhere, predict(self.panel, everywhere))[0]
 
@@ -175,11 +179,18 @@ class Advice:
         panel = self.panel
         own = np.concatenate([season.level if season.level is not None else np.zeros(len(season)) for season in panel.seasons])
         value = panel.value + (own - np.bincount(panel.row, panel.value) / np.bincount(panel.row))[panel.row]
-        return pd.DataFrame({"term": panel.term, "index": (self.levels + self.blanket.means[self.candidates].mean())[panel.row], "value": value})
+        index = self.levels + self.blanket.means[self.candidates].mean()
+        return pd.DataFrame({"treatment": pd.Categorical.from_codes(panel.term, panel.terms), "index": index[panel.row], "value": value})
+
+    def leading_lines(self, most: int = 5) -> pd.DataFrame:
+        """The regressions of the advised treatments, the check and the next best."""
+        wanted = [*self.result["advice"]["treatment"], self.baseline, *self._mean_rows(self.blanket)["treatment"]]
+        lines = self.result["stability"].dropna(subset="slope").set_index("treatment")
+        return lines.loc[[name for name in dict.fromkeys(wanted) if name in lines.index][:most]].reset_index()
 
     def _stability_rows(self) -> pd.DataFrame:
         points = self.stability_points()
-        lines = regress(*(points[name].to_numpy() for name in points), len(self.panel.terms))
+        lines = regress(self.panel.term, points["index"].to_numpy(), points["value"].to_numpy(), len(self.panel.terms))
         return pd.DataFrame({"treatment": self.panel.terms, **vars(lines)}).iloc[self.candidates]
 
     def _economics(self) -> dict[str, Table]:
@@ -210,9 +221,9 @@ class Advice:
         tables |= self.description.tables()
         return self.study.result(tables, lambda: [*self.verdict.sentences()[:1], *self.sentences(tables), self.description.sentence()])
 
-    def sentences(self, tables: dict[str, Table]) -> list[str]:
+    def sentences(self, tables: Mapping[str, Table]) -> list[str]:
         advice, sentences = tables["advice"].frame, []
-        for row in advice.head(12).itertuples():
+        for row in advice.head(self.MOST_TOLD).itertuples():
             where = "Everywhere" if row.domain == BLANKET else f"In domain {row.domain} ({count(row.sites, 'site')})"
             sentences.append(f"{where}, {self._recommendation(row)}.")
         if len(advice) > 1:

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from recdom_db.model.labels import natural_order
-from recdom_db.model.options import Selection
-from recdom_db.model.result import Result, Shown, Table
+from recdom_db.model.labels import natural_order, season_key
+from recdom_db.model.options import DataOptions, Selection
+from recdom_db.model.result import Result, Shown, Table, stacked
 from recdom_db.model.wording import count, listing
+from recdom_db.services.checking import check
 from recdom_db.services.excluding import plot_labels, selected_trials
 from recdom_db.services.scope import TRIAL_COLUMNS, exclusion_table, trial_labels
 from recdom_db.store.experiment import Experiment, read_attributes, read_experiment, read_values
@@ -32,6 +33,28 @@ def contents(session: Session) -> Result:
     sentence = f"{session.backend.name} holds {count(len(table), 'experiment')} and {count(len(sites), 'site')}."
     trials = session.rows("trial", ["site_id"])["site_id"]
     return Result({"experiments": Table("Experiments", table), "sites": Table("Sites", _sites(session, sites, trials), Shown.IN_FILES)}, [sentence])
+
+
+def quality(session: Session) -> Result:
+    """Each experiment's precision and suspect data, and what each season holds."""
+    traits, found, sown = [], [], []
+    for each in experiments(session):
+        sown.append(each.trials.assign(experiment=each.name))
+        for trait in each.traits.itertuples():
+            rows = session.rows("anova", trait_id=trait.id)
+            cv = 100 * np.sqrt(rows["ems"]) / rows["mean"].where(rows["mean"] > 0)
+            median = cv.median() if cv.notna().any() else np.nan
+            traits.append((each.name, trait.name, len(rows), rows["ems"].notna().sum(), rows["plots"].sum(), rows["lost"].sum(), median))
+        kinds = check(session, each.name, DataOptions())["findings"].groupby("kind", sort=False)["site"]
+        found += [(each.name, kind, len(sites), listing(sites.dropna().unique(), 6)) for kind, sites in kinds]
+    seasons = stacked(sown, ["season", "experiment", "site"]).groupby("season").agg(trials=("site", "size"), sites=("site", "nunique"), experiments=("experiment", lambda names: listing(names.unique())))
+    return Result(
+        {
+            "traits": Table("Each trait's trials", pd.DataFrame(traits, columns=["experiment", "trait", "trials", "with_ems", "plots", "lost", "cv"])),
+            "findings": Table("Suspect data", pd.DataFrame(found, columns=["experiment", "kind", "findings", "sites"])),
+            "seasons": Table("Seasons, the latest first", seasons.loc[sorted(seasons.index, key=season_key, reverse=True)].reset_index()),
+        }
+    )
 
 
 def _beside(table: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:

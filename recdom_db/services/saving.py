@@ -91,6 +91,6 @@ def saved(session: Session, experiment: str | None) -> Result:
             current = False
         domains = session.rows("grouping_member", ["domain"], grouping_id=each.id)["domain"].dropna().unique()
         state = "current" if current else "out of date"
-        rows.append((names[each.experiment_id], each.name, each.command, ", ".join(sorted(domains)), each.verdict, state, times[each.change_id], each.version, each.fingerprint, each.settings))
-    columns = ["experiment", "name", "command", "domains", "verdict", "state", "saved", "version", "fingerprint", "settings"]
+        rows.append((names[each.experiment_id], each.name, each.command, ", ".join(sorted(domains)), each.verdict, each.error_ratio, state, times[each.change_id], each.version, each.fingerprint, each.settings))
+    columns = ["experiment", "name", "command", "domains", "verdict", "error_ratio", "state", "saved", "version", "fingerprint", "settings"]
     return Result({"saved": Table("Saved analyses", pd.DataFrame(rows, columns=columns))}, ["Nothing is saved yet."] * (not rows))

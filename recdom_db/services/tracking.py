@@ -9,7 +9,7 @@ from recdom_db.model.options import TrackOptions
 from recdom_db.model.result import Grid, Result, Shown, Table
 from recdom_db.model.wording import count, listing
 from recdom_db.services import domain_tables as shared
-from recdom_db.services.consensus import MOST_SITES, Consensus
+from recdom_db.services.consensus import MOST_SITES
 from recdom_db.services.groups import saved_groups
 from recdom_db.services.lasting import Series
 from recdom_db.services.saving import Keepsake
@@ -38,7 +38,7 @@ def track(study: Study[TrackOptions]) -> tuple[Result, Keepsake]:
 
 def tracked(verdict: Verdict) -> Result:
     series, study = verdict.series, verdict.series.study
-    seasons, consensus, unit = series.seasons, Consensus(series), study.trait.unit
+    seasons, consensus, unit = series.seasons, verdict.consensus, study.trait.unit
     if len(consensus.sites) == MOST_SITES:
         study.notes.append(f"Pairs of sites and DiSTATIS cover the {MOST_SITES} sites that were sown most often.")
     groups = sum(len(season.grouping.names) for season in seasons)
@@ -140,12 +140,13 @@ def _lineages(series: Series) -> pd.DataFrame:
             domain = season.grouping.names[event.group] if series.keeps_names else names[event.lineage]
             sources = listing(names[source] for source in event.sources)
             kind = {"merges": f"takes in {sources}", "splits from": f"splits from {sources}"}.get(event.kind, event.kind)
-            rows.append((season.label, domain, names[event.lineage], int((season.grouping.labels == event.group).sum()), kind, event.p, event.shared or None))
+            size, related = int((season.grouping.labels == event.group).sum()), "; ".join(names[source] for source in event.sources)
+            rows.append((season.label, domain, names[event.lineage], size, kind, related, event.p, event.shared or None))
         now = {event.lineage for event in events}
         merged = {source for event in events if event.kind == "merges" for source in event.sources}
-        rows += [(season.label, None, names[gone], 0, "vanishes", np.nan, None) for gone in sorted(before - now - merged)]
+        rows += [(season.label, None, names[gone], 0, "vanishes", "", np.nan, None) for gone in sorted(before - now - merged)]
         before = now
-    return pd.DataFrame(rows, columns=["season", "domain", "lineage", "sites", "event", "p", "shared"]).astype({"shared": "Int64"})
+    return pd.DataFrame(rows, columns=["season", "domain", "lineage", "sites", "event", "sources", "p", "shared"]).astype({"shared": "Int64"})
 
 
 def repetition(series: Series) -> str:

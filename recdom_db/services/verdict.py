@@ -11,6 +11,7 @@ from recdom_db.model.errors import RecdomError
 from recdom_db.model.profiles import Profiles
 from recdom_db.model.progress import steps
 from recdom_db.model.wording import amount, count
+from recdom_db.services.consensus import Consensus
 from recdom_db.services.fitting import fit_trait
 from recdom_db.services.lasting import Domains, Series, one_domain
 from recdom_db.services.profiling import natural_profile, season_profiles
@@ -38,6 +39,10 @@ Placed = tuple[Profiles, Array, Array]
 @dataclass(frozen=True)
 class Verdict:
     series: Series
+
+    @cached_property
+    def consensus(self) -> Consensus:
+        return Consensus(self.series)
 
     @cached_property
     def _prospective(self) -> list[str]:

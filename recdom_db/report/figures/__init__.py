@@ -1,0 +1,1 @@
+"""The figures. Each takes tables or a season, and returns a matplotlib Figure."""

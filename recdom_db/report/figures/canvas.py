@@ -1,0 +1,125 @@
+"""The look that all figures share, and their way out as files or into a document."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from recdom_db.model.arrays import Array
+from recdom_db.report.palette import FAINT, INK, MUTED, UNGROUPED, Style
+
+WIDTH = 6.8
+MOST_IN_LEGEND = 16
+_MANY_POINTS = 400
+_LOOK: dict[Any, Any] = {
+    "text.parse_math": False,  # Otherwise a site named "$5 or $6" is read as mathematics.
+    "axes.formatter.use_mathtext": False,
+    "axes.formatter.useoffset": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "recdom",
+    "pdf.fonttype": 42,
+    "font.sans-serif": ["Noto Sans", "DejaVu Sans"],
+    "font.size": 7.5,
+    "text.color": INK,
+    "axes.edgecolor": MUTED,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 8,
+    "axes.axisbelow": True,
+    "grid.color": FAINT,
+    "grid.linewidth": 0.4,
+    "legend.frameon": False,
+    "lines.linewidth": 0.9,
+    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in (("color", MUTED), ("labelcolor", INK), ("major.width", 0.5))},
+}
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    with matplotlib.rc_context(_LOOK), warnings.catch_warnings():
+        # In SVG the reader's fonts set the text, whatever matplotlib's own lack.
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        yield
+
+
+def canvas(height: float, columns: Sequence[float] = (1,), **options: Any) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    return figure, figure.subplots(1, len(columns), width_ratios=columns, **options)
+
+
+def embedded(figure: Figure) -> str:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="svg", dpi=200, metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
+
+
+def save(figure: Figure, path: Path) -> None:
+    figure.savefig(path, format=path.suffix[1:].lower(), dpi=200)
+
+
+def short(label: object, most: int = 26) -> str:
+    """Cut in the middle, since long names often differ only at their ends."""
+    text = str(label)
+    return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
+
+
+def ticks(axis: Any, labels: Sequence[object], most: int, **options: Any) -> None:
+    """Every label, or every so many if there are more than fit."""
+    step = -(-len(labels) // most)
+    at = range((len(labels) - 1) % step, len(labels), step)
+    axis.set_ticks(list(at), [short(labels[index]) for index in at], **options)
+
+
+def season_ticks(axis: Any, seasons: Sequence[str], room: int = 90) -> None:
+    """Turned on end if their letters would not fit in the room."""
+    upright = sum(len(season) + 2 for season in seasons) <= room
+    ticks(axis, seasons, len(seasons) if upright else room // 2, rotation=0 if upright else 90)
+
+
+def points(axes: Any, x: Array, y: Array, domains: Array, styles: Mapping[str, Style], size: float = 18, **options: Any) -> None:
+    many = len(x) > _MANY_POINTS
+    for name in dict.fromkeys(domains.tolist()):
+        style, own = styles.get(name, UNGROUPED), np.array([each == name or each is name for each in domains])
+        look = {"s": min(size, 4) if many else size, "linewidths": 0.7 if style is UNGROUPED else 0, "rasterized": many, "zorder": 3}
+        axes.scatter(x[own], y[own], color=style.colour, marker=style.marker, **(look | options))
+
+
+def legend(figure: Figure, names: Sequence[Any], styles: Mapping[str, Style]) -> None:
+    present = set(names)
+    shown = [(short(name, 18), style) for name, style in styles.items() if name in present][:MOST_IN_LEGEND]
+    shown += [("ungrouped", UNGROUPED)] * any(name not in styles for name in present)
+    handles = [Line2D([], [], color=style.colour, marker=style.marker, linestyle="", markersize=4.5) for _, style in shown]
+    across = max(1, min(len(shown), 95 // (6 + max((len(name) for name, _ in shown), default=0))))
+    figure.legend(handles, [name for name, _ in shown], loc="outside lower center", ncols=across, handletextpad=0.1, columnspacing=1.0)
+
+
+def label_points(axes: Any, x: Array, y: Array, names: Sequence[object], colour: str = INK) -> None:
+    """Labels each point on whichever side is free, and leaves out a label that would overlap another or a point.
+
+    Call it last, once the figure has everything else that takes up room.
+    """
+    axes.figure.draw_without_rendering()
+    scale, frame = 72 / axes.figure.dpi, axes.get_window_extent()
+    at = axes.transData.transform(np.column_stack([x, y])) * scale
+    taken = [(px - 2, py - 2, px + 2, py + 2) for px, py in at]
+    for index in np.argsort(-((at - at.mean(axis=0)) ** 2).sum(axis=1), kind="stable"):
+        text, (px, py) = short(names[index], 18), at[index]
+        width, height = 3.9 * len(text), 7
+        for dx, dy in ((3.5, -3.5), (-width - 3.5, -3.5), (-width / 2, 3), (-width / 2, -10)):
+            box = px + dx, py + dy, px + dx + width, py + dy + height
+            inside = frame.x0 * scale <= box[0] and box[2] <= frame.x1 * scale + 4 and frame.y0 * scale <= box[1]
+            if inside and not any(box[0] < right and left < box[2] and box[1] < top and bottom < box[3] for left, bottom, right, top in taken):
+                taken.append(box)
+                place = {"xytext": (dx + width / 2, dy + 1.2), "textcoords": "offset points", "ha": "center"}
+                axes.annotate(text, (x[index], y[index]), fontsize=6.3, color=colour, in_layout=False, **place)
+                break
