@@ -1,14 +1,16 @@
 """The mixture model behind `--method precision`, fitted by variational EM.
 
-Row i of domain g has values y_ij = level_i + μ_gj + e_ij, where e_i is multivariate t with scale v_ij + τ_i²:
+Row i of domain g has values y_ij = level_i + μ_gj + Σ λ_j f_i + e_ij, with e_i multivariate t of scale v_ij + τ_i²:
 
 - v_ij is the row's own error variance, and τ_i² = τ² · exp(γ z_i) is the spread of sites within a domain, which can
   grow with the log z_i of a site's yield level. The t's degrees of freedom follow from those of v_i.
 - μ_gj ~ N(m_j, b). Shrinking the centroids is what keeps fifty entries from costing fifty parameters a domain.
+- Each λ is a gradient along which the sites of every domain are strung out, with f_i ~ N(0, 1). There can be none.
+  Without them, one drawn-out cloud of sites could only be explained by cutting it into domains.
 - One more component, broad and fixed, takes the rows that fit no domain.
 
-The evidence for a fit is the lower bound on its marginal likelihood, with the centroids and the domains' shares
-integrated out. Every step is a product of n × p and p × k matrices.
+The evidence for a fit is the lower bound on its marginal likelihood, with the centroids, the gradients and the
+domains' shares integrated out. Every step is a product of n × p and p × k matrices.
 """
 
 from dataclasses import dataclass, replace
@@ -19,13 +21,15 @@ from scipy.special import digamma, gammaln
 
 from recdom_db.model.arrays import Array
 
-SHARE_PRIOR = 3.0
+SHARE_PRIOR = 5.0
 MISFIT_PRIOR = 0.1
-SPREAD_DF = 12.0
+SPREAD_DF = 16.0
 """How much sites differ in their distance from a centroid, as the df of a variance."""
-MOST_DF = 60.0
-LEAST_SEPARATION = 3.0
-"""Domains are expected to lie at least so many standard deviations apart."""
+MOST_DF = 40.0
+LEAST_SEPARATION = 4.0
+"""b is kept large enough for two domains to lie, on average, so many standard deviations apart."""
+GRADIENT_VARIANCE = 1.5
+"""What a gradient is expected to add to a row's variance, in its direction, as a multiple of that variance."""
 _SPREAD_PRIOR_VARIANCE = np.array([4.0, 1.0])
 
 
@@ -54,19 +58,27 @@ class Cells:
         return np.asarray(self.variances.sum(axis=1) / self.present.sum(axis=1))
 
     @cached_property
+    def typical_error(self) -> float:
+        return float(np.median(self.error))
+
+    @cached_property
     def total_variance(self) -> float:
         return float(np.median((self.values**2).sum(axis=1) / self.dimensions)) or float((self.values**2).mean()) or 1.0
 
     @cached_property
     def spread_prior(self) -> Array:
         """The centre of the priors on log τ² and γ."""
-        error = float(np.median(self.error))
+        error = self.typical_error
         return np.array([np.log(max(0.3 * error, (0.1 if error else 0.5) * self.total_variance)), 0.0])
 
     @cached_property
     def misfit_density(self) -> Array:
         weights = self.present / (self.variances + 3 * self.total_variance)
-        return log_density(self, weights, distance_from(self, weights, self.values), np.full(len(self.df), 6.0))
+        return _Metric(self, weights, self.no_gradients).density_of(self.values, np.full(len(self.df), 6.0))
+
+    @property
+    def no_gradients(self) -> Array:
+        return np.zeros((2, 0, self.values.shape[1]))
 
 
 @dataclass(frozen=True)
@@ -75,24 +87,35 @@ class Mixture:
     """Rows × domains; what is left of 1 belongs to no domain."""
     spread: Array
     """log τ² and γ."""
-    between: float = 0.0
+    between: float
     """b"""
+    gradients: Array
+    """The posterior means and variances of the λ's, as 2 × gradients × columns."""
     evidence: float = -np.inf
     centroids: Array | None = None
     weight: Array | float = 1.0
     """What the t's tails make of each row, in each domain."""
-    offsets: Array | float = 0.0
-    """Each row's level, in each domain."""
+    shifts: Array | None = None
+    """Each row's level and f's in each domain, as rows × domains × directions."""
     settled: bool = False
 
     @classmethod
-    def start(cls, cells: Cells, labels: Array, groups: int, spread: Array | None = None) -> "Mixture":
+    def start(cls, cells: Cells, labels: Array, groups: int, like: "Mixture | None" = None) -> "Mixture":
         membership = (labels[:, None] == np.arange(groups)) * 1.0
-        return cls(membership, cells.spread_prior if spread is None else spread, cells.total_variance)
+        spread, gradients = (like.spread, like.gradients) if like else (cells.spread_prior, cells.no_gradients)
+        return cls(membership, spread, cells.total_variance, gradients)
+
+    def with_gradient(self, cells: Cells, direction: Array) -> "Mixture":
+        """A start with one more gradient, along this unit vector."""
+        added = np.stack([direction * np.sqrt(GRADIENT_VARIANCE * self.typical_variance(cells)), 0 * direction])
+        return Mixture(self.membership, self.spread, self.between, np.concatenate([self.gradients, added[:, None]], axis=1))
 
     def within(self, cells: Cells) -> Array:
         """τ_i²"""
         return np.asarray(np.exp(self.spread[0] + self.spread[1] * cells.size))
+
+    def typical_variance(self, cells: Cells) -> float:
+        return float(cells.typical_error + np.exp(self.spread[0]))
 
     def tails(self, cells: Cells) -> Array:
         """Satterthwaite's df for v_i + τ_i²."""
@@ -108,21 +131,44 @@ class Mixture:
         return float(np.sqrt(((self.centroids[first] - self.centroids[second]) ** 2 @ precision).min()))
 
 
-def distance_from(cells: Cells, weights: Array, residuals: Array) -> Array:
-    """Σ w (r − r̄)², the weighted mean r̄ being taken out where the level is free."""
-    weighted = weights * residuals
-    distance = (weighted * residuals).sum(axis=1)
-    return np.asarray(distance - weighted.sum(axis=1) ** 2 / weights.sum(axis=1) if cells.free_level else distance)
+class _Metric:
+    """Each row's precision matrix: its cells' weights, less what its level and the gradients can absorb.
+
+    With L the directions (ones for a free level, and the λ's), it is W − W L′ A⁻¹ L W, where A = L W L′ + the prior
+    precision of the shifts: 0 for a level, and 1 for an f.
+    """
+
+    def __init__(self, cells: Cells, weights: Array, gradients: Array) -> None:
+        self.cells, self.weights = cells, weights
+        self.directions = _directions(cells, gradients)
+        size, free = len(self.directions), int(cells.free_level)
+        products = (self.directions[:, None] * self.directions).reshape(size**2, weights.shape[1])
+        information = (weights @ products.T).reshape(len(weights), size, size)
+        information[:, range(free, size), range(free, size)] += 1 + weights @ gradients[1].T
+        self.inverse, determinants = _inverted(information)
+        log_weights = np.log(weights + (1 - cells.present)).sum(axis=1)
+        self._log_precision = log_weights - np.log(determinants) + free * np.log(cells.dimensions + 1)
+
+    def density(self, distances: Array, tails: Array) -> Array:
+        """The log of a multivariate t, in an orthonormal basis of each row's contrasts. Distances are rows × any."""
+        half = self.cells.dimensions / 2
+        constant = gammaln(tails / 2 + half) - gammaln(tails / 2) - half * np.log(tails * np.pi) + self._log_precision / 2
+        return np.asarray((constant - (tails / 2 + half) * np.log1p(np.maximum(distances.T, 0) / tails)).T)
+
+    def density_of(self, residuals: Array, tails: Array) -> Array:
+        weighted = self.weights * residuals
+        along = weighted @ self.directions.T
+        return self.density((weighted * residuals).sum(axis=1) - np.einsum("na,nab,nb->n", along, self.inverse, along), tails)
 
 
-def log_density(cells: Cells, weights: Array, distances: Array, tails: Array) -> Array:
-    """Of a multivariate t, in an orthonormal basis of each row's contrasts. `distances` can have a column a domain."""
-    half = cells.dimensions / 2
-    log_precision = np.log(weights + (1 - cells.present)).sum(axis=1)
-    if cells.free_level:
-        log_precision -= np.log(weights.sum(axis=1) / (cells.dimensions + 1))
-    constant = gammaln(tails / 2 + half) - gammaln(tails / 2) - half * np.log(tails * np.pi) + log_precision / 2
-    return np.asarray((constant - (tails / 2 + half) * np.log1p(np.maximum(distances.T, 0) / tails)).T)
+def _directions(cells: Cells, gradients: Array) -> Array:
+    return np.vstack([np.ones((int(cells.free_level), gradients.shape[2])), gradients[0]])
+
+
+def _inverted(matrices: Array) -> tuple[Array, Array]:
+    if matrices.shape[1] == 1:  # The usual case, where a call to LAPACK for each row would cost more than all the rest.
+        return 1 / matrices, matrices[:, 0, 0]
+    return np.linalg.inv(matrices), np.linalg.det(matrices)
 
 
 def improve(cells: Cells, mixture: Mixture, rounds: int) -> Mixture:
@@ -134,42 +180,63 @@ def improve(cells: Cells, mixture: Mixture, rounds: int) -> Mixture:
 
 
 def _round(cells: Cells, mixture: Mixture) -> Mixture:
-    within, tails = mixture.within(cells), mixture.tails(cells)
-    weights = cells.present / (cells.variances + within[:, None])
-    weighted = weights * cells.values
-    precision, totals = _sums(mixture, weights, weighted)
+    tails, weights = mixture.tails(cells), cells.present / (cells.variances + mixture.within(cells)[:, None])
+    weighted, metric = weights * cells.values, _Metric(cells, weights, mixture.gradients)
+    precision, totals = _sums(cells, mixture, weights, weighted)
     centroids, uncertainty, scatter, cost = _centroids(precision, totals, mixture.between, cells.free_level)
 
     distances = (weighted * cells.values).sum(axis=1)[:, None] - 2 * weighted @ centroids.T
-    distances += weights @ (centroids**2 + uncertainty).T
-    offsets: Array | float = 0.0
-    if cells.free_level:
-        sums = weighted.sum(axis=1)[:, None] - weights @ centroids.T
-        offsets = sums / weights.sum(axis=1)[:, None]
-        distances -= sums * offsets
+    doubt = weights @ uncertainty.T
+    distances += weights @ (centroids**2).T + doubt
+    crossed = (centroids[:, None] * metric.directions).reshape(-1, weights.shape[1])
+    along = (weighted @ metric.directions.T)[:, None] - (weights @ crossed.T).reshape(len(weights), len(centroids), -1)
+    shifts = np.einsum("nga,nab->ngb", along, metric.inverse)
+    distances -= np.einsum("nga,nga->ng", along, shifts)
     log_shares, shares_cost = _shares(mixture.membership)
-    joint = np.column_stack([log_density(cells, weights, distances, tails), cells.misfit_density]) + log_shares
-    probabilities, likelihood = _normalised(joint)
+    probabilities, likelihood = _normalised(np.column_stack([metric.density(distances, tails), cells.misfit_density]) + log_shares)
     membership = probabilities[:, :-1]
     weight = (tails + cells.dimensions)[:, None] / (tails[:, None] + np.maximum(distances, 0))
 
-    spread_cost = ((mixture.spread - cells.spread_prior) ** 2 / _SPREAD_PRIOR_VARIANCE).sum() / 2
-    orderings = gammaln(len(centroids) + 1)
-    least = LEAST_SEPARATION**2 * np.median(cells.error + within) / (2 * cells.dimensions.mean())
-    return Mixture(
-        membership,
-        _spread_step(cells, mixture, (membership * (weight * distances - cells.dimensions[:, None])).sum(axis=1)),
-        max(scatter, least),
-        float(likelihood - cost - shares_cost - spread_cost + orderings),
-        centroids,
-        weight,
-        offsets,
-    )
+    cost += shares_cost + ((mixture.spread - cells.spread_prior) ** 2 / _SPREAD_PRIOR_VARIANCE).sum() / 2
+    # The bound treats memberships and centroids as independent, which wrongs domains that overlap. This is the
+    # second-order term of what it loses (Teh, Newman and Welling 2007).
+    cost -= (membership * (1 - membership) * weight**2 * distances * doubt / cells.dimensions[:, None]).sum() / 2
+    least = LEAST_SEPARATION**2 * mixture.typical_variance(cells) / (2 * cells.dimensions.mean())
+    spread = _spread_step(cells, mixture, (membership * (weight * distances - cells.dimensions[:, None])).sum(axis=1))
+    evidence = float(likelihood - cost + gammaln(len(centroids) + 1))  # The domains can be numbered in k! ways.
+    result = Mixture(membership, spread, max(scatter, least), mixture.gradients, evidence, centroids, weight, shifts)
+    return _with_new_gradients(cells, result, metric, weighted) if mixture.gradients.size else result
 
 
-def _sums(mixture: Mixture, weights: Array, weighted: Array) -> tuple[Array, Array]:
+def _sums(cells: Cells, mixture: Mixture, weights: Array, weighted: Array) -> tuple[Array, Array]:
+    """For each domain and column, the precision of its plain mean, and that mean times its precision."""
     pull = mixture.membership * mixture.weight
-    return pull.T @ weights, pull.T @ weighted - (pull * mixture.offsets).T @ weights
+    totals = pull.T @ weighted
+    if mixture.shifts is not None:
+        for shift, direction in zip(mixture.shifts.T, _directions(cells, mixture.gradients), strict=True):
+            totals -= (pull.T * shift) @ weights * direction
+    return pull.T @ weights, totals
+
+
+def _with_new_gradients(cells: Cells, mixture: Mixture, metric: _Metric, weighted: Array) -> Mixture:
+    """Charges the evidence for the gradients as they were, and regresses the residuals on the f's for new ones."""
+    assert mixture.shifts is not None and mixture.centroids is not None
+    means, variances = mixture.gradients.copy()
+    prior = GRADIENT_VARIANCE * mixture.typical_variance(cells) / cells.dimensions.mean()
+    counted = 1 - cells.free_level / means.shape[1]
+    cost = ((means**2 + counted * variances) / prior - counted * (1 + np.log(variances / prior + 1e-12))).sum() / 2
+    pulled = (mixture.membership * mixture.weight)[:, :, None] * mixture.shifts
+    moments = np.einsum("nga,ngb->nab", pulled, mixture.shifts) + mixture.membership.sum(axis=1)[:, None, None] * metric.inverse
+    directions = metric.directions.copy()
+    for index in range(int(cells.free_level), len(directions)):
+        crossed = moments[:, index].T @ metric.weights
+        total = pulled[:, :, index].sum(axis=1) @ weighted - (pulled[:, :, index].T @ metric.weights * mixture.centroids).sum(axis=0)
+        total -= (crossed * directions).sum(axis=0) - crossed[index] * directions[index]
+        variances[index - cells.free_level] = 1 / (crossed[index] + 1 / prior)
+        directions[index] = total * variances[index - cells.free_level]
+    gradients = np.stack([directions[int(cells.free_level) :], variances])
+    either_sign = np.log(2) * len(means)
+    return replace(mixture, gradients=gradients, evidence=float(mixture.evidence - cost + either_sign))
 
 
 def _centroids(precision: Array, totals: Array, between: float, free_level: bool) -> tuple[Array, Array, float, float]:
@@ -223,18 +290,18 @@ def left_out_probabilities(cells: Cells, mixture: Mixture) -> Array:
     """Each row's chance of each domain, and last of none, judged by centroids to which it did not contribute."""
     total, tails = cells.variances + mixture.within(cells)[:, None], mixture.tails(cells)
     weights = cells.present / total
-    precision, totals = _sums(mixture, weights, weights * cells.values)
+    precision, totals = _sums(cells, mixture, weights, weights * cells.values)
     shrink = 1 / (1 + mixture.between * precision)
     overall = (totals * shrink).sum(axis=0) / np.maximum((precision * shrink).sum(axis=0), 1e-6 / mixture.between)
     pull = mixture.membership * mixture.weight
-    offsets = np.broadcast_to(mixture.offsets, pull.shape)
+    assert mixture.shifts is not None
     densities = []
     for group in range(pull.shape[1]):
         own = pull[:, [group]] * weights
         variance = 1 / (np.maximum(precision[group] - own, 0) + 1 / mixture.between)
-        centroid = (totals[group] - own * (cells.values - offsets[:, [group]]) + overall / mixture.between) * variance
-        predictive = cells.present / (total + variance)
-        densities.append(log_density(cells, predictive, distance_from(cells, predictive, cells.values - centroid), tails))
+        centroid = (totals[group] - own * (cells.values - mixture.shifts[:, group] @ _directions(cells, mixture.gradients)) + overall / mixture.between) * variance
+        predictive = _Metric(cells, cells.present / (total + variance), mixture.gradients)
+        densities.append(predictive.density_of(cells.values - centroid, tails))
     own_share = np.column_stack([mixture.membership, 1 - mixture.membership.sum(axis=1)])
     prior, counts = _counts(mixture.membership)
     return _normalised(np.column_stack([*densities, cells.misfit_density]) + np.log(np.maximum(counts - own_share, prior)))[0]

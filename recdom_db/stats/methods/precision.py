@@ -1,6 +1,7 @@
 """The default method: a mixture that weighs each trial by its own error, and chooses the number of domains."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,10 @@ SEARCH_ROWS = 1500
 """The number of domains is chosen on a sample of this size, and all rows then refine them."""
 LEAST_GAP = 2.0
 """Centroids closer than this many standard deviations make one hump, however many sites there are."""
+MOST_GRADIENTS = 2
+LEAST_PROBABILITY = 0.45
+_NEGLIGIBLE = 0.01
+_MOST_ALTERNATIVES = 5
 _TREE_ROWS = 500
 _MOST_ROTATED = 200
 
@@ -31,32 +36,54 @@ def group_cells(cells: Cells, k: int | None, seed: int) -> Grouping:
     sample = np.sort(rng.choice(rows, SEARCH_ROWS, replace=False)) if rows > SEARCH_ROWS else np.arange(rows)
     searched = cells.take(sample) if rows > SEARCH_ROWS else cells
     fits = _search(searched, k, rng)
-    best = fits[0]
-    if rows > SEARCH_ROWS:
-        labels = np.full(rows, UNGROUPED)
-        labels[sample] = best.membership.argmax(axis=1)
-        best = improve(cells, Mixture.start(cells, labels, best.membership.shape[1], best.spread), 30)
-    probabilities = left_out_probabilities(cells, best)
-    labels = _labels(probabilities, best.membership)
-    odds = np.exp(np.array([fit.evidence for fit in fits]) - fits[0].evidence)
-    candidates = [
-        {"groups": fit.membership.shape[1], "probability": share, "rows": sample, "labels": _labels_of(searched, fit)}
-        for fit, share in zip(fits[1:5], (odds / odds.sum())[1:], strict=False)
-        if share >= 0.01
+    chances = np.exp(np.array([fit.evidence for fit in fits]) - fits[0].evidence)
+    chances /= chances.sum()
+    fits = fits[: np.count_nonzero(chances >= min(_NEGLIGIBLE, chances[0]))]
+    probabilities = [left_out_probabilities(searched, fit) for fit in fits]
+    labels = [_labels(own) for own in probabilities]
+    chosen = _fewest_wrong_pairs(labels, probabilities, chances)
+    alternatives = [
+        {"groups": len(Grouping.named(labels[index], "").names), "probability": chances[index], "rows": sample, "labels": labels[index]}
+        for index in dict.fromkeys([chosen, *range(len(fits))])
     ]
-    chosen = {"groups": best.membership.shape[1], "probability": 1 / odds.sum(), "rows": np.arange(rows), "labels": labels}
-    return Grouping.named(labels, "precision", probabilities[:, :-1], evidence={"alternatives": [chosen, *candidates]})
+    final = probabilities[chosen]
+    if rows > SEARCH_ROWS:
+        start = np.full(rows, UNGROUPED)
+        start[sample] = labels[chosen]
+        final = left_out_probabilities(cells, improve(cells, Mixture.start(cells, start, final.shape[1] - 1, fits[chosen]), 30))
+    return Grouping.named(_labels(final), "precision", final[:, :-1], evidence={"alternatives": _distinct(alternatives)})
 
 
-def _labels_of(cells: Cells, fit: Mixture) -> Array:
-    return _labels(left_out_probabilities(cells, fit), fit.membership)
+def _labels(probabilities: Array) -> Array:
+    """A row is ungrouped if it more likely belongs to no domain than to its best, or if it is torn between several."""
+    best = probabilities[:, :-1].max(axis=1)
+    return np.where((best > probabilities[:, -1]) & (best >= LEAST_PROBABILITY), probabilities[:, :-1].argmax(axis=1), UNGROUPED)
 
 
-def _labels(probabilities: Array, membership: Array) -> Array:
-    """A row is ungrouped if it is more likely to belong to no domain than to its best, or is torn between several."""
-    inside = probabilities[:, :-1]
-    placed = (inside.max(axis=1) > probabilities[:, -1]) & (inside.max(axis=1) >= 0.45)
-    return np.where(placed, inside.argmax(axis=1), UNGROUPED)
+def _fewest_wrong_pairs(labels: list[Array], probabilities: list[Array], chances: Array) -> int:
+    """The grouping that puts fewest pairs wrongly together or apart, on average over all the fits (Binder 1978).
+
+    Putting a pair together gains its chance of being together, less one half. That chance is the product of two rows
+    of `shares`, so the sum over a group needs no table of pairs.
+    """
+    weights = chances[: len(labels)] / chances[: len(labels)].sum()
+    shares = np.hstack([np.sqrt(weight) * own[:, :-1] for weight, own in zip(weights, probabilities, strict=True)])
+
+    def gain(own: Array) -> float:
+        members = own[:, None] == np.arange(own.max() + 1)
+        sizes = members.sum(axis=0)
+        return float(((members.T @ shares) ** 2).sum() - (shares[own >= 0] ** 2).sum() - sizes @ (sizes - 1) / 2)
+
+    return int(np.argmax([gain(own) for own in labels]))
+
+
+def _distinct(alternatives: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Fits that place every row alike are one alternative."""
+    found: dict[bytes, dict[str, Any]] = {}
+    for each in alternatives:
+        same = found.setdefault(Grouping.named(each["labels"], "").labels.tobytes(), {**each, "probability": 0.0})
+        same["probability"] += each["probability"]
+    return list(found.values())[:_MOST_ALTERNATIVES]
 
 
 def cells_of(profiles: Profiles) -> tuple[Cells, tuple[str, ...]]:
@@ -98,18 +125,44 @@ def _search(cells: Cells, k: int | None, rng: np.random.Generator) -> list[Mixtu
     previous = improve(cells, Mixture.start(cells, np.zeros(rows, int), 1), 50)
     fits, best_at, best = [previous], 1, previous.evidence
     for groups in range(2, (k or min(MOST_DOMAINS, rows // 2)) + 1):
-        tried = [Mixture.start(cells, labels, groups, previous.spread) for labels in starts.labels(groups, previous)]
+        tried = [Mixture.start(cells, labels, groups, previous) for labels in starts.labels(groups, previous)]
         tried = sorted((improve(cells, start, 5) for start in tried), key=lambda fit: -fit.evidence)
         tried = [improve(cells, fit, 60) for fit in tried[:2] if fit.evidence > tried[0].evidence - 5]
         previous = max(tried, key=lambda fit: fit.evidence)
-        sound = [fit for fit in tried if fit.membership.sum(axis=0).min() >= 1.5 and fit.separation(cells) >= LEAST_GAP]
+        sound = [fit for fit in tried if _is_sound(cells, fit)]
         fits = (sound or tried) if k else fits + sound
         if sound and max(fit.evidence for fit in sound) > best:
             best_at, best = groups, max(fit.evidence for fit in sound)
         if not k and (groups >= best_at + 2 or previous.evidence < best - 30):
             break
+    fits += _with_gradients(cells, fits, k)
     distinct = {Grouping.named(fit.membership.argmax(axis=1), "").labels.tobytes(): fit for fit in sorted(fits, key=lambda fit: fit.evidence)}
     return sorted(distinct.values(), key=lambda fit: -fit.evidence)
+
+
+def _is_sound(cells: Cells, fit: Mixture) -> bool:
+    return bool(fit.membership.sum(axis=0).min() >= 1.5 and fit.separation(cells) >= LEAST_GAP)
+
+
+def _with_gradients(cells: Cells, fits: list[Mixture], k: int | None) -> list[Mixture]:
+    """Gradients can only explain domains away, so they are tried from the best number downward, while they compete."""
+    by_groups = {fit.membership.shape[1]: fit for fit in sorted(fits, key=lambda fit: fit.evidence)}
+    best, found = max(fits, key=lambda fit: fit.evidence), []
+    for groups in sorted((number for number in by_groups if number <= best.membership.shape[1]), reverse=True):
+        fit = plain = by_groups[groups]
+        for _ in range(int(min(MOST_GRADIENTS, cells.dimensions.max() // 2))):
+            assert fit.centroids is not None
+            residuals = (cells.values - fit.membership @ fit.centroids) * cells.present
+            residuals -= residuals @ np.linalg.pinv(fit.gradients[0]) @ fit.gradients[0]
+            direction = _leading_axes(residuals / np.sqrt(cells.error + fit.within(cells))[:, None], 1)[:, 0]
+            wider = improve(cells, fit.with_gradient(cells, direction), 40)
+            if wider.evidence <= fit.evidence:
+                break
+            fit = wider
+        found += [fit] * (fit is not plain and (bool(k) or groups == 1 or _is_sound(cells, fit)))
+        if fit.evidence < max(each.evidence for each in (best, *found)) - 20:
+            break
+    return found
 
 
 class _Starts:
