@@ -50,7 +50,14 @@ class Archive:
         return self._write_sheets(sheets, Path(output), force)
 
     def template(
-        self, output: Location, site: Sequence[str] = (), treatment: Sequence[str] = (), blocks: int = 3, season: str = "", trait: Sequence[str] = (), force: bool = False
+        self,
+        output: Location,
+        site: Sequence[str] = (),
+        treatment: Sequence[str] = (),
+        blocks: int = 3,
+        season: str = "",
+        trait: Sequence[str] = (),
+        force: bool = False,
     ) -> Result:
         """Write a workbook to fill in."""
         from recdom_db.services.exporting import template_sheets
@@ -203,12 +210,21 @@ class Archive:
 
         return self._write(mark, experiment, treatments, check, local)
 
-    def define(self, experiment: str, name: str | None = None, formula: str | None = None, contrast: Sequence[str] = (), remove: bool = False) -> Result:
+    def define(
+        self,
+        experiment: str,
+        name: str | None = None,
+        formula: str | None = None,
+        contrast: Sequence[str] = (),
+        remove: bool = False,
+    ) -> Result:
         """Keep a formula of traits, or a set of contrasts, by name."""
         from recdom_db.services.naming import define
 
         with self._database.session(write=name is not None) as session:
-            return define(session, experiment, name, formula, [contrast] if isinstance(contrast, str) else contrast, remove)
+            return define(
+                session, experiment, name, formula, [contrast] if isinstance(contrast, str) else contrast, remove
+            )
 
     def costs(self, experiment: str | None = None, **options: Any) -> Result:
         """Keep, or show, the price and the costs that vary."""
@@ -307,4 +323,6 @@ class Archive:
                     continue
                 with scratch.open("w", encoding="utf-8-sig", newline="") as stream:
                     write_csv(sheets[name], stream)
-        return Result(summary=[f"Wrote {listing(targets.values())}, with {count(len(next(iter(sheets.values()))), 'row')}."])
+        return Result(
+            summary=[f"Wrote {listing(targets.values())}, with {count(len(next(iter(sheets.values()))), 'row')}."]
+        )

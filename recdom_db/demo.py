@@ -1,6 +1,7 @@
 """A first archive to look at: Mead's three data sets, and a simulated programme of several seasons."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,17 +37,31 @@ def simulated_programme(seed: int = 1) -> tuple[pd.DataFrame, pd.DataFrame]:
         }
     )
     nitrogen, hybrid = np.tile(_RATES, 2) / 100, np.repeat([0, 1], len(_RATES))
-    responses = np.array([0.6 * nitrogen - 0.3 * nitrogen**2 - 0.35 * hybrid, (1.7 + hybrid) * nitrogen - 0.6 * nitrogen**2 + 0.5 * hybrid, 2.0 * nitrogen - 1.2 * nitrogen**2 + 0.8 * hybrid])
+    responses = np.array(
+        [
+            0.6 * nitrogen - 0.3 * nitrogen**2 - 0.35 * hybrid,
+            (1.7 + hybrid) * nitrogen - 0.6 * nitrogen**2 + 0.5 * hybrid,
+            2.0 * nitrogen - 1.2 * nitrogen**2 + 0.8 * hybrid,
+        ]
+    )
     rows = []
     for season in range(2019, 2024):
         weather = rng.normal(0, 0.1, len(hybrid))
         for site in np.sort(rng.choice(size, 24, replace=False)):
-            means = rng.normal((2.6, 3.4, 3.0)[domain[site]], 0.35) + responses[domain[site]] + weather + rng.normal(0, 0.15, len(hybrid))
+            means = (
+                rng.normal((2.6, 3.4, 3.0)[domain[site]], 0.35)
+                + responses[domain[site]]
+                + weather
+                + rng.normal(0, 0.15, len(hybrid))
+            )
             error = 0.35 * rng.lognormal(0, 0.35)
             for block in (1, 2, 3):
                 yields = (means + rng.normal(0, 0.15) + rng.normal(0, error, len(hybrid))).clip(0).round(2)
                 yields[rng.random(len(hybrid)) < 0.003] = np.nan
-                rows += [(sites["site"][site], season, block, _VARIETIES[hybrid[at]], _RATES[at % len(_RATES)], value) for at, value in enumerate(yields)]
+                rows += [
+                    (sites["site"][site], season, block, _VARIETIES[hybrid[at]], _RATES[at % len(_RATES)], value)
+                    for at, value in enumerate(yields)
+                ]
     return pd.DataFrame(rows, columns=["site", "season", "block", "variety", "N", "yield (t/ha)"]), sites
 
 
@@ -57,13 +72,14 @@ def build_demo(folder: Path) -> Result:
     archive = Archive(folder / "recdom.db")
     groups = _load_mead(archive, folder)
     _load_simulated(archive, folder)
-    reviews = {
+    reviews: dict[str, dict[str, Any]] = {
         "ipiales": {"title": "Beans and maize at Ipiales, Colombia", "on": "means", "check": "1"},
         "tillage": {"title": "Zero tillage in Ghana", "on": "effects"},
         "factors": {"title": "Factors of production in Ghana", "groups": groups},
         SIMULATED: {"title": "Maize variety and nitrogen (simulated data)"},
     }
-    rows, notes = [], []
+    rows: list[tuple[str, str, str]] = []
+    notes: list[str] = []
     for name in steps(reviews, "Writing reports"):
         written = archive.report(name, folder / f"{name}.pdf", **reviews[name])
         rows.append((name, "simulated" if name == SIMULATED else "Mead's", " ".join(written.sentences)))
@@ -90,7 +106,9 @@ def build_demo(folder: Path) -> Result:
 def _load_mead(archive: Archive, folder: Path) -> Path:
     """Returns a copy of Mead's own groups for the factors trials."""
     fixtures = bundled("fixtures")
-    ipiales, tillage = ([fixtures / name / file for file in ("means.csv", "ems.csv")] for name in ("ipiales", "ghana_tillage"))
+    ipiales, tillage = (
+        [fixtures / name / file for file in ("means.csv", "ems.csv")] for name in ("ipiales", "ghana_tillage")
+    )
     archive.import_files(*ipiales, experiment="ipiales", trait_name="3 × beans + maize")
     archive.import_files(*tillage, experiment="tillage", factor=list("ABCD"))
     archive.import_files(fixtures / "ghana_factors" / "effects.csv", experiment="factors", kind="effects")

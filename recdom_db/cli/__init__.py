@@ -1,5 +1,6 @@
 """The `recdom` command. It parses, calls Archive and prints."""
 
+import gc
 import os
 import sys
 
@@ -9,6 +10,8 @@ from recdom_db.model.errors import RecdomError
 def main() -> None:
     # The matrices are small, and threads cost them more than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Millions of short-lived rows would otherwise set off full collections, as would the exit.
+    gc.set_threshold(200_000, 50, 50)
     from recdom_db.cli.commands import app
 
     try:
@@ -19,3 +22,5 @@ def main() -> None:
         sys.exit("There is not enough memory for that. Try fewer seasons at a time, with --season.")
     except OSError as error:
         sys.exit(f"{error.filename or 'A file'} could not be read or written: {error.strerror or error}.")
+    finally:
+        gc.freeze()

@@ -11,9 +11,17 @@ from recdom_db.cli.wiring import Handler, register
 from recdom_db.model import options as declared
 from recdom_db.model.release import VERSION
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+)
 
-DATA, ANALYSIS, PRESENTING, CORRECTING, KEEPING = "Data", "Analysis", "Documents", "Corrections and definitions", "Keeping"
+DATA, ANALYSIS, PRESENTING, CORRECTING, KEEPING = (
+    "Data",
+    "Analysis",
+    "Documents",
+    "Corrections and definitions",
+    "Keeping",
+)
 Experiment = Annotated[str | None, Argument(help="Not needed where the archive has only one.", show_default=False)]
 Named = Annotated[str, Argument(help="The experiment.")]
 InExperiment = Annotated[str | None, Option("--experiment", metavar="NAME", help="For a treatment or a domain.")]
@@ -21,7 +29,9 @@ Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 
 
-def command(name: str, panel: str, shared: type[declared.Options] | None = None, tables: bool = True) -> Callable[[Handler], Handler]:
+def command(
+    name: str, panel: str, shared: type[declared.Options] | None = None, tables: bool = True
+) -> Callable[[Handler], Handler]:
     return register(app, name, panel, shared, tables)
 
 
@@ -32,7 +42,9 @@ def _version(asked: bool) -> None:
 
 
 @app.callback()
-def recdom(version: Annotated[bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")] = False) -> None:
+def recdom(
+    version: Annotated[bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
     """An archive for agricultural trials that finds, tests and reports recommendation domains.
 
     Start with `recdom demo`, or with `recdom import` and your own file.
@@ -48,7 +60,9 @@ def demo(_: Any, folder: Annotated[Path, Argument(help="Where to put it.")] = Pa
 
 
 @command("import", DATA, declared.ImportOptions)
-def import_files(archive: Any, files: Annotated[list[Path], Argument(help="CSV, TSV, xlsx, xls or ods.")], **options: Any) -> Any:
+def import_files(
+    archive: Any, files: Annotated[list[Path], Argument(help="CSV, TSV, xlsx, xls or ods.")], **options: Any
+) -> Any:
     """Import plots, means with their EMS, effects or site attributes."""
     return archive.import_files(*files, **options)
 
@@ -59,7 +73,9 @@ def template(
     output: Output = Path("trials.xlsx"),
     site: Annotated[list[str] | None, Option(metavar="NAME", help="A site. Repeatable.")] = None,
     treatment: Annotated[list[str] | None, Option(metavar="NAME", help="A treatment. Repeatable.")] = None,
-    trait: Annotated[list[str] | None, Option(metavar="HEADER", help="What is measured, with its unit in brackets. Repeatable.")] = None,
+    trait: Annotated[
+        list[str] | None, Option(metavar="HEADER", help="What is measured, with its unit in brackets. Repeatable.")
+    ] = None,
     blocks: Annotated[int, Option(help="Blocks at each site.")] = 3,
     season: Annotated[str, Option(metavar="LABEL", help="The season.")] = "",
     force: Force = False,
@@ -101,16 +117,24 @@ _on_experiment("contrasts", ANALYSIS, declared.ProfileOptions, "Each trial's fac
 _on_experiment("distances", ANALYSIS, declared.DistanceOptions, "The distances between each season's sites.")
 _on_experiment("cluster", ANALYSIS, declared.ClusterOptions, "Group each season's sites into domains.")
 _on_experiment("compare", ANALYSIS, declared.CompareOptions, "Set several methods' groupings side by side.")
-_on_experiment("validate", ANALYSIS, declared.GroupOptions, "Test the domains, or your own groups, against experimental error.")
-_on_experiment("track", ANALYSIS, declared.TrackOptions, "Follow domains across seasons, and say whether splitting pays.")
-_on_experiment("recommend", ANALYSIS, declared.AdviceOptions, "Say what to recommend in each domain, and what it gains.")
+_on_experiment(
+    "validate", ANALYSIS, declared.GroupOptions, "Test the domains, or your own groups, against experimental error."
+)
+_on_experiment(
+    "track", ANALYSIS, declared.TrackOptions, "Follow domains across seasons, and say whether splitting pays."
+)
+_on_experiment(
+    "recommend", ANALYSIS, declared.AdviceOptions, "Say what to recommend in each domain, and what it gains."
+)
 _on_experiment("assign", ANALYSIS, declared.AssignOptions, "Place new farms in the domains.")
 
 
 @command("report", PRESENTING, declared.ReportOptions, tables=False)
 def report(
     archive: Any,
-    experiment: Annotated[str | None, Argument(help="Leave it out for an overview of the archive.", show_default=False)] = None,
+    experiment: Annotated[
+        str | None, Argument(help="Leave it out for an overview of the archive.", show_default=False)
+    ] = None,
     output: Output = Path("review.pdf"),
     **options: Any,
 ) -> Any:
@@ -125,13 +149,23 @@ def figure(archive: Any, experiment: Experiment = None, output: Output = Path("f
 
 
 @command("exclude", CORRECTING, declared.Selection)
-def exclude(archive: Any, experiment: Experiment = None, reason: Annotated[str, Option(help="Why. It is shown with every result.")] = "", **selection: Any) -> Any:
+def exclude(
+    archive: Any,
+    experiment: Experiment = None,
+    reason: Annotated[str, Option(help="Why. It is shown with every result.")] = "",
+    **selection: Any,
+) -> Any:
     """Set plots, treatments or trials aside, with a reason."""
     return archive.exclude(experiment, reason, **selection)
 
 
 @command("include", CORRECTING, declared.Selection)
-def include(archive: Any, experiment: Experiment = None, everything: Annotated[bool, Option("--everything", help="Lift every exclusion.")] = False, **selection: Any) -> Any:
+def include(
+    archive: Any,
+    experiment: Experiment = None,
+    everything: Annotated[bool, Option("--everything", help="Lift every exclusion.")] = False,
+    **selection: Any,
+) -> Any:
     """Bring back what was excluded."""
     return archive.include(experiment, everything, **selection)
 
@@ -190,7 +224,9 @@ _on_experiment("costs", CORRECTING, declared.CostOptions, "Keep, or show, the pr
 
 
 @command("saved", KEEPING)
-def saved(archive: Any, experiment: Annotated[str | None, Argument(help="Leave it out for all.", show_default=False)] = None) -> Any:
+def saved(
+    archive: Any, experiment: Annotated[str | None, Argument(help="Leave it out for all.", show_default=False)] = None
+) -> Any:
     """List the saved analyses, and which are out of date."""
     return archive.saved(experiment)
 

@@ -19,12 +19,16 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 1.0
 _DB = Annotated[
     str | None,
-    typer.Option(metavar="PATH_OR_URL", help="The archive. The default is $RECDOM_DB, else ./recdom.db.", show_default=False),
+    typer.Option(
+        metavar="PATH_OR_URL", help="The archive. The default is $RECDOM_DB, else ./recdom.db.", show_default=False
+    ),
 ]
 Handler = Callable[..., "Result"]
 
 
-def register(app: typer.Typer, name: str, panel: str, shared: type[Options] | None, tables: bool) -> Callable[[Handler], Handler]:
+def register(
+    app: typer.Typer, name: str, panel: str, shared: type[Options] | None, tables: bool
+) -> Callable[[Handler], Handler]:
     """The function takes the archive, its own parameters, and the shared options as keywords.
 
     With `tables`, the command also has --format, --table and -o.
@@ -72,7 +76,9 @@ def _parameter(declared: Field[Any]) -> inspect.Parameter:
     )
     kind = list[str] | None if declared.type == Sequence[str] else declared.type
     default = None if repeatable else declared.default
-    return inspect.Parameter(declared.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option])
+    return inspect.Parameter(
+        declared.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
+    )
 
 
 def _print(result: "Result", writing: OutputOptions) -> None:

@@ -60,14 +60,25 @@ def attributes(
         rows, values, groups = records.rows[given], values[given], labels.group_ids(keys[given])
         first = labels.first_rows(groups)
 
-        def differs(at: int, rows: Array = rows, values: pd.Categorical = values, earlier: Array = first[groups]) -> str:
+        def differs(
+            at: int, rows: Array = rows, values: pd.Categorical = values, earlier: Array = first[groups]
+        ) -> str:
             place = faults.place(rows[earlier[at]], beside=rows[at])
             cure = "Give each site one row, with a summary if need be." if records.kind == "sites" else "Correct one."
             return f'this {owner} has "{values[at]}" here, but "{values[earlier[at]]}" in {place}. {cure}'
 
         faults.add(rows, values.codes != values.codes[first[groups]], field.header, differs)
         name = f"{field.name} ({field.unit})" if field.unit and field.use != "factor" else field.name
-        frames.append(pd.DataFrame({owner: np.asarray(keys[given][first]), "name": name, "value": np.asarray(values[first]), "row": rows[first]}))
+        frames.append(
+            pd.DataFrame(
+                {
+                    owner: np.asarray(keys[given][first]),
+                    "name": name,
+                    "value": np.asarray(values[first]),
+                    "row": rows[first],
+                }
+            )
+        )
     return pd.concat(frames[1:] or frames, ignore_index=True)
 
 

@@ -56,7 +56,9 @@ def build_dataset(experiment: str | None, records: Records, stored_traits: Colle
     for each in records.fields.values():
         use = class_of(each, records.kind, owners, stored_traits)
         classed[use].append(each)
-        work.columns[each.header] = _TAKEN_AS.get(use, use) + (f", in {each.unit}" if each.unit and use == "trait" else "")
+        work.columns[each.header] = _TAKEN_AS.get(use, use) + (
+            f", in {each.unit}" if each.unit and use == "trait" else ""
+        )
     site_attributes = attributes(records, classed["site"], "site", site, work.faults)
     if records.kind == "sites":
         return Dataset(experiment, list(site.unique()), site_attributes=site_attributes, place=work.faults.place)
@@ -72,7 +74,9 @@ def build_dataset(experiment: str | None, records: Records, stored_traits: Colle
         pd.DataFrame({name: np.asarray(records.label(role)[first]) for name, role in roles.items()}, dtype=object),
         site_attributes=site_attributes,
         trial_attributes=attributes(records, classed["trial"], "trial", trial, work.faults),
-        treatment_attributes=attributes(records, [*classed["factor"], *classed["treatment"]], "treatment", treatment, work.faults),
+        treatment_attributes=attributes(
+            records, [*classed["factor"], *classed["treatment"]], "treatment", treatment, work.faults
+        ),
         factors=[each.name for each in classed["factor"]],
         checks=list(treatment[is_check].unique()),
         local=list(treatment[is_local].unique()),
@@ -102,10 +106,12 @@ def _check_labels(records: Records, faults: Faults) -> None:
             empty = ~labels.where(records.labels[role], bool)
             if role in ("site", "treatment") or not (empty.all() or role == "trait"):
                 cure = f"the {role} is empty. Fill it in on every row, or delete the row."
-                faults.add(records.rows, empty, records.headers.get(role, ""), lambda _, cure=cure: cure)  # type: ignore[misc]
+                faults.add(records.rows, empty, records.headers.get(role, ""), cure)
 
 
-def _measurements(records: Records, columns: list[Field], stored_traits: Collection[str], work: Assembly) -> Measurements:
+def _measurements(
+    records: Records, columns: list[Field], stored_traits: Collection[str], work: Assembly
+) -> Measurements:
     measured = Measurements(records, work.options, work.faults)
     if records.kind not in ("plots", "means"):
         return measured
@@ -127,7 +133,9 @@ def _observations(records: Records, plot: Array, values: pd.DataFrame, work: Ass
     at = values.pop("at").to_numpy()
     values = values.assign(plot=plot[at], row=records.rows[at])
     if records.readings and (again := values.duplicated(["plot", "trait"])).any():
-        work.notes.append(f"Where a plot has several readings of {listing(values['trait'][again].unique())}, their mean is stored.")
+        work.notes.append(
+            f"Where a plot has several readings of {listing(values['trait'][again].unique())}, their mean is stored."
+        )
         return values.groupby(["plot", "trait"], as_index=False).agg({"value": "mean", "row": "first"})
     return distinct(values, ["plot", "trait"], ["value"], "this plot", work.faults)
 
@@ -139,14 +147,19 @@ def _positive(records: Records, role: str, faults: Faults) -> Array:
     each = records.numbers[role]
     each.check(records.rows, faults)
     wrong = each.number < 0 if role == "ems" else each.number <= 0
-    faults.add(records.rows, wrong, each.header, lambda at: f"{role} cannot be {each.text[at]}. Correct it, or leave it empty.")
+    faults.add(
+        records.rows, wrong, each.header, lambda at: f"{role} cannot be {each.text[at]}. Correct it, or leave it empty."
+    )
     return each.number
 
 
 def _means(records: Records, trial: Array, values: pd.DataFrame, faults: Faults) -> pd.DataFrame:
     at = values.pop("at").to_numpy()
     means = values.rename(columns={"value": "mean"}).assign(
-        trial=trial[at], treatment=records.label("treatment")[at], reps=_positive(records, "reps", faults)[at], row=records.rows[at]
+        trial=trial[at],
+        treatment=records.label("treatment")[at],
+        reps=_positive(records, "reps", faults)[at],
+        row=records.rows[at],
     )
     return distinct(means, ["trial", "trait", "treatment"], ["mean", "reps"], "this treatment's mean", faults)
 
@@ -170,20 +183,38 @@ def _errors(records: Records, trial: Array, measured: Measurements, faults: Faul
     ems, df = (_positive(records, role, faults) for role in ("ems", "df"))
     given = ~np.isnan(ems)
     cure = "an EMS needs its degrees of freedom. Fill them in."
-    faults.add(records.rows, given & np.isin(records.numbers["df"].state, (State.BLANK, State.LOST)), records.headers["df"], lambda _: cure)
+    faults.add(
+        records.rows,
+        given & np.isin(records.numbers["df"].state, (State.BLANK, State.LOST)),
+        records.headers["df"],
+        cure,
+    )
     reps = _positive(records, "reps", faults) if records.kind == "ems" else np.nan
-    errors = pd.DataFrame({"trial": trial, "trait": _row_traits(records, measured), "ems": ems, "df": df, "reps": reps, "row": records.rows})
+    errors = pd.DataFrame(
+        {
+            "trial": trial,
+            "trait": _row_traits(records, measured),
+            "ems": ems,
+            "df": df,
+            "reps": reps,
+            "row": records.rows,
+        }
+    )
     return distinct(errors[given], ["trial", "trait"], ["ems", "df"], "this trial's EMS", faults)
 
 
-def _effects(records: Records, trial: Array, columns: list[Field], measured: Measurements, work: Assembly) -> pd.DataFrame:
+def _effects(
+    records: Records, trial: Array, columns: list[Field], measured: Measurements, work: Assembly
+) -> pd.DataFrame:
     if not columns:
         raise InputError(f"{work.faults.place(records.rows[0])}: no column holds numbers, so there are no effects.")
     shared = {"trial": trial, "trait": _row_traits(records, measured), "reps": _positive(records, "reps", work.faults)}
     frames = []
     for position, each in enumerate(columns):
         each.check(records.rows, work.faults)
-        frame = pd.DataFrame({**shared, "term": each.name, "position": position, "estimate": each.number, "row": records.rows})
+        frame = pd.DataFrame(
+            {**shared, "term": each.name, "position": position, "estimate": each.number, "row": records.rows}
+        )
         frames.append(frame[~np.isin(each.state, (State.ABSENT, State.BLANK))])
     return distinct(pd.concat(frames), ["trial", "trait", "position"], ["estimate"], "this trial", work.faults)
 

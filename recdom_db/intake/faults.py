@@ -28,7 +28,7 @@ class Faults:
         same = beside is not None and beside // _ROWS_PER_SHEET == sheet
         return f"row {number}" if same else f"{self._sheets[sheet]}, row {number}"
 
-    def add(self, rows: Array, wrong: Array, header: str, describe: Callable[[int], str]) -> None:
+    def add(self, rows: Array, wrong: Array, header: str, describe: str | Callable[[int], str]) -> None:
         """A fault for each position at which `wrong` is true."""
         positions = np.flatnonzero(wrong)
         if not header:  # A fault of a whole row is usually the echo of one in its cells.
@@ -36,7 +36,8 @@ class Faults:
         self._total += len(positions)
         column = f', column "{header}"' if header else ""
         for at in positions[:MOST_FAULTS].tolist():
-            self._found.append((rows[at], f"{self.place(rows[at])}{column}: {describe(at)}"))
+            text = describe if isinstance(describe, str) else describe(at)
+            self._found.append((rows[at], f"{self.place(rows[at])}{column}: {text}"))
 
     def stop_if_any(self) -> None:
         if self._found:

@@ -56,7 +56,9 @@ class Table:
             return replace(column, cells=column.cells[positions])
 
         roles = {role: cut(column) for role, column in self.roles.items()}
-        return Table(self.sheet, self.layout, self.rows[positions], roles, [*map(cut, self.others)], [*map(cut, self.ignored)])
+        return Table(
+            self.sheet, self.layout, self.rows[positions], roles, [*map(cut, self.others)], [*map(cut, self.ignored)]
+        )
 
     def keyed(self, keys: str) -> list[Column]:
         """The columns with these folded headers, in that order."""
@@ -112,12 +114,14 @@ def read_table(sheet: Sheet, options: ImportOptions, faults: Faults, notes: list
     for position, cells in enumerate(body):
         if not headers[position] and (filled := labels.where(cells, bool)).any():
             if position > last and sheet.separator:
-                faults.add(rows, filled, "", lambda _: too_many_fields(sheet.separator))
+                faults.add(rows, filled, "", too_many_fields(sheet.separator))
                 break
             notes.append(f"{sheet.place}: column {position + 1} has no header, and was passed over.")
     columns = [Column(header, cells, header) for header, cells in zip(headers, body, strict=True) if header]
     ignored = {matching(name, headers) for name in options.ignore}
-    for header, times in Counter(column.header.casefold() for column in columns if column.header not in ignored).items():
+    for header, times in Counter(
+        column.header.casefold() for column in columns if column.header not in ignored
+    ).items():
         if times > 1:
             raise InputError(f'{sheet.place}, row {start + 1}: {times} columns are headed "{header}". Rename one.')
     layout = PLAIN if options.kind in _ROLES_OF_KIND else layout_of([key_of(header) for header in headers])

@@ -50,7 +50,7 @@ class Measurements:
         return self._options.trait_name or named
 
     def frame(self, trial: Array) -> pd.DataFrame:
-        """at, trait, value. A trait that is blank throughout a trial in which others are filled was not measured there."""
+        """at, trait, value. A trait that is blank in a whole trial, where others are filled, was not measured."""
         filled = np.zeros(trial.max() + 1, bool)
         for _, at, _, blank in self._parts:
             filled[trial[at[~blank]]] = True
@@ -61,7 +61,9 @@ class Measurements:
             names.append(labels.constant(name, kept.sum()))
             positions.append(at[kept])
             values.append(value[kept])
-        return pd.DataFrame({"at": np.concatenate(positions), "trait": labels.joined(names), "value": np.concatenate(values)})
+        return pd.DataFrame(
+            {"at": np.concatenate(positions), "trait": labels.joined(names), "value": np.concatenate(values)}
+        )
 
     def _add(self, name: str, unit: str, field: Field, rows: Array) -> None:
         name = next((known for known in self.units if known.casefold() == name.casefold()), name)
@@ -75,7 +77,7 @@ class Measurements:
             factor = conversion(given or unit, wanted)
             if factor is None:
                 problem = f"{name} is in {given or unit} here, but in {wanted} elsewhere. Convert one of them."
-                self._faults.add(self._records.rows[at], stated == given, "", lambda _, text=problem: text)  # type: ignore[misc]
+                self._faults.add(self._records.rows[at], stated == given, "", problem)
             elif factor != 1:
                 values[stated == given] *= factor
         self._parts.append((name, at, values, field.state[at] == State.BLANK))
@@ -94,9 +96,13 @@ class Measurements:
             )
 
 
-def distinct(frame: pd.DataFrame, keys: Sequence[str], values: Sequence[str], what: str, faults: Faults) -> pd.DataFrame:
+def distinct(
+    frame: pd.DataFrame, keys: Sequence[str], values: Sequence[str], what: str, faults: Faults
+) -> pd.DataFrame:
     """One row for each key. A repeat is dropped if it agrees, and is a fault if it does not."""
-    ids = labels.group_ids(*(frame[key].array if frame[key].dtype == "category" else frame[key].to_numpy() for key in keys))
+    ids = labels.group_ids(
+        *(frame[key].array if frame[key].dtype == "category" else frame[key].to_numpy() for key in keys)
+    )
     first = labels.first_rows(ids)
     if len(first) == len(frame):
         return frame
@@ -105,7 +111,10 @@ def distinct(frame: pd.DataFrame, keys: Sequence[str], values: Sequence[str], wh
 
     def describe(at: int) -> str:
         earlier = faults.place(rows[first[ids[at]]], beside=rows[at])
-        return f"{what} is also in {earlier}, with another value. Delete one, or add a trial column if these are two trials."
+        return (
+            f"{what} is also in {earlier}, with another value. "
+            "Delete one, or add a trial column if these are two trials."
+        )
 
     faults.add(rows, differs, "", describe)
     return frame.iloc[first].reset_index(drop=True)

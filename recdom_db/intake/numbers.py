@@ -58,7 +58,10 @@ class Readings:
         """The decimal marks that some cell leaves no doubt of."""
         if (self.state == State.TEXT).sum() > (self.state == State.NUMBER).sum():
             return set()
-        only = {"point": np.isnan(self.comma) > np.isnan(self.point), "comma": np.isnan(self.point) > np.isnan(self.comma)}
+        only = {
+            "point": np.isnan(self.comma) > np.isnan(self.point),
+            "comma": np.isnan(self.point) > np.isnan(self.comma),
+        }
         return {mark for mark, cells in only.items() if cells.any()}
 
     def settled(self, mark: str | None, points_are_decimal: bool) -> tuple[Array, Array]:

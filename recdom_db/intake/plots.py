@@ -39,12 +39,22 @@ def identify_plots(
 
     def twice(at: int) -> str:
         earlier = faults.place(rows[first[plot[at]]], beside=rows[at])
-        return f'plot "{label[at]}" of this trial is also in {earlier}. Give each plot its own label, or delete the copy.'
+        return (
+            f'plot "{label[at]}" of this trial is also in {earlier}. Give each plot its own label, or delete the copy.'
+        )
 
     clash = (cell != cell[first[plot]]) | (again & labelled & (not records.readings))
     faults.add(rows, clash, records.headers.get("plot", ""), twice)
-    described = {"treatment": treatment, "rep": rep, "block": block, "whole_plot": records.label("whole_plot"), "label": label}
-    return plot, pd.DataFrame({"trial": trial[first], **{name: cells[first] for name, cells in described.items()}, "row": rows[first]})
+    described = {
+        "treatment": treatment,
+        "rep": rep,
+        "block": block,
+        "whole_plot": records.label("whole_plot"),
+        "label": label,
+    }
+    return plot, pd.DataFrame(
+        {"trial": trial[first], **{name: cells[first] for name, cells in described.items()}, "row": rows[first]}
+    )
 
 
 def _check_blocks_are_filled(records: Records, trial: Array, faults: Faults) -> None:
@@ -53,7 +63,7 @@ def _check_blocks_are_filled(records: Records, trial: Array, faults: Faults) -> 
         if not filled.all():
             lacking = labels.varies_within(trial, filled) & ~filled
             cure = f"the {role} is empty, though other plots of this trial have one. Fill it in."
-            faults.add(records.rows, lacking, records.headers[role], lambda _, cure=cure: cure)  # type: ignore[misc]
+            faults.add(records.rows, lacking, records.headers[role], cure)
 
 
 def _labels(records: Records, trial: Array, part: Array) -> pd.Categorical:
@@ -96,7 +106,9 @@ def _note_repeats(records: Records, again: Array, faults: Faults, notes: list[st
     first = again.argmax()
     example = f'"{records.label("treatment")[first]}" at {faults.place(records.rows[first])}'
     if {"rep", "block"} & set(records.labels):
-        notes.append(f"{count(again.sum(), 'row')} repeat a treatment in its block, such as {example}. Each is a separate plot.")
+        notes.append(
+            f"{count(again.sum(), 'row')} repeat a treatment in its block, such as {example}. Each is a separate plot."
+        )
     else:
         notes.append(
             f"There is no block column, and {count(again.sum(), 'row')} repeat a treatment, such as {example}. "

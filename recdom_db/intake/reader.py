@@ -112,13 +112,17 @@ def _holds_data(table: Table) -> bool:
     named = len(table.roles) + sum(bool(column.use) for column in table.others)
     measured = [*table.others, *(table.roles[role] for role in ("value", "mean", "ems") if role in table.roles)]
     digits = [labels.where(column.cells, lambda text: text.lstrip("-+.")[:1].isdigit()).any() for column in measured]
-    return folded(table.sheet.title) in ("sites", "locations") or (any(digits) and (named > 1 or "treatment" in table.roles))
+    return folded(table.sheet.title) in ("sites", "locations") or (
+        any(digits) and (named > 1 or "treatment" in table.roles)
+    )
 
 
 def _no_table(sheet: Sheet) -> str:
     first = next((row for row in sheet.top() if sum(map(bool, row)) > 1), None)
     if first is None:
-        return f"{sheet.place} holds no table. It needs a header row, and columns divided by commas, semicolons or tabs."
+        return (
+            f"{sheet.place} holds no table. It needs a header row, and columns divided by commas, semicolons or tabs."
+        )
     return (
         f"{sheet.place} has no rows of data below a header that names a site or a treatment. It starts with "
         f"{listing(filter(None, first))}. If those are headers, give their roles, as in --column site=HEADER."
@@ -170,7 +174,7 @@ def _experiments(records: Records, known: Known, work: Assembly) -> Iterator[tup
         return
     experiment = records.labels["experiment"]
     cure = "the experiment has no name. Fill it in, or give --experiment NAME."
-    work.faults.add(records.rows, experiment == "" if "" in experiment.categories else np.zeros(0, bool), "", lambda _: cure)
+    work.faults.add(records.rows, experiment == "" if "" in experiment.categories else np.zeros(0, bool), "", cure)
     names = sorted(experiment.unique())
     for name in names:
         own = records if len(names) == 1 else records.take(np.flatnonzero(experiment == name))

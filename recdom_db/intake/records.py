@@ -91,7 +91,7 @@ def read_records(kind: str, table: Table, options: ImportOptions, faults: Faults
     for role, header in headers.items():
         if role in found:
             overlong = labels.where(found[role], lambda text: len(text) > LONGEST_LABEL)
-            faults.add(table.rows, overlong, header, lambda _: f"a label can have {LONGEST_LABEL} letters. Shorten it.")
+            faults.add(table.rows, overlong, header, f"a label can have {LONGEST_LABEL} letters. Shorten it.")
     others = _by_name(fields[len(numeric) :], kind)
     numbers = dict(zip(numeric, fields, strict=False))
     return Records(kind, table.rows, found, numbers, others, headers, readings=table.layout.readings)
@@ -104,7 +104,9 @@ def _code(prefix: str, ids: Sequence[str]) -> str:
 def _fields(table: Table, columns: list[Column], options: ImportOptions) -> list[Field]:
     """A column's own cells settle its decimal mark; failing that, the rest of the sheet does."""
     suffix, separator = table.layout.cell_suffix, table.sheet.separator
-    cells = [labels.recoded(each.cells, lambda text: re.sub(suffix, "", text)) if suffix else each.cells for each in columns]
+    cells = [
+        labels.recoded(each.cells, lambda text: re.sub(suffix, "", text)) if suffix else each.cells for each in columns
+    ]
     readings = [Readings.of(each, options.missing) for each in cells]
     in_sheet = {mark for each in readings for mark in each.marks()}
     fields = []
@@ -115,7 +117,9 @@ def _fields(table: Table, columns: list[Column], options: ImportOptions) -> list
         points_are_decimal = not separator or (separator != ";" and "comma" not in marks and not options.decimal)
         name, unit = split_unit(column.name)
         unit = unit or ("kg/ha" if table.layout.season_is_date and name == "yield" and _is_carob(table) else "")
-        fields.append(Field(column.header, name, unit, column.use, reading.cells, *reading.settled(mark, points_are_decimal)))
+        fields.append(
+            Field(column.header, name, unit, column.use, reading.cells, *reading.settled(mark, points_are_decimal))
+        )
     return fields
 
 

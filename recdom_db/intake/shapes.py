@@ -97,7 +97,11 @@ def _require(table: Table, kind: str) -> None:
 
 def _without_summaries(table: Table, notes: list[str]) -> Table:
     """A row of totals has such a word as one label, and lacks another."""
-    keys = [table.roles[role].cells for role in ("site", "season", "year", "treatment", "rep", "block") if role in table.roles]
+    keys = [
+        table.roles[role].cells
+        for role in ("site", "season", "year", "treatment", "rep", "block")
+        if role in table.roles
+    ]
     if not keys:
         return table
     named = np.any([labels.where(cells, lambda text: folded(text) in _SUMMARIES) for cells in keys], axis=0)

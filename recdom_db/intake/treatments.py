@@ -26,27 +26,36 @@ def with_treatments(records: Records, trial: Array, options: ImportOptions) -> R
             fields[key] = replace(each, text=_levels(each), state=np.zeros_like(each.state))
     factors = [each for each in fields.values() if each.use == "factor"]
     if factors and named is not None and _crossed(named, factors):
-        header = records.headers["treatment"]
+        own = records.headers["treatment"]
         nothing = np.full(len(named), np.nan)
-        factors.insert(0, Field(header, header, "", "factor", named, nothing, np.zeros(len(named), np.int8)))
+        factors.insert(0, Field(own, own, "", "factor", named, nothing, np.zeros(len(named), np.int8)))
         fields = {"treatment": factors[0], **fields}
         named = None
     if factors and named is None:
         found["treatment"] = labels.combined([each.text for each in factors], lambda *levels: _name(factors, levels))
     headers = [each.header for each in factors]
-    if whole := [factors[headers.index(header)].text for name in options.whole_plot if (header := matching(name, headers))]:
+    if whole := [
+        factors[headers.index(header)].text for name in options.whole_plot if (header := matching(name, headers))
+    ]:
         found["whole_plot"] = labels.combined(whole, lambda *levels: " ".join(levels).strip())
     return replace(records, labels=found, fields=fields)
 
 
 def _levels(factor: Field) -> pd.Categorical:
     """A rate is the same level whether it is typed 7.5 or 7,5. Words such as none or - are levels too."""
-    numbers = dict(zip(*(part[labels.first_rows(labels.group_ids(factor.text))] for part in (factor.text, factor.number)), strict=True))
+    numbers = dict(
+        zip(
+            *(part[labels.first_rows(labels.group_ids(factor.text))] for part in (factor.text, factor.number)),
+            strict=True,
+        )
+    )
     is_rate = not (factor.state == State.TEXT).any()
 
     def level(text: str) -> str:
         number = numbers.get(text, np.nan)
-        return "" if text == "NA" else f"{number:.12g}" if is_rate and np.isfinite(number) and not text.isdigit() else text
+        return (
+            "" if text == "NA" else f"{number:.12g}" if is_rate and np.isfinite(number) and not text.isdigit() else text
+        )
 
     return labels.recoded(factor.text, level)
 

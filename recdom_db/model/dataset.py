@@ -9,7 +9,7 @@ import pandas as pd
 PLOT_LABELS = ["rep", "block", "whole_plot", "label"]
 
 
-def _frame(*columns: str) -> Any:
+def no_rows(*columns: str) -> Any:
     return field(default_factory=lambda: pd.DataFrame(columns=list(columns)))
 
 
@@ -20,16 +20,16 @@ class Dataset:
     experiment: str | None
     """None where there are only site attributes."""
     sites: Sequence[str] = ()
-    trials: pd.DataFrame = _frame("site", "season", "label")
-    plots: pd.DataFrame = _frame("trial", "treatment", *PLOT_LABELS, "row")
-    observations: pd.DataFrame = _frame("plot", "trait", "value", "row")
-    means: pd.DataFrame = _frame("trial", "trait", "treatment", "mean", "reps", "row")
-    errors: pd.DataFrame = _frame("trial", "trait", "ems", "df", "reps", "row")
-    effects: pd.DataFrame = _frame("trial", "trait", "term", "position", "estimate", "reps", "row")
-    site_attributes: pd.DataFrame = _frame("site", "name", "value", "row")
-    trial_attributes: pd.DataFrame = _frame("trial", "name", "value", "row")
-    treatment_attributes: pd.DataFrame = _frame("treatment", "name", "value", "row")
-    exclusions: pd.DataFrame = _frame("trial", "plot", "treatment", "trait", "reason")
+    trials: pd.DataFrame = no_rows("site", "season", "label")
+    plots: pd.DataFrame = no_rows("trial", "treatment", *PLOT_LABELS, "row")
+    observations: pd.DataFrame = no_rows("plot", "trait", "value", "row")
+    means: pd.DataFrame = no_rows("trial", "trait", "treatment", "mean", "reps", "row")
+    errors: pd.DataFrame = no_rows("trial", "trait", "ems", "df", "reps", "row")
+    effects: pd.DataFrame = no_rows("trial", "trait", "term", "position", "estimate", "reps", "row")
+    site_attributes: pd.DataFrame = no_rows("site", "name", "value", "row")
+    trial_attributes: pd.DataFrame = no_rows("trial", "name", "value", "row")
+    treatment_attributes: pd.DataFrame = no_rows("treatment", "name", "value", "row")
+    exclusions: pd.DataFrame = no_rows("trial", "plot", "treatment", "trait", "reason")
     units: Mapping[str, str] = field(default_factory=dict)
     """Every trait, with its unit or "". The trait "" is one that the file does not name."""
     factors: Sequence[str] = ()

@@ -40,6 +40,11 @@ def folded(text: str) -> str:
     return "".join(letter for letter in unicodedata.normalize("NFKD", text).casefold() if letter.isalnum())
 
 
+def domain_order(names: Iterable[str]) -> list[str]:
+    """Natural order, but with AA after Z."""
+    return sorted(names, key=lambda name: (len(name) == 2 and name.isalpha() and name.isupper(), natural_key(name)))
+
+
 def domain_names(taken: Iterable[str] = ()) -> Iterator[str]:
     """A, B, ... Z, AA, AB, ..., passing over those that are taken."""
     used = set(taken)

@@ -8,8 +8,29 @@ from typing import Any, Self
 from recdom_db.model.errors import RecdomError, unknown
 
 PROFILES = ("response", "means", "effects", "contrasts", "attributes")
-METRICS = ("sqeuclidean", "euclidean", "manhattan", "canberra", "braycurtis", "correlation", "gower", "matching", "jaccard")  # fmt: skip
-LINKAGES = ("average", "complete", "within", "single", "weighted", "centroid", "median", "ward", "flexible", "information")  # fmt: skip
+METRICS = (
+    "sqeuclidean",
+    "euclidean",
+    "manhattan",
+    "canberra",
+    "braycurtis",
+    "correlation",
+    "gower",
+    "matching",
+    "jaccard",
+)
+LINKAGES = (
+    "average",
+    "complete",
+    "within",
+    "single",
+    "weighted",
+    "centroid",
+    "median",
+    "ward",
+    "flexible",
+    "information",
+)
 DIVISIONS = ("divisive", "association", "information-divisive")
 METHODS = ("precision", *LINKAGES, *DIVISIONS, "ratio", "kmeans", "recurrent")
 SECTIONS = ("findings", "evidence", "domains", "seasons", "across", "methods")
@@ -50,7 +71,9 @@ class Options:
 
     def settings(self) -> dict[str, Any]:
         """The options that differ from their defaults, as plain values."""
-        given = {each.name: getattr(self, each.name) for each in fields(self) if getattr(self, each.name) != each.default}
+        given = {
+            each.name: getattr(self, each.name) for each in fields(self) if getattr(self, each.name) != each.default
+        }
         return {name: str(value) if isinstance(value, Path) else value for name, value in given.items()}
 
 
@@ -80,14 +103,20 @@ class ImportOptions(Options):
     kind: str | None = option(None, "What the rows are.", choices=("plots", "means", "ems", "effects", "sites"))
     dry_run: bool = option(False, "Show how each column would be taken and what would change.")
     replace: bool = option(False, "Let the file's values replace stored ones that differ.")
-    column: Sequence[str] = option((), "Say which column has a role, as in site=Village.", "Columns", metavar="ROLE=HEADER")
+    column: Sequence[str] = option(
+        (), "Say which column has a role, as in site=Village.", "Columns", metavar="ROLE=HEADER"
+    )
     factor: Sequence[str] = option((), "A column of factor levels.", "Columns", metavar="HEADER")
-    whole_plot: Sequence[str] = option((), "The factor on the whole plots of a split plot.", "Columns", metavar="FACTOR")
+    whole_plot: Sequence[str] = option(
+        (), "The factor on the whole plots of a split plot.", "Columns", metavar="FACTOR"
+    )
     trait: Sequence[str] = option((), "A column that was measured.", "Columns", metavar="HEADER")
     trait_name: str | None = option(None, "What bare means, EMS or effects measure.", "Columns", metavar="NAME")
     ignore: Sequence[str] = option((), "A column to pass over.", "Columns", metavar="HEADER")
     sheet: Sequence[str] = option((), "Read only this sheet of a workbook.", "Reading", metavar="NAME")
-    decimal: str | None = option(None, "The decimal mark, where 1,234 could be either.", "Reading", choices=("point", "comma"))
+    decimal: str | None = option(
+        None, "The decimal mark, where 1,234 could be either.", "Reading", choices=("point", "comma")
+    )
     missing: Sequence[str] = option((), "Another way in which the file marks a lost value.", "Reading", metavar="TEXT")
     encoding: str | None = option(None, "The text encoding, such as cp1250.", "Reading", metavar="NAME")
 
@@ -109,8 +138,12 @@ class Selection(Options):
 class CostOptions(Options):
     trait: str | None = option(None, "The trait that is sold.", metavar="NAME")
     price: float | None = option(None, "The field price of one unit of the trait.", least=1e-12, most=1e15)
-    adjustment: float | None = option(None, "Percent by which farmers' yields fall short. The default is 10.", least=0, most=99)
-    minimum_return: float | None = option(None, "The least acceptable marginal rate of return, percent. The default is 100.", least=0, most=10_000)
+    adjustment: float | None = option(
+        None, "Percent by which farmers' yields fall short. The default is 10.", least=0, most=99
+    )
+    minimum_return: float | None = option(
+        None, "The least acceptable marginal rate of return, percent. The default is 100.", least=0, most=10_000
+    )
     cost: Sequence[str] = option((), "What a treatment costs.", metavar="TREATMENT=AMOUNT")
     level_cost: Sequence[str] = option((), "What a factor's level costs.", metavar="FACTOR:LEVEL=AMOUNT")
     unit_cost: Sequence[str] = option((), "What one unit of a numeric factor costs.", metavar="FACTOR=AMOUNT")

@@ -26,6 +26,13 @@ def amount(value: float, unit: str = "") -> str:
     return f"{value:,.{decimals_for(value)}f} {unit}".strip()
 
 
+def with_interval(value: float, low: float, high: float, unit: str = "", between: str = "") -> str:
+    """ "1.54 t/ha above the check (95% interval 1.35 to 1.73)", all to the decimals that the interval deserves."""
+    places = decimals_for(high - low, 2)
+    stated = " ".join(filter(None, [f"{value:z,.{places}f}", unit, between]))
+    return f"{stated} (95% interval {low:z,.{places}f} to {high:z,.{places}f})"
+
+
 def in_season(season: str) -> str:
     return f" in {season}" if season else ""
 

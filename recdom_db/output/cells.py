@@ -9,9 +9,36 @@ from recdom_db.model.result import Grid
 from recdom_db.model.wording import decimals_for
 
 _PROBABILITIES = ("p", "p_adjusted", "p_spread")
-_DECIMALS = {"cv": 1, "percent": 0, "expected": 0, "mrr": 0, "ss_t": 1, "f": 2, "t": 2, "chi_square": 1, "max_over_min": 1}
-_DECIMALS |= dict.fromkeys(("probability", "confidence", "support", "cohesion", "agreement", "repeatability", "rv", "r_squared"), 2)
-_DECIMALS |= dict.fromkeys(("ratio", "cophenetic", "chaining", "error_ratio", "forecast_ratio", "lost_to_check", "explained", "slope", "slope_se"), 2)
+_DECIMALS = {
+    "cv": 1,
+    "percent": 0,
+    "expected": 0,
+    "mrr": 0,
+    "ss_t": 1,
+    "f": 2,
+    "t": 2,
+    "chi_square": 1,
+    "max_over_min": 1,
+}
+_DECIMALS |= dict.fromkeys(
+    ("probability", "confidence", "support", "cohesion", "agreement", "repeatability", "rv", "r_squared"), 2
+)
+_DECIMALS |= dict.fromkeys(
+    (
+        "ratio",
+        "cophenetic",
+        "chaining",
+        "error_ratio",
+        "forecast_ratio",
+        "lost_to_check",
+        "explained",
+        "slope",
+        "slope_se",
+    ),
+    2,
+)
+_HEADERS = {"ss_t": "SS(t)", "cv": "CV %", "mrr": "MRR %", "f": "F", "r_squared": "R²", "max_over_min": "max/min"}
+_HEADERS |= {name: name.upper() for name in ("ems", "sed", "lsd", "se", "ss", "ms", "rv")}
 _INTERVALS = {"low": "high", "gain_low": "gain_high"}
 
 
@@ -23,7 +50,7 @@ class Column:
 
 
 def formatted(frame: pd.DataFrame) -> list[Column]:
-    """The columns that have anything in them. A column's numbers share their decimals, and an interval its estimate's."""
+    """The columns that are not empty. Each has one number of decimals, and an interval has its estimate's."""
     frame = frame.infer_objects()
     decimals = {name: _decimals(str(name), frame[name]) for name in frame if frame[name].dtype.kind == "f"}
     names = list(frame.columns)
@@ -31,7 +58,11 @@ def formatted(frame: pd.DataFrame) -> list[Column]:
         if low in decimals and high in decimals:
             decimals[low] = decimals[high] = decimals.get(names[names.index(low) - 1], decimals[low])
     columns = [
-        Column(str(name).replace("_", " "), [cell(value, decimals.get(name), str(name)) for value in frame[name]], frame[name].dtype.kind in "fiu")
+        Column(
+            _HEADERS.get(name, str(name).replace("_", " ")),
+            [cell(value, decimals.get(name), str(name)) for value in frame[name]],
+            frame[name].dtype.kind in "fiu",
+        )
         for name in names
     ]
     return [column for column in columns if any(column.cells)]
@@ -64,10 +95,17 @@ def as_grid(frame: pd.DataFrame, grid: Grid) -> list[Column]:
     numeric = frame[grid.value].dtype.kind == "f"
     decimals = _decimals(grid.value, frame[grid.value]) if numeric else None
     across = [name for name in grid.columns if frame[name].nunique() > 1] or list(grid.columns[-1:])
-    across = [name for name in across if name != "trial" or frame.duplicated([*grid.rows, *(set(across) - {"trial"})]).any()] or list(grid.columns[:1])
-    row, column = (frame.groupby(list(names), sort=False, dropna=False).ngroup().to_numpy() for names in (grid.rows, across))
+    across = [
+        name for name in across if name != "trial" or frame.duplicated([*grid.rows, *(set(across) - {"trial"})]).any()
+    ] or list(grid.columns[:1])
+    row, column = (
+        frame.groupby(list(names), sort=False, dropna=False).ngroup().to_numpy() for names in (grid.rows, across)
+    )
     cells = np.full((row.max() + 1, column.max() + 1), "", object)
     cells[row, column] = [cell(value, decimals) or ("" if numeric else "–") for value in frame[grid.value]]
     headers = [" ".join(filter(None, map(cell, labels))) for labels in frame[across].drop_duplicates().to_numpy()]
-    side = [Column(each.header.removesuffix(" a"), each.cells, each.numeric) for each in formatted(frame[list(grid.rows)].drop_duplicates())]
+    side = [
+        Column(each.header.removesuffix(" a"), each.cells, each.numeric)
+        for each in formatted(frame[list(grid.rows)].drop_duplicates())
+    ]
     return [*side, *(Column(header, list(own), True) for header, own in zip(headers, cells.T, strict=True))]

@@ -31,7 +31,9 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         scratch.replace(path)
     except OSError as error:
-        raise RecdomError(f"{path} cannot be written: {error.strerror or error}. Check the folder, and close the file if it is open.") from None
+        raise RecdomError(
+            f"{path} cannot be written: {error.strerror or error}. Check the folder, and close the file if it is open."
+        ) from None
     finally:
         if scratch.parent.is_dir():
             scratch.unlink(missing_ok=True)
@@ -61,7 +63,11 @@ def _values(column: pd.Series) -> list[Any]:
     """Python values, with None for what is missing or infinite."""
     missing = column.isna() | (column.isin([np.inf, -np.inf]) if column.dtype.kind == "f" else False)
     values: list[Any] = column.astype(object).where(~missing, None).tolist()
-    return [value.item() if isinstance(value, np.generic) else value for value in values] if column.dtype == object else values
+    return (
+        [value.item() if isinstance(value, np.generic) else value for value in values]
+        if column.dtype == object
+        else values
+    )
 
 
 def _rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
@@ -69,7 +75,10 @@ def _rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
 
 
 def write_json(frames: Mapping[str, pd.DataFrame], stream: TextIO) -> None:
-    tables = {name: [dict(zip(names, row, strict=True)) for names in [list(frame.columns)] for row in _rows(frame)] for name, frame in frames.items()}
+    tables = {
+        name: [dict(zip(names, row, strict=True)) for names in [list(frame.columns)] for row in _rows(frame)]
+        for name, frame in frames.items()
+    }
     stream.write(json.dumps(tables, ensure_ascii=False, allow_nan=False) + "\n")
 
 
@@ -79,7 +88,9 @@ def write_workbook(frames: Mapping[str, pd.DataFrame], path: Path, subject: str 
 
     for name, frame in frames.items():
         if len(frame) > MOST_SHEET_ROWS:
-            raise RecdomError(f"The table {name} has {len(frame):,} rows, and a sheet holds {MOST_SHEET_ROWS:,}. Write it as CSV.")
+            raise RecdomError(
+                f"The table {name} has {len(frame):,} rows, and a sheet holds {MOST_SHEET_ROWS:,}. Write it as CSV."
+            )
     try:
         with xlsxwriter.Workbook(path, {"constant_memory": True}) as workbook:
             workbook.set_properties({"subject": subject})
@@ -97,7 +108,9 @@ def _write_sheet(sheet: Any, frame: pd.DataFrame, bold: Any, text: Any) -> None:
         # Formatted as text, so that a label typed in later keeps its leading zeros.
         is_text = column.dtype.kind == "O" and all(isinstance(value, str) for value in sample)
         width = max([len(str(header)), *(len(value) for value in sample if is_text)])
-        sheet.set_column(position, position, min(max(width + 2, 10), 110 if frame.shape[1] == 1 else 50), text if is_text else None)
+        sheet.set_column(
+            position, position, min(max(width + 2, 10), 110 if frame.shape[1] == 1 else 50), text if is_text else None
+        )
         sheet.write_string(0, position, str(header), bold)
     for number, row in enumerate(_rows(frame), 1):
         for position, value in enumerate(row):

@@ -59,10 +59,16 @@ def _table(console: Console, name: str, table: Table, in_full: bool) -> None:
         rows, most = len(frame), MOST_ITEMS
         _items(console, frame if in_full else frame.head(most))
     else:
-        most, columns = MOST_ROWS, _gridded(console, table) if table.grid and not in_full and len(frame) <= _MOST_IN_GRID else []
+        most, columns = (
+            MOST_ROWS,
+            _gridded(console, table) if table.grid and not in_full and len(frame) <= _MOST_IN_GRID else [],
+        )
         rows = len(columns[0].cells) if columns else len(frame)
         columns = columns or formatted(frame if in_full else frame.head(most))
-        columns = [Column(each.header, each.cells if in_full else each.cells[:most], each.numeric) for each in _without_constants(console, columns, rows if rows <= most or in_full else 0)]
+        columns = [
+            Column(each.header, each.cells if in_full else each.cells[:most], each.numeric)
+            for each in _without_constants(console, columns, rows if rows <= most or in_full else 0)
+        ]
         _columns(console, columns, in_full)
     if rows > most and not in_full:
         console.print(plain(f"... and {rows - most:,} more rows. For all, add --table {name}.", "dim"))
@@ -104,7 +110,9 @@ def _columns(console: Console, columns: list[Column], in_full: bool) -> None:
         spare -= max(extra, 0)
     grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style="")
     for column, width in zip(own, widths, strict=True):
-        grid.add_column(plain(column.header), justify="right" if column.numeric else "left", width=width, overflow="fold")
+        grid.add_column(
+            plain(column.header), justify="right" if column.numeric else "left", width=width, overflow="fold"
+        )
     for row in zip(*(column.cells for column in own), strict=True):
         grid.add_row(*map(plain, row))
     console.print(grid)

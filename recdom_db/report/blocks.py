@@ -116,7 +116,11 @@ def listed(
     if frame.empty:
         return
     shown = frame if grid else frame.head(most)
-    cells = as_grid(shown, table.grid) if grid and table.grid else formatted(shown if columns is None else shown[list(columns)])
+    cells = (
+        as_grid(shown, table.grid)
+        if grid and table.grid
+        else formatted(shown if columns is None else shown[list(columns)])
+    )
     total = len(cells[0].cells) if grid else len(frame)
     cells = [Column(each.header, each.cells[:most], each.numeric) for each in cells]
     if total > most:
@@ -125,7 +129,11 @@ def listed(
     flagged = shown[flag].fillna(False).astype(bool).tolist() if flag else []
     parts = list(_fitted(cells))
     for number, part in enumerate(parts):
-        marks = {at: [styles.get(cell) for cell in each.cells] for at, each in enumerate(part) if styles and each.header == "domain"}
+        marks = {
+            at: [styles.get(cell) for cell in each.cells]
+            for at, each in enumerate(part)
+            if styles and each.header == "domain"
+        }
         yield Listing(caption + ", continued" * bool(number), part, note * (part is parts[-1]), flagged, marks)
 
 

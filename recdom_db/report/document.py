@@ -49,11 +49,24 @@ def write_report(document: Document, path: Path, options: ReportOptions, check_n
             rendered.write_pdf(scratch, **settings)
             pages = f" ({count(len(rendered.pages), 'page')})"
     if options.workbook:
-        frames = {f"{name} {table}": frame for name, result in document.results.items() for table, frame in frames_of(result, None).items() if len(frame)}
-        notes += [f"The table {name} has too many rows for a sheet, and is left out of the workbook." for name, frame in frames.items() if len(frame) > MOST_SHEET_ROWS]
+        frames = {
+            f"{name} {table}": frame
+            for name, result in document.results.items()
+            for table, frame in frames_of(result, None).items()
+            if len(frame)
+        }
+        notes += [
+            f"The table {name} has too many rows for a sheet, and is left out of the workbook."
+            for name, frame in frames.items()
+            if len(frame) > MOST_SHEET_ROWS
+        ]
         with replacing(workbook) as scratch:
-            write_workbook({name: frame for name, frame in frames.items() if len(frame) <= MOST_SHEET_ROWS}, scratch, _OWN_MARK)
-    return Result(summary=[*document.findings, f"Wrote {path}{pages}{f' and {workbook}' * options.workbook}."], left_out=notes)
+            write_workbook(
+                {name: frame for name, frame in frames.items() if len(frame) <= MOST_SHEET_ROWS}, scratch, _OWN_MARK
+            )
+    return Result(
+        summary=[*document.findings, f"Wrote {path}{pages}{f' and {workbook}' * options.workbook}."], left_out=notes
+    )
 
 
 _OWN_MARK = "The tables of a recdom report"
@@ -79,7 +92,13 @@ def _printer() -> Any:
 
 
 def _html(document: Document, options: ReportOptions) -> str:
-    templates = Environment(loader=FileSystemLoader(bundled("reports")), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    templates = Environment(
+        loader=FileSystemLoader(bundled("reports")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
     templates.filters["kind"] = lambda block: type(block).__name__
     css = [(bundled("reports") / "print.css").read_text(encoding="utf-8"), f"@page {{ size: {options.paper} }}"]
     if options.stylesheet:
@@ -90,7 +109,14 @@ def _html(document: Document, options: ReportOptions) -> str:
             raise RecdomError(f"The logo {options.logo} is not a PNG, JPEG or SVG file.")
         logo = f"data:{kind};base64,{base64.b64encode(_read(options.logo)).decode()}"
     style = Markup("\n".join(css).replace("</", "<\\/"))
-    return templates.get_template("document.html").render(document=document, style=style, logo=logo, institute=options.institute or "", today=date.today(), version=VERSION)
+    return templates.get_template("document.html").render(
+        document=document,
+        style=style,
+        logo=logo,
+        institute=options.institute or "",
+        today=date.today(),
+        version=VERSION,
+    )
 
 
 def _read(path: Path) -> bytes:

@@ -76,7 +76,9 @@ class Results:
         series = self.series
         styles = styles_for([*series.candidates.names, *series.lineage_names])
         for event in series.events if series.keeps_names else ():
-            styles.setdefault(series.seasons[event.season].grouping.names[event.group], styles[series.lineage_names[event.lineage]])
+            styles.setdefault(
+                series.seasons[event.season].grouping.names[event.group], styles[series.lineage_names[event.lineage]]
+            )
         return styles
 
     def in_full(self) -> dict[str, Result]:

@@ -30,7 +30,10 @@ def review(session: Session, experiment: str, options: ReportOptions, file_name:
         study, chosen = results.study, [name for name in SECTIONS if name in (options.section or SECTIONS)]
         # The evidence lists what the other sections had to leave out, so it is written last.
         with drawing():
-            written = {name: list(SECTIONS[name][1](results)) for name in steps(sorted(chosen, key="evidence".__eq__), "Writing")}
+            written = {
+                name: list(SECTIONS[name][1](results))
+                for name in steps(sorted(chosen, key="evidence".__eq__), "Writing")
+            }
         trials = study.experiment.trials.iloc[study.trials]
         counts = {"season": trials["season"].nunique(), "site": trials["site_id"].nunique(), "trial": len(trials)}
         counts |= {"plot": plots} if (plots := len(study.fitted.data.used_plots)) else {}

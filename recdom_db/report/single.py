@@ -21,7 +21,12 @@ from recdom_db.services.study import Study
 from recdom_db.services.verdict import Verdict
 from recdom_db.stats.methods import settled
 
-_OF_TREES = {"dendrogram": trees.dendrogram, "icicle": trees.icicle, "schedule": trees.schedule, "heatmap": trees.heatmap}
+_OF_TREES = {
+    "dendrogram": trees.dendrogram,
+    "icicle": trees.icicle,
+    "schedule": trees.schedule,
+    "heatmap": trees.heatmap,
+}
 
 
 def write_figure(study: Study[FigureOptions], path: Path) -> Result:
@@ -42,11 +47,15 @@ def _of_season(study: Study[FigureOptions]) -> tuple[Figure, str]:
     season = seasons[-1]
     styles, profiles = styles_for(season.grouping.names), season.profiles
     if options.kind == "biplot":
-        figure = domains.biplot(components_of(season, options), profiles.names, profiles.terms, season.grouping.domains, styles)
+        figure = domains.biplot(
+            components_of(season, options), profiles.names, profiles.terms, season.grouping.domains, styles
+        )
         return figure, f"the biplot{in_season(season.label)}"
     tree = trees.Tree.of(season, options)
     sample = f", for a seeded sample of {len(tree.names)} sites" * tree.sampled
-    return _OF_TREES[options.kind](tree, styles), f"the {options.kind} by the {tree.method} method{in_season(season.label)}{sample}"
+    return _OF_TREES[options.kind](
+        tree, styles
+    ), f"the {options.kind} by the {tree.method} method{in_season(season.label)}{sample}"
 
 
 def _stability(study: Study[FigureOptions]) -> tuple[Figure, str]:

@@ -13,7 +13,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.errors import RecdomError, TooLittleData
 from recdom_db.model.options import AdviceOptions
 from recdom_db.model.result import Grid, Result, Shown, Table, stacked
-from recdom_db.model.wording import amount, count, listing
+from recdom_db.model.wording import count, listing, with_interval
 from recdom_db.services.budgets import Economics
 from recdom_db.services.describing import Description
 from recdom_db.services.lasting import Series
@@ -26,7 +26,19 @@ from recdom_db.stats.prediction import Prediction, predict
 from recdom_db.stats.stability import regress
 
 BLANKET = "all"
-_ADVICE = ["domain", "treatment", "gain", "low", "high", "sites", "trials", "lost_to_check", "as_good", "blanket", "same_as"]
+_ADVICE = [
+    "domain",
+    "treatment",
+    "gain",
+    "low",
+    "high",
+    "sites",
+    "trials",
+    "lost_to_check",
+    "as_good",
+    "blanket",
+    "same_as",
+]
 
 
 @dataclass(frozen=True)
@@ -43,8 +55,17 @@ class _Outlook:
 
     @classmethod
     def each(cls, names: tuple[str, ...], domains: Array, prediction: Prediction) -> list["_Outlook"]:
-        parts = zip(names, prediction.means, prediction.variances, prediction.trials, stdtrit(prediction.df, 0.975), strict=False)
-        return [cls(name, domains == label, *rest) for label, (name, *rest) in enumerate(parts) if (domains == label).any()]
+        parts = zip(
+            names,
+            prediction.means,
+            prediction.variances,
+            prediction.trials,
+            stdtrit(prediction.df, 0.975),
+            strict=False,
+        )
+        return [
+            cls(name, domains == label, *rest) for label, (name, *rest) in enumerate(parts) if (domains == label).any()
+        ]
 
 
 @dataclass(frozen=True)
@@ -111,9 +132,16 @@ class Advice:
         """Each term's gain over the check or the candidates' mean, and half the width of its interval."""
         means, variances, own = outlook.means, outlook.variances, self.candidates
         if self.check is None:
-            base, variance = means[own].mean(), variances * (1 - 2 * np.isin(np.arange(len(means)), own) / len(own)) + variances[own].sum() / len(own) ** 2
+            base, variance = (
+                means[own].mean(),
+                variances * (1 - 2 * np.isin(np.arange(len(means)), own) / len(own))
+                + variances[own].sum() / len(own) ** 2,
+            )
         else:
-            base, variance = means[self.check], (variances + variances[self.check]) * (np.arange(len(means)) != self.check)
+            base, variance = (
+                means[self.check],
+                (variances + variances[self.check]) * (np.arange(len(means)) != self.check),
+            )
         return self.sign * (means - base), outlook.t * np.sqrt(np.maximum(variance, 0))
 
     def _lost(self, outlook: _Outlook, term: int) -> float:
@@ -122,18 +150,35 @@ class Advice:
 
         def by_trial(kept: Array) -> Array:
             counts = np.bincount(panel.row[kept], minlength=len(panel.units))
-            return np.asarray(np.bincount(panel.row[kept], panel.value[kept], len(counts)) / np.where(counts, counts, np.nan))
+            return np.asarray(
+                np.bincount(panel.row[kept], panel.value[kept], len(counts)) / np.where(counts, counts, np.nan)
+            )
 
-        margin = (by_trial(panel.term == term) - by_trial(panel.term >= 0 if self.check is None else panel.term == self.check))[outlook.rows]
-        return float((self.sign * margin[np.isfinite(margin)] < 0).mean()) if np.isfinite(margin).any() and term != self.check else np.nan
+        margin = (
+            by_trial(panel.term == term) - by_trial(panel.term >= 0 if self.check is None else panel.term == self.check)
+        )[outlook.rows]
+        return (
+            float((self.sign * margin[np.isfinite(margin)] < 0).mean())
+            if np.isfinite(margin).any() and term != self.check
+            else np.nan
+        )
 
     def _by_treatment(self, outlook: _Outlook) -> dict[str, Any]:
         (gains, margins), own = self._gains(outlook), self.candidates
         ranked = own[np.argsort(-gains[own], kind="stable")]
         best, rest = ranked[0], ranked[1:]
         tied = rest[gains[best] - gains[rest] < outlook.t * np.sqrt(outlook.variances[best] + outlook.variances[rest])]
-        row = {"treatment": self.panel.terms[best], "gain": gains[best], "low": gains[best] - margins[best], "high": gains[best] + margins[best]}
-        return row | {"trials": outlook.trials[best], "lost_to_check": self._lost(outlook, best), "as_good": listing((self.panel.terms[each] for each in tied), 6)}
+        row = {
+            "treatment": self.panel.terms[best],
+            "gain": gains[best],
+            "low": gains[best] - margins[best],
+            "high": gains[best] + margins[best],
+        }
+        return row | {
+            "trials": outlook.trials[best],
+            "lost_to_check": self._lost(outlook, best),
+            "as_good": listing((self.panel.terms[each] for each in tied), 6),
+        }
 
     def _factor_rows(self, outlook: _Outlook) -> pd.DataFrame:
         """An effect is what its plus level gives above its minus level."""
@@ -142,8 +187,17 @@ class Advice:
         named = study.factorial(summaries).two_level if summaries else {}
         at = [terms.index(name) for name in main_effects(terms)]
         effect, margin = outlook.means[at], outlook.t * np.sqrt(outlook.variances[at])
-        levels = [named.get(terms[term], ("−", "+"))[int(self.sign * value > 0)] for term, value in zip(at, effect, strict=True)]
-        columns = {"effect": effect, "low": effect - margin, "high": effect + margin, "level": levels, "clear": np.abs(effect) > margin}
+        levels = [
+            named.get(terms[term], ("−", "+"))[int(self.sign * value > 0)]
+            for term, value in zip(at, effect, strict=True)
+        ]
+        columns = {
+            "effect": effect,
+            "low": effect - margin,
+            "high": effect + margin,
+            "level": levels,
+            "clear": np.abs(effect) > margin,
+        }
         return pd.DataFrame({"domain": outlook.name, "factor": [terms[term] for term in at], **columns})
 
     def _by_factor(self, outlook: _Outlook) -> dict[str, Any]:
@@ -151,19 +205,35 @@ class Advice:
         clear = self._factor_rows(outlook).query("clear")
         gain, margin = clear["effect"].abs().sum() / 2, np.sqrt((((clear["high"] - clear["low"]) / 4) ** 2).sum())
         chosen = ", ".join(f"{factor} {level}" for factor, level in zip(clear["factor"], clear["level"], strict=True))
-        return {"treatment": chosen or "no factor has a clear effect", "gain": gain, "low": gain - margin, "high": gain + margin, "trials": int(outlook.rows.sum())}
+        return {
+            "treatment": chosen or "no factor has a clear effect",
+            "gain": gain,
+            "low": gain - margin,
+            "high": gain + margin,
+            "trials": int(outlook.rows.sum()),
+        }
 
     def _advice_rows(self, outlooks: list[_Outlook]) -> pd.DataFrame:
         advise = self._by_treatment if self.panel.relative else self._by_factor
-        table = pd.DataFrame([{"domain": each.name, "sites": len(np.unique(self.panel.sites[each.rows])), **advise(each)} for each in outlooks])
-        alike = [listing(table["domain"][(table["treatment"] == row.treatment) & (table["domain"] != row.domain)]) for row in table.itertuples()]
+        table = pd.DataFrame(
+            [
+                {"domain": each.name, "sites": len(np.unique(self.panel.sites[each.rows])), **advise(each)}
+                for each in outlooks
+            ]
+        )
+        alike = [
+            listing(table["domain"][(table["treatment"] == row.treatment) & (table["domain"] != row.domain)])
+            for row in table.itertuples()
+        ]
         return table.assign(blanket=advise(self.blanket)["treatment"], same_as=alike).reindex(columns=_ADVICE)
 
     @cached_property
     def levels(self) -> Array:
         """Each trial's general level, fair to which treatments it had."""
         panel = self.panel
-        own = np.concatenate([season.level if season.level is not None else np.zeros(len(season)) for season in panel.seasons])
+        own = np.concatenate(
+            [season.level if season.level is not None else np.zeros(len(season)) for season in panel.seasons]
+        )
         return np.asarray(own - np.bincount(panel.row, self.blanket.means[panel.term]) / np.bincount(panel.row))
 
     def _yields(self, outlook: _Outlook) -> Array:
@@ -171,16 +241,28 @@ class Advice:
 
     def _mean_rows(self, outlook: _Outlook) -> pd.DataFrame:
         (gains, margins), own = self._gains(outlook), self.candidates
-        columns = {"treatment": np.array(self.panel.terms), "mean": self._yields(outlook), "gain": gains, "low": gains - margins, "high": gains + margins}
-        return pd.DataFrame({"domain": outlook.name, **columns, "trials": outlook.trials}).iloc[own[np.argsort(-gains[own], kind="stable")]]
+        columns = {
+            "treatment": np.array(self.panel.terms),
+            "mean": self._yields(outlook),
+            "gain": gains,
+            "low": gains - margins,
+            "high": gains + margins,
+        }
+        return pd.DataFrame({"domain": outlook.name, **columns, "trials": outlook.trials}).iloc[
+            own[np.argsort(-gains[own], kind="stable")]
+        ]
 
     def stability_points(self) -> pd.DataFrame:
         """Each trial's level, and each treatment's mean there."""
         panel = self.panel
-        own = np.concatenate([season.level if season.level is not None else np.zeros(len(season)) for season in panel.seasons])
+        own = np.concatenate(
+            [season.level if season.level is not None else np.zeros(len(season)) for season in panel.seasons]
+        )
         value = panel.value + (own - np.bincount(panel.row, panel.value) / np.bincount(panel.row))[panel.row]
         index = self.levels + self.blanket.means[self.candidates].mean()
-        return pd.DataFrame({"treatment": pd.Categorical.from_codes(panel.term, panel.terms), "index": index[panel.row], "value": value})
+        return pd.DataFrame(
+            {"treatment": pd.Categorical.from_codes(panel.term, panel.terms), "index": index[panel.row], "value": value}
+        )
 
     def leading_lines(self, most: int = 5) -> pd.DataFrame:
         """The regressions of the advised treatments, the check and the next best."""
@@ -196,55 +278,95 @@ class Advice:
     def _economics(self) -> dict[str, Table]:
         names = pd.Index(self.study.experiment.treatments["name"])
         try:
-            economics = Economics.of(self.study, names.get_indexer(np.array(self.panel.terms)[self.candidates])) if self.sign > 0 else None
+            economics = (
+                Economics.of(self.study, names.get_indexer(np.array(self.panel.terms)[self.candidates]))
+                if self.sign > 0
+                else None
+            )
         except TooLittleData as why:
             self.study.notes.append(str(why))
             return {}
-        return economics.tables({each.name: self._yields(each)[self.candidates] for each in (*self.outlooks, self.blanket)}) if economics else {}
+        return (
+            economics.tables(
+                {each.name: self._yields(each)[self.candidates] for each in (*self.outlooks, self.blanket)}
+            )
+            if economics
+            else {}
+        )
 
     @cached_property
     def result(self) -> Result:
-        unit, everyone = self.study.trait.unit, list({each.name: each for each in (*self.outlooks, self.blanket)}.values())
+        unit, everyone = (
+            self.study.trait.unit,
+            list({each.name: each for each in (*self.outlooks, self.blanket)}.values()),
+        )
         over = f"over {self.baseline}" if self.panel.relative else "over the average of all combinations"
         tables = {
-            "advice": Table(f"Advice, with the gain {over} and its 95% interval", self._advice_rows(self.outlooks), unit=unit),
-            "blanket": Table("The blanket recommendation", self._advice_rows([self.blanket]).drop(columns=["blanket", "same_as"]), Shown.IN_FILES, unit),
+            "advice": Table(
+                f"Advice, with the gain {over} and its 95% interval", self._advice_rows(self.outlooks), unit=unit
+            ),
+            "blanket": Table(
+                "The blanket recommendation",
+                self._advice_rows([self.blanket]).drop(columns=["blanket", "same_as"]),
+                Shown.IN_FILES,
+                unit,
+            ),
         }
         if self.panel.relative:
             grid = Grid(("treatment",), ("domain",), "mean")
-            tables["means"] = Table("Expected treatment means, shrunk toward the overall means", lambda: pd.concat(map(self._mean_rows, everyone)), Shown.IN_FILES, unit, grid)
-            tables["stability"] = Table("Each treatment's regression on the trial mean (Hildebrand)", self._stability_rows, Shown.IN_FILES)
+            tables["means"] = Table(
+                "Expected treatment means, shrunk toward the overall means",
+                lambda: pd.concat(map(self._mean_rows, everyone)),
+                Shown.IN_FILES,
+                unit,
+                grid,
+            )
+            tables["stability"] = Table(
+                "Each treatment's regression on the trial mean (Hildebrand)", self._stability_rows, Shown.IN_FILES
+            )
             tables |= self._economics()
         else:
             rows = [self._factor_rows(each) for each in everyone]
-            tables["factors"] = Table("Each factor's effect, and the better level", stacked(rows, list(rows[0].columns)), unit=unit)
+            tables["factors"] = Table(
+                "Each factor's effect, and the better level", stacked(rows, list(rows[0].columns)), unit=unit
+            )
         tables |= self.description.tables()
-        return self.study.result(tables, lambda: [*self.verdict.sentences()[:1], *self.sentences(tables), self.description.sentence()])
+        return self.study.result(
+            tables, lambda: [*self.verdict.sentences()[:1], *self.sentences(tables), self.description.sentence()]
+        )
 
     def sentences(self, tables: Mapping[str, Table]) -> list[str]:
+        """One for each domain, in order, and then the rest."""
         advice, sentences = tables["advice"].frame, []
+        economic = tables["economics"].frame.set_index("domain")["treatment"] if "economics" in tables else pd.Series()
         for row in advice.head(self.MOST_TOLD).itertuples():
             where = "Everywhere" if row.domain == BLANKET else f"In domain {row.domain} ({count(row.sites, 'site')})"
-            sentences.append(f"{where}, {self._recommendation(row)}.")
+            sentences.append(f"{where}, {self._recommendation(row, economic.get(row.domain))}")
         if len(advice) > 1:
-            alike = [listing(own) for _, own in advice.groupby("treatment", sort=False)["domain"] if len(own) > 1]
-            sentences.append(f"The blanket recommendation would be {advice['blanket'].iloc[0]}.")
+            chosen = advice["domain"].map(economic) if len(economic) else advice["treatment"]
+            alike = [listing(own) for _, own in advice["domain"].groupby(chosen, sort=False) if len(own) > 1]
+            sentences.append(f"The blanket recommendation would be {economic.get(BLANKET, advice['blanket'].iloc[0])}.")
             sentences += [f"Domains {domains} get the same advice." for domains in alike]
-        if "economics" in tables:
-            chosen = tables["economics"].frame.query("domain in @advice.domain")
-            choices = [f"{listing(own)}: {treatment}" if len(advice) > 1 else str(treatment) for treatment, own in chosen.groupby("treatment", sort=False)["domain"]]
-            sentences.append(f"With costs counted, the choice is {'; '.join(choices)}.")
         if self.verdict.word == UNTESTED and len(self.panel.seasons) == 1:
-            sentences.append("The intervals count the variation between sites, but with one season they cannot count that between seasons.")
+            sentences.append("With one season, the intervals cannot count the variation between seasons.")
         return sentences
 
-    def _recommendation(self, row: Any) -> str:
-        unit = self.study.trait.unit
-        if row.low == row.high or np.isnan(row.low):
-            return f"keep {row.treatment}: nothing is expected to beat it" if self.panel.relative and row.gain == 0 else f"the advice is: {row.treatment}"
+    def _recommendation(self, row: Any, economic: str | None) -> str:
+        if row.low == row.high and not self.panel.relative:
+            return f"{row.treatment}."
         versus = f"{'above' if self.sign > 0 else 'below'} {self.baseline if self.panel.relative else 'the average'}"
-        doubt = "" if row.low > 0 else ", so the gain is not certain"
-        return f"use {row.treatment}: {amount(row.gain, unit)} {versus} (95% interval {amount(row.low)} to {amount(row.high)}{doubt})"
+        gain = with_interval(row.gain, row.low, row.high, self.study.trait.unit, versus)
+        if economic not in (None, row.treatment):
+            return (
+                f"use {economic}. "
+                f"{row.treatment} yields most{f', {gain}' * bool(row.gain)}, but does not repay its extra cost."
+            )
+        if row.low == row.high:
+            return f"keep {row.treatment}: nothing is expected to beat it."
+        return (
+            f"use {row.treatment}: "
+            f"{gain}.{' The gain is not certain.' * bool(row.low <= 0)}{' It also pays best.' * bool(economic)}"
+        )
 
 
 def recommend(study: Study[AdviceOptions]) -> Result:

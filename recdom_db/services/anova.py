@@ -18,7 +18,22 @@ from recdom_db.store.session import Session
 
 MOST_PLOTS_UNASKED = 100_000
 """Past this, the components need `--table variation`, since they alone are not stored and need every plot."""
-_TRIAL_COLUMNS = ["design", "mean", "ems", "df", "f", "p", "cv", "sed", "lsd", "repeatability", "treatments", "plots", "lost", "error_source"]
+_TRIAL_COLUMNS = [
+    "design",
+    "mean",
+    "ems",
+    "df",
+    "f",
+    "p",
+    "cv",
+    "sed",
+    "lsd",
+    "repeatability",
+    "treatments",
+    "plots",
+    "lost",
+    "error_source",
+]
 
 
 def anova(session: Session, name: str | None, options: AnovaOptions) -> Result:
@@ -28,26 +43,41 @@ def anova(session: Session, name: str | None, options: AnovaOptions) -> Result:
 
     def stored(table: str) -> pd.DataFrame:
         rows = session.rows(table, trait_id=trait.id or 0, trial_id=experiment.trials["id"].to_numpy()[chosen])
-        return rows.assign(trial=experiment.trial_positions(rows["trial_id"])).sort_values(["trial", *rows.columns.intersection(["position"])])
+        return rows.assign(trial=experiment.trial_positions(rows["trial_id"])).sort_values(
+            ["trial", *rows.columns.intersection(["position"])]
+        )
 
     trials = stored("anova")
     small = options.table is None and trials["plots"].sum() <= MOST_PLOTS_UNASKED
     if trait.formula or options.error or small or options.table == "variation":
         study = Study.load(session, experiment.name, options)
-        return analysed(study.using(ProfileOptions(**{key: value for key, value in options.settings().items() if key != "table"})))
+        return analysed(
+            study.using(ProfileOptions(**{key: value for key, value in options.settings().items() if key != "table"}))
+        )
     notes = exclusion_notes(session, experiment, chosen, [trait.name])
     if len(absent := np.setdiff1d(chosen, trials["trial"])):
         notes.append(f"Left out, with no value of {trait.name}: {name_trials(experiment, absent)}.")
     if options.table is None:
         notes.append("How the variation divides needs every plot, and is given on request: add --table variation.")
-    terms = stored("anova_term") if options.table in (None, "terms") else session.rows("anova_term", trait_id=0).assign(trial=0)
+    terms = (
+        stored("anova_term")
+        if options.table in (None, "terms")
+        else session.rows("anova_term", trait_id=0).assign(trial=0)
+    )
     tables = _tables(experiment, trials, terms, trait.unit)
-    return Result(tables, lambda: _sentences(tables, trait.name), notes, {"experiment": experiment.name, "trait": trait.name, **options.settings()})
+    return Result(
+        tables,
+        lambda: _sentences(tables, trait.name),
+        notes,
+        {"experiment": experiment.name, "trait": trait.name, **options.settings()},
+    )
 
 
 def analysed(study: Study[ProfileOptions]) -> Result:
     tables = _tables(study.experiment, *anova_rows(study.fitted), study.trait.unit)
-    tables["variation"] = Table("How the variance of the treatment means divides, in percent", lambda: _variation(study))
+    tables["variation"] = Table(
+        "How the variance of the treatment means divides, in percent", lambda: _variation(study)
+    )
     return study.result(tables, lambda: _sentences(tables, study.trait.name))
 
 
@@ -64,7 +94,9 @@ def _tables(experiment: Experiment, trials: pd.DataFrame, terms: pd.DataFrame, u
     by_trial = labelled(trials, _TRIAL_COLUMNS)
     return {
         "trials": Table("Each trial", by_trial, unit=unit),
-        "terms": Table("Analysis of variance", lambda: labelled(terms, ["source", "df", "ss", "ms", "f", "p"]), Shown.IN_FILES),
+        "terms": Table(
+            "Analysis of variance", lambda: labelled(terms, ["source", "df", "ss", "ms", "f", "p"]), Shown.IN_FILES
+        ),
         "seasons": Table("Are the error mean squares alike? (Bartlett's test)", lambda: _homogeneity(by_trial)),
     }
 
@@ -72,7 +104,11 @@ def _tables(experiment: Experiment, trials: pd.DataFrame, terms: pd.DataFrame, u
 def _homogeneity(trials: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for season, own in trials.groupby("season", sort=False):
-        measured = own[(own["ems"] > 0) & (own["f"].notna() | own["design"].str.startswith("reported")) & (own["error_source"] != "given")]
+        measured = own[
+            (own["ems"] > 0)
+            & (own["f"].notna() | own["design"].str.startswith("reported"))
+            & (own["error_source"] != "given")
+        ]
         ems, df = measured["ems"].to_numpy(float), measured["df"].to_numpy(float)
         pooled, spread = (ems @ df / df.sum(), ems.max() / ems.min()) if len(ems) else (np.nan, np.nan)
         rows.append((season, len(own), len(ems), pooled, spread, *bartlett(ems, df)))
@@ -81,11 +117,15 @@ def _homogeneity(trials: pd.DataFrame) -> pd.DataFrame:
 
 def _variation(study: Study[ProfileOptions]) -> pd.DataFrame:
     rows = []
-    if any(summary.connected and len(summary.terms) > 1 and not summary.are_effects for summary in study.fitted.summaries):
+    if any(
+        summary.connected and len(summary.terms) > 1 and not summary.are_effects for summary in study.fitted.summaries
+    ):
         for profiles in season_profiles(study, "response") if natural_profile(study) == "response" else ():
             parts = np.array(components(profiles))
             rows.append((profiles.season, *(100 * parts / (np.nansum(parts) or np.nan)), np.nansum(parts) or np.nan))
-    return pd.DataFrame(rows, columns=["season", "treatments", "site_x_treatment", "error", "total_variance"], dtype=object).infer_objects()
+    return pd.DataFrame(
+        rows, columns=["season", "treatments", "site_x_treatment", "error", "total_variance"], dtype=object
+    ).infer_objects()
 
 
 def _sentences(tables: dict[str, Table], trait: str) -> list[str]:
@@ -93,9 +133,14 @@ def _sentences(tables: dict[str, Table], trait: str) -> list[str]:
     designs = [f"{number:,} {design}" for design, number in trials["design"].value_counts().items()]
     sentences = [f"{count(len(trials), 'trial')} of {trait}: {listing(designs)}."]
     if trials["cv"].notna().any():
-        sentences.append(f"The median CV is {trials['cv'].median():.1f}%, and the range {trials['cv'].min():.1f}% to {trials['cv'].max():.1f}%.")
+        sentences.append(
+            f"The median CV is {trials['cv'].median():.1f}%, and the range "
+            f"{trials['cv'].min():.1f}% to {trials['cv'].max():.1f}%."
+        )
     if lacking := int((trials["ems"].isna() & trials["mean"].notna()).sum()):
-        sentences.append(f"There is no error mean square for {count(lacking, 'trial')}; site × treatment then includes error.")
+        sentences.append(
+            f"There is no error mean square for {count(lacking, 'trial')}; site × treatment then includes error."
+        )
     if unlike := int((seasons["p"] < 0.05).sum()):
         when = f" in {unlike} of {count(len(seasons), 'season')}" * (len(seasons) > 1)
         sentences.append(f"The error mean squares differ{when}, so each trial is judged by its own.")

@@ -28,7 +28,9 @@ def anova_rows(fitted: Fitted) -> tuple[pd.DataFrame, pd.DataFrame]:
             columns["sed"][summary.trials] = average_sed(summary)
         for position, term in enumerate(fit.terms):
             ms, df, f, p = _tested(fit, term)
-            terms.append((fit.trials, np.full(len(ms), term.source, object), np.full(len(ms), position), df, term.ss, ms, f, p))
+            terms.append(
+                (fit.trials, np.full(len(ms), term.source, object), np.full(len(ms), position), df, term.ss, ms, f, p)
+            )
             if term.source == TREATMENTS:
                 columns["f"][fit.trials], columns["p"][fit.trials] = f, p
     plots = np.bincount(data.used_plots["trial"], minlength=data.trials)
@@ -41,7 +43,9 @@ def anova_rows(fitted: Fitted) -> tuple[pd.DataFrame, pd.DataFrame]:
             "plots": plots,
             "lost": np.bincount(data.plots["trial"][data.plots["value"].isna()], minlength=data.trials),
             **columns,
-            "error_source": np.where(pd.isna(fitted.error_source) & np.isfinite(columns["ems"]), "plots", fitted.error_source),
+            "error_source": np.where(
+                pd.isna(fitted.error_source) & np.isfinite(columns["ems"]), "plots", fitted.error_source
+            ),
         }
     )
     names = ["trial", "source", "position", "df", "ss", "ms", "f", "p"]

@@ -28,12 +28,17 @@ def assign(study: Study[AssignOptions]) -> Result:
     advice = Advice(Verdict(Series(_without_sites(study))))
     rows = [*(_by_attributes(advice, study) if options.sites else ()), *_by_results(advice, study)]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"domain": object})
-    table["treatment"] = table["domain"].map(advice.result["advice"].set_index("domain")["treatment"]).fillna(advice.result["blanket"]["treatment"].iloc[0])
+    table["treatment"] = (
+        table["domain"]
+        .map(advice.result["advice"].set_index("domain")["treatment"])
+        .fillna(advice.result["blanket"]["treatment"].iloc[0])
+    )
     outside = table["site"][table["outside"].fillna(False).astype(bool)]
     sentences = [
         advice.verdict.sentences()[0],
         advice.description.sentence() * bool(options.sites),
-        f"Placed {table['domain'].notna().sum():,} of {count(len(table), 'site')}{'; the others get the blanket advice' * bool(table['domain'].isna().any())}.",
+        f"Placed {table['domain'].notna().sum():,} of "
+        f"{count(len(table), 'site')}{'; the others get the blanket advice' * bool(table['domain'].isna().any())}.",
         f"Outside the range that the trials covered, so treat with care: {listing(outside)}." * bool(len(outside)),
     ]
     return study.result({"assignments": Table("Assignments", table), "key": advice.result.table("key")}, sentences)
@@ -46,9 +51,15 @@ def _without_sites(study: Study[AssignOptions]) -> Study[AssignOptions]:
     for site in study.options.site:
         if study.stored.site_ids.get(site) not in study.stored.sites.index:
             raise unknown("site", site, study.stored.sites, f"in {study.experiment.name}")
-    kept = ~study.experiment.trials["site_id"].isin([study.stored.site_ids[site] for site in study.options.site]).to_numpy()
+    kept = (
+        ~study.experiment.trials["site_id"]
+        .isin([study.stored.site_ids[site] for site in study.options.site])
+        .to_numpy()
+    )
     data = study.fitted.data
-    others = {level: rows[kept[rows["trial"]]] for level in ("plots", "means", "effects") for rows in [getattr(data, level)]}
+    others = {
+        level: rows[kept[rows["trial"]]] for level in ("plots", "means", "effects") for rows in [getattr(data, level)]
+    }
     return replace(study, fitted=fit_trait(replace(data, **others)))
 
 
@@ -64,11 +75,22 @@ def _by_results(advice: Advice, study: Study[AssignOptions]) -> list[dict[str, A
         chances, trials = shares, 0
         for season in whole.outcomes.seasons:
             columns = np.array([position.get(term, -1) for term in season.terms])
-            for values in season.values[study.experiment.trials["site_id"].to_numpy()[season.units] == study.stored.site_ids[site]]:
+            for values in season.values[
+                study.experiment.trials["site_id"].to_numpy()[season.units] == study.stored.site_ids[site]
+            ]:
                 if np.isfinite(values[columns >= 0]).sum() >= season.least_shared:
-                    chances, trials = placement(prediction, values[columns >= 0], columns[columns >= 0], season.relative, chances), trials + 1
-        placed = {"domain": domains.names[chances.argmax()], "confidence": chances.max(), "basis": f"its results in {count(trials, 'trial')}"}
-        rows.append({"site": site, **(placed if trials else {"note": "its trials share too few treatments with the others"})})
+                    chances, trials = (
+                        placement(prediction, values[columns >= 0], columns[columns >= 0], season.relative, chances),
+                        trials + 1,
+                    )
+        placed = {
+            "domain": domains.names[chances.argmax()],
+            "confidence": chances.max(),
+            "basis": f"its results in {count(trials, 'trial')}",
+        }
+        rows.append(
+            {"site": site, **(placed if trials else {"note": "its trials share too few treatments with the others"})}
+        )
     return rows
 
 
@@ -78,13 +100,20 @@ def _by_attributes(advice: Advice, study: Study[AssignOptions]) -> list[dict[str
     path, description = study.options.sites, advice.description
     assert path
     farms = read_files([path], ImportOptions(kind="sites"), Known()).datasets[0]
-    table = farms.site_attributes.pivot(index="site", columns="name", values="value").reindex(farms.sites).astype(object)
+    table = (
+        farms.site_attributes.pivot(index="site", columns="name", values="value").reindex(farms.sites).astype(object)
+    )
     encoding, key = description.surroundings.encoding, description.useful_key
     given = {attribute.name: find_attribute(list(table.columns), attribute.name) for attribute in encoding.attributes}
     needed = description.attributes_in(key) if key else []
     if lacking := [name for name in needed if given[name] is None]:
-        raise InputError(f"{path.name} has no values of {listing(lacking)}, which the key needs. Add {'that column' if len(lacking) == 1 else 'those columns'}.")
-    table = pd.DataFrame({name: table[column] for name, column in given.items() if column}, index=table.index, dtype=object)
+        raise InputError(
+            f"{path.name} has no values of {listing(lacking)}, which the key needs. "
+            f"Add {'that column' if len(lacking) == 1 else 'those columns'}."
+        )
+    table = pd.DataFrame(
+        {name: table[column] for name, column in given.items() if column}, index=table.index, dtype=object
+    )
     values = encoding.encode(table)
     covered = description.surroundings.values[np.unique(advice.panel.sites)]
     beyond = (values < np.fmin.reduce(covered)) | (values > np.fmax.reduce(covered))
@@ -94,13 +123,24 @@ def _by_attributes(advice: Advice, study: Study[AssignOptions]) -> list[dict[str
             attribute.name
             for number, attribute in enumerate(encoding.attributes)
             for own in [encoding.variable == number]
-            if (attribute.name in needed or not key) and (beyond[at, own].any() or (attribute.categories and values[at, own].sum() == 0))
+            if (attribute.name in needed or not key)
+            and (beyond[at, own].any() or (attribute.categories and values[at, own].sum() == 0))
         ]
-        row = {"site": site, "outside": bool(strange), "note": f"{listing(strange)} beyond the trials' range" if strange else ""}
+        row = {
+            "site": site,
+            "outside": bool(strange),
+            "note": f"{listing(strange)} beyond the trials' range" if strange else "",
+        }
         if key and rule >= 0:
-            row |= {"domain": description.names[key.rules[rule].domain], "confidence": key.rules[rule].confidence, "basis": description.wording(key.rules[rule])}
+            row |= {
+                "domain": description.names[key.rules[rule].domain],
+                "confidence": key.rules[rule].confidence,
+                "basis": description.wording(key.rules[rule]),
+            }
         elif key:
-            unknown_values = [name for name in needed if np.isnan(values[at, encoding.variable == list(given).index(name)]).any()]
+            unknown_values = [
+                name for name in needed if np.isnan(values[at, encoding.variable == list(given).index(name)]).any()
+            ]
             row["note"] = f"no usable value of {listing(unknown_values)}"
         elif len(description.names) == 1:
             row |= {"domain": description.names[0], "basis": "there is one domain"}

@@ -83,4 +83,6 @@ class Encoding:
 
     def encode(self, table: pd.DataFrame) -> Array:
         table = table.reindex(columns=[attribute.name for attribute in self.attributes])
-        return np.hstack([np.zeros((len(table), 0)), *(attribute.encode(table[attribute.name]) for attribute in self.attributes)])
+        return np.hstack(
+            [np.zeros((len(table), 0)), *(attribute.encode(table[attribute.name]) for attribute in self.attributes)]
+        )

@@ -48,7 +48,9 @@ def _refit(record: Change, experiment: Experiment, touched: Array) -> Refit:
         trait = find_trait(experiment, name)
         fitted = fit_trait(load_trait(record.session, experiment, trait, trials))
         for table, rows in zip(("anova", "anova_term"), anova_rows(fitted), strict=True):
-            record.insert(table, rows.assign(trial_id=ids[rows["trial"].to_numpy(int)], trait_id=trait.id).drop(columns="trial"))
+            record.insert(
+                table, rows.assign(trial_id=ids[rows["trial"].to_numpy(int)], trait_id=trait.id).drop(columns="trial")
+            )
         refit.traits.append((trait, fitted))
     return refit
 
@@ -60,7 +62,9 @@ def history(session: Session) -> Result:
     return Result(
         {
             "changes": Table("Changes, the latest first", changes.rename(columns=names).drop(columns="undone_by")),
-            "files": Table("Imported files", files.rename(columns={"change_id": "change"}).drop(columns="seq"), Shown.IN_FILES),
+            "files": Table(
+                "Imported files", files.rename(columns={"change_id": "change"}).drop(columns="seq"), Shown.IN_FILES
+            ),
         }
     )
 

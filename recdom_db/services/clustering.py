@@ -50,12 +50,18 @@ def cluster_tables(study: Study[MethodOptions], seasons: list[Season]) -> dict[s
     options, unit = settled(study.options), study.trait.unit
     size = sum(len(season.profiles) for season in seasons)
     if any(len(season.profiles) > DIAGNOSTIC_ROWS for season in seasons):
-        study.notes.append(f"Ratios, tree diagnostics, votes and second opinions come from a seeded sample of at most {DIAGNOSTIC_ROWS:,} sites.")
+        study.notes.append(
+            "Ratios, tree diagnostics, votes and second opinions come from a seeded sample of "
+            f"at most {DIAGNOSTIC_ROWS:,} sites."
+        )
     diagnostics = ["sites", "domains", "ungrouped", "between", "within", "ratio", "cophenetic", "chaining"]
     tables = {
         "membership": Table("Membership", lambda: shared.membership_table(study, seasons), Shown.IN_FILES),
         "domains": shared.domains_table(seasons),
-        "seasons": Table("Mean distance between and within groups", by_season(seasons, diagnostics, lambda each: [_diagnostics(each, options)])),
+        "seasons": Table(
+            "Mean distance between and within groups",
+            by_season(seasons, diagnostics, lambda each: [_diagnostics(each, options)]),
+        ),
         "profiles": shared.profiles_table(seasons, unit),
         "centroids": shared.centroid_table(study, seasons),
     }
@@ -65,12 +71,18 @@ def cluster_tables(study: Study[MethodOptions], seasons: list[Season]) -> dict[s
         opinions = by_season(seasons, ["method", "agreement", "moved", "sites"], lambda each: _opinions(each, options))
         tables["opinions"] = Table("Second opinions, and the sites that they place otherwise", opinions)
     if any(season.grouping.tree is not None for season in seasons):
-        tables["merges"] = Table("Merges", by_season(seasons, ["step", "height", "first", "second", "size"], _merges), shared.detail(size))
+        tables["merges"] = Table(
+            "Merges", by_season(seasons, ["step", "height", "first", "second", "size"], _merges), shared.detail(size)
+        )
     evidence = {name for season in seasons for name, rows in season.grouping.evidence.items() if rows}
     if "alternatives" in evidence:
         tables["alternatives"] = shared.alternatives_table(seasons)
     if "votes" in evidence:
-        votes = by_season(seasons, ["criterion", "groups", "chosen"], lambda each: [list(row.values()) for row in each.grouping.evidence.get("votes", ())])
+        votes = by_season(
+            seasons,
+            ["criterion", "groups", "chosen"],
+            lambda each: [list(row.values()) for row in each.grouping.evidence.get("votes", ())],
+        )
         tables["votes"] = Table("Votes on the number of groups", votes)
     if "key" in evidence:
         tables["key"] = Table("Key", by_season(seasons, ["domain", "sites", "rule"], _key))
@@ -85,8 +97,20 @@ def _diagnostics(season: Season, options: MethodOptions) -> Sequence[Any]:
     tree = grouping.tree
     if tree is not None and len(rows) < len(profiles):
         tree = find_groups(season.profiles.take(rows), replace(options, k=2)).tree
-    shape = (trees.cophenetic_correlation(tree, apart), trees.chaining(tree)) if tree is not None and len(tree) == len(rows) - 1 else (np.nan, np.nan)
-    return len(profiles), len(grouping.names), int((grouping.labels < 0).sum()), between, within, between / (within or np.nan), *shape
+    shape = (
+        (trees.cophenetic_correlation(tree, apart), trees.chaining(tree))
+        if tree is not None and len(tree) == len(rows) - 1
+        else (np.nan, np.nan)
+    )
+    return (
+        len(profiles),
+        len(grouping.names),
+        int((grouping.labels < 0).sum()),
+        between,
+        within,
+        between / (within or np.nan),
+        *shape,
+    )
 
 
 def _opinions(season: Season, options: MethodOptions) -> Iterable[Sequence[Any]]:
@@ -107,7 +131,10 @@ def _merges(season: Season) -> Iterable[Sequence[Any]]:
 
 
 def _key(season: Season) -> Iterable[Sequence[Any]]:
-    return [(season.grouping.domains[row["row"]], row["sites"], row["rule"]) for row in season.grouping.evidence.get("key", ())]
+    return [
+        (season.grouping.domains[row["row"]], row["sites"], row["rule"])
+        for row in season.grouping.evidence.get("key", ())
+    ]
 
 
 def components_of(season: Season, options: MethodOptions) -> tuple[Any, Any, Any]:
@@ -121,16 +148,34 @@ def _component_tables(study: Study[MethodOptions], seasons: list[Season], option
         return {f"pc{axis + 1}": column for axis, column in enumerate(values.T[:3])}
 
     def scores() -> pd.DataFrame:
-        return pd.concat([unit_labels(study, each.profiles).assign(domain=each.grouping.domains, **named(components_of(each, options)[0])) for each in seasons])
+        return pd.concat(
+            [
+                unit_labels(study, each.profiles).assign(
+                    domain=each.grouping.domains, **named(components_of(each, options)[0])
+                )
+                for each in seasons
+            ]
+        )
 
     def loadings() -> pd.DataFrame:
         frames = []
         for each in seasons:
             _, weights, shares = components_of(each, options)
-            frames.append(pd.DataFrame({"season": each.label, "term": [*each.profiles.terms, "(share of variance)"], **named(np.vstack([weights, shares]))}))
+            frames.append(
+                pd.DataFrame(
+                    {
+                        "season": each.label,
+                        "term": [*each.profiles.terms, "(share of variance)"],
+                        **named(np.vstack([weights, shares])),
+                    }
+                )
+            )
         return pd.concat(frames)
 
-    return {"components": Table("Principal components", scores, Shown.BY_NAME), "loadings": Table("Loadings", loadings, Shown.BY_NAME)}
+    return {
+        "components": Table("Principal components", scores, Shown.BY_NAME),
+        "loadings": Table("Loadings", loadings, Shown.BY_NAME),
+    }
 
 
 def _support_tables(seasons: list[Season], supports: list[Support]) -> dict[str, Table]:
@@ -139,26 +184,50 @@ def _support_tables(seasons: list[Season], supports: list[Support]) -> dict[str,
         for season, support in zip(seasons, supports, strict=True):
             first, second = np.triu_indices(len(support.rows), 1)
             names = season.profiles.names[support.rows]
-            frames.append(pd.DataFrame({"season": season.label, "site_a": names[first], "site_b": names[second], "together": support.together[first, second]}))
+            frames.append(
+                pd.DataFrame(
+                    {
+                        "season": season.label,
+                        "site_a": names[first],
+                        "site_b": names[second],
+                        "together": support.together[first, second],
+                    }
+                )
+            )
         return pd.concat(frames)
 
     frames = [
-        pd.DataFrame({"season": season.label, "domain": season.grouping.names, "support": support.domains, "cohesion": support.cohesion, "redrawn": support.redrawn})
+        pd.DataFrame(
+            {
+                "season": season.label,
+                "domain": season.grouping.names,
+                "support": support.domains,
+                "cohesion": support.cohesion,
+                "redrawn": support.redrawn,
+            }
+        )
         for season, support in zip(seasons, supports, strict=True)
     ]
     size = sum(len(support.rows) ** 2 // 2 for support in supports)
     return {
-        "support": Table("How often each domain came back, and its pairs stayed together", stacked(frames, list(frames[0].columns))),
+        "support": Table(
+            "How often each domain came back, and its pairs stayed together", stacked(frames, list(frames[0].columns))
+        ),
         "pairs": Table("How often each pair of sites stayed together", pairs, shared.detail(size)),
     }
 
 
 def _keepsake(study: Study[ClusterOptions], seasons: list[Season]) -> Keepsake:
-    units, domains = (np.concatenate(parts) for parts in zip(*((each.profiles.units, each.grouping.domains) for each in seasons), strict=True))
+    units, domains = (
+        np.concatenate(parts)
+        for parts in zip(*((each.profiles.units, each.grouping.domains) for each in seasons), strict=True)
+    )
     if study.options.on == "attributes" or study.options.transpose:
         return Keepsake("cluster", pd.DataFrame({"site_id": units, "domain": domains}), found=False)
     trials = study.experiment.trials.iloc[units]
-    return Keepsake("cluster", pd.DataFrame({"site_id": trials["site_id"], "trial_id": trials["id"], "domain": domains}), found=True)
+    return Keepsake(
+        "cluster", pd.DataFrame({"site_id": trials["site_id"], "trial_id": trials["id"], "domain": domains}), found=True
+    )
 
 
 def season_sentence(season: Season, noun: str = "site") -> str:
@@ -171,6 +240,24 @@ def season_sentence(season: Season, noun: str = "site") -> str:
     return f"{subject} {made}" + (f", with {listing(alone, 6)} ungrouped." if len(alone) else ".")
 
 
+def differences_sentence(pairs: pd.DataFrame) -> str:
+    kinds = {
+        "ranking": "in the ranking of treatments",
+        "size": "in the size of the response, with no clear change of ranking",
+    }
+    if len(pairs) == 1:
+        pair = pairs.iloc[0]
+        return (
+            f"{pair['domain_a']} and {pair['domain_b']} "
+            f"{'differ ' + kinds[pair['differ_in']] if pair['differ_in'] in kinds else 'cannot clearly be told apart'}."
+        )
+    tally = pairs["differ_in"].value_counts()
+    counted = [
+        f"{count(tally[kind], 'differs', 'differ')} {wording}" for kind, wording in kinds.items() if kind in tally
+    ]
+    return f"Of {len(pairs):,} pairs of domains, {listing(counted)}." * bool(counted)
+
+
 def _sentences(study: Study[ClusterOptions], seasons: list[Season], tables: dict[str, Table]) -> list[str]:
     noun = unit_noun(study.options)
     basis = f" on {DESCRIPTIONS[chosen_profile(study)]}" * (noun == "site")
@@ -181,10 +268,8 @@ def _sentences(study: Study[ClusterOptions], seasons: list[Season], tables: dict
         tally = pd.Series([len(season.grouping.names) for season in seasons]).value_counts().sort_index()
         counted = (f"{count(domains, 'domain')} in {times}" for domains, times in tally.items())
         sentences.append(f"Of {len(seasons)} seasons, there were {listing(counted, 14)}.")
-    kinds = tables["differences"].frame["differ_in"] if "differences" in tables else pd.Series()
-    if len(kinds):
-        ranking, size = (int((kinds == kind).sum()) for kind in ("ranking", "size"))
-        sentences.append(f"Of {count(len(kinds), 'pair')} of domains, {ranking} differ in ranking, and {size} only in the size of the response.")
+    if "differences" in tables:
+        sentences.append(differences_sentence(tables["differences"].frame))
     if len(seasons) > 1:
         sentences.append("Each season is grouped and named by itself; `recdom track` follows domains across them.")
     return sentences

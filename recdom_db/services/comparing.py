@@ -40,7 +40,15 @@ def compare(study: Study[CompareOptions]) -> Result:
         pairs += [(label, *pair, value) for pair, value in agreement.items()]
         for method, season in found.items():
             others = [value for pair, value in agreement.items() if method in pair]
-            methods.append((label, method, *_scores(season), np.mean(others) if others else np.nan, spelled(season.grouping.labels, season.profiles.names)))
+            methods.append(
+                (
+                    label,
+                    method,
+                    *_scores(season),
+                    np.mean(others) if others else np.nan,
+                    spelled(season.grouping.labels, season.profiles.names),
+                )
+            )
         if found:
             labels = unit_labels(study, next(iter(found.values())).profiles)
             members.append(labels.assign(**{method: season.grouping.domains for method, season in found.items()}))
@@ -52,12 +60,19 @@ def compare(study: Study[CompareOptions]) -> Result:
     return study.result(
         {
             "methods": Table("Each method's grouping", table),
-            "agreement": Table("Adjusted Rand index", agreements, Shown.IN_FILES, grid=Grid(("season", "method_a"), ("method_b",), "agreement")),
+            "agreement": Table(
+                "Adjusted Rand index",
+                agreements,
+                Shown.IN_FILES,
+                grid=Grid(("season", "method_a"), ("method_b",), "agreement"),
+            ),
             "membership": Table("Each site's domain, by method", pd.concat(members), Shown.IN_FILES),
         },
         [
-            f"The methods' mean agreement is {agreements['agreement'].mean():.2f}, where 1 is the same grouping and 0 is chance." * bool(pairs),
-            '"rejected" counts the sites that differ from their domain by more than plot error. More groups always reject fewer.',
+            f"The methods' mean agreement is {agreements['agreement'].mean():.2f}, where 1 is "
+            "the same grouping and 0 is chance." * bool(pairs),
+            '"rejected" counts the sites that differ from their domain by more than plot '
+            "error. More groups always reject fewer.",
         ],
     )
 
@@ -67,5 +82,8 @@ def _scores(season: Season) -> tuple[int, int, float, float]:
     if season.profiles.has_error.any():
         sites = Tested(season).sites
         if (tested := np.isfinite(sites["p"])).any():
-            rejected, per_term = (sites["p_adjusted"] < LEVEL).sum(), sites["ss_t"][tested].sum() / sites["terms"][tested].sum()
+            rejected, per_term = (
+                (sites["p_adjusted"] < LEVEL).sum(),
+                sites["ss_t"][tested].sum() / sites["terms"][tested].sum(),
+            )
     return len(grouping.names), int((grouping.labels < 0).sum()), rejected, per_term

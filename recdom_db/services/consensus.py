@@ -46,7 +46,10 @@ class Consensus:
         return {
             label: table
             for label, table in found.items()
-            if any(other is not table and len(np.intersect1d(table[0], other[0])) >= LEAST_SITES for other in found.values())
+            if any(
+                other is not table and len(np.intersect1d(table[0], other[0])) >= LEAST_SITES
+                for other in found.values()
+            )
         }
 
     @cached_property
@@ -63,18 +66,34 @@ class Consensus:
         if found is None:
             return []
         labels, rv = list(self._tables), found.rv[np.triu_indices(len(found.rv), 1)]
-        sentences = [f"On the sites that recur, the seasons' distances have a mean RV of {np.nanmean(rv):.2f}, where 1 is the same pattern."]
+        sentences = [
+            "On the sites that recur, the seasons' distances have a mean RV of "
+            f"{np.nanmean(rv):.2f}, where 1 is the same pattern."
+        ]
         if found.weights.min() < 0.75 / len(labels):
-            sentences.append(f"{labels[found.weights.argmin()]} is the odd season out, with a weight of {found.weights.min():.2f} against an average of {1 / len(labels):.2f}.")
+            sentences.append(
+                f"{labels[found.weights.argmin()]} is the odd season out, with a weight of "
+                f"{found.weights.min():.2f} against an average of {1 / len(labels):.2f}."
+            )
         if np.isnan(found.partial).any():
-            sentences.append("As sites come and go, each RV is on the sites that two seasons share, and each pair's distance on the seasons that have both.")
+            sentences.append(
+                "As sites come and go, each RV is on the sites that two seasons share, and each pair's "
+                "distance on the seasons that have both."
+            )
         return sentences
 
     def tables(self) -> dict[str, Table]:
         by_seasons = ("season_a",), ("season_b",)
         return {
-            "together": Table("How often each pair of sites was in one domain", self._together, detail(len(self.sites) ** 2 // 2)),
-            "agreement": Table("Agreement between the seasons' groupings (adjusted Rand index)", self._agreement, Shown.IN_FILES, grid=Grid(*by_seasons, "agreement")),
+            "together": Table(
+                "How often each pair of sites was in one domain", self._together, detail(len(self.sites) ** 2 // 2)
+            ),
+            "agreement": Table(
+                "Agreement between the seasons' groupings (adjusted Rand index)",
+                self._agreement,
+                Shown.IN_FILES,
+                grid=Grid(*by_seasons, "agreement"),
+            ),
             "rv": Table("RV coefficients between seasons", self._rv, Shown.IN_FILES, grid=Grid(*by_seasons, "rv")),
             "weights": Table("Each season's weight in the compromise", self._weights, Shown.IN_FILES),
             "eigenvalues": Table("The axes of the compromise", self._eigenvalues, Shown.IN_FILES),
@@ -100,37 +119,64 @@ class Consensus:
 
     def _agreement(self) -> pd.DataFrame:
         rows = []
-        for (a, first), (b, second) in combinations([(each.label, self._labels(each)) for each in self.series.seasons], 2):
+        for (a, first), (b, second) in combinations(
+            [(each.label, self._labels(each)) for each in self.series.seasons], 2
+        ):
             if (both := (first >= 0) & (second >= 0)).sum() >= LEAST_SITES:
                 rows.append((a, b, adjusted_rand(first[both], second[both]), int(both.sum())))
         return pd.DataFrame(rows, columns=["season_a", "season_b", "agreement", "shared"])
 
     def _rv(self) -> pd.DataFrame:
         found, labels = self.compromise, list(self._tables)
-        rows = [(labels[a], labels[b], found.rv[a, b], found.shared[a, b]) for a, b in combinations(range(len(labels)), 2)] if found else []
+        rows = (
+            [(labels[a], labels[b], found.rv[a, b], found.shared[a, b]) for a, b in combinations(range(len(labels)), 2)]
+            if found
+            else []
+        )
         return pd.DataFrame(rows, columns=["season_a", "season_b", "rv", "shared"])
 
     def _weights(self) -> pd.DataFrame:
-        weights = self.compromise.weights if self.compromise else []
-        return pd.DataFrame({"season": list(self._tables), "weight": weights, "sites": [len(sites) for sites, _ in self._tables.values()]})
+        weights = self.compromise.weights if self.compromise else np.zeros(0)
+        return pd.DataFrame(
+            {
+                "season": list(self._tables),
+                "weight": weights,
+                "sites": [len(sites) for sites, _ in self._tables.values()],
+            }
+        )
 
     def _eigenvalues(self) -> pd.DataFrame:
         values = self.compromise.eigenvalues if self.compromise else np.zeros(0)
-        return pd.DataFrame({"axis": np.arange(len(values)) + 1, "eigenvalue": values, "percent": 100 * values / (values.sum() or 1)}).head(20)
+        return pd.DataFrame(
+            {"axis": np.arange(len(values)) + 1, "eigenvalue": values, "percent": 100 * values / (values.sum() or 1)}
+        ).head(20)
 
     def _scores(self) -> pd.DataFrame:
         found, table = self.compromise, pd.DataFrame({"site": self.series.site_names[self.mapped]})
         if found is None:
             return table.assign(**_by_axis("score", np.zeros((0, AXES))))
-        ellipses = dict(zip(("semi_major", "semi_minor", "angle"), found.regions(self.series.study.options.seed).T, strict=True))
+        ellipses = dict(
+            zip(("semi_major", "semi_minor", "angle"), found.regions(self.series.study.options.seed).T, strict=True)
+        )
         seasons = np.isfinite(found.partial[:, :, 0]).sum(axis=0)
-        return table.assign(**_by_axis("score", found.scores), **_by_axis("contribution", found.contributions), **ellipses, seasons=seasons)
+        return table.assign(
+            **_by_axis("score", found.scores),
+            **_by_axis("contribution", found.contributions),
+            **ellipses,
+            seasons=seasons,
+        )
 
     def _partial(self) -> pd.DataFrame:
         partial = self.compromise.partial if self.compromise else np.zeros((0, 0, AXES))
         season, site = np.nonzero(np.isfinite(partial[:, :, 0]))
         labels: Sequence[str] = list(self._tables)
-        return pd.DataFrame({"season": np.array(labels, object)[season], "site": self.series.site_names[self.mapped[site]], **_by_axis("score", partial[season, site])})
+        return pd.DataFrame(
+            {
+                "season": np.array(labels, object)[season],
+                "site": self.series.site_names[self.mapped[site]],
+                **_by_axis("score", partial[season, site]),
+            }
+        )
 
 
 def _by_axis(name: str, values: Array) -> dict[str, Array]:

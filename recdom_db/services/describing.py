@@ -50,10 +50,15 @@ class Description:
         if len(self.names) < 2:
             return ""
         if not self.surroundings.encoding.attributes:
-            return "No site attributes are stored, so there is no key for placing a farm. Import some with --kind sites."
+            return (
+                "No site attributes are stored, so there is no key for placing a farm. Import some with --kind sites."
+            )
         if self.key is None:
             return "Too few sites have attributes for a key to be made."
-        scores = f"{self.key.accuracy:.0%} of held-out sites, against {self.key.baseline:.0%} for guessing the largest domain"
+        scores = (
+            f"{self.key.accuracy:.0%} of held-out sites, against {self.key.baseline:.0%} "
+            "for guessing the largest domain"
+        )
         if not self.key.useful:
             return f"The sites' attributes do not predict their domains ({scores}), so no key is given."
         used = listing(self.attributes_in(self.key))
@@ -75,10 +80,17 @@ class Description:
         if attribute.categories:
             category = encoding.columns[column].removeprefix(f"{attribute.name} = ")
             others = [each for each in attribute.categories if each != category]
-            return f"{attribute.name} is {category if condition.above else others[0] if len(others) == 1 else f'not {category}'}"
+            return (
+                f"{attribute.name} is "
+                f"{category if condition.above else others[0] if len(others) == 1 else f'not {category}'}"
+            )
         if set(np.nan_to_num(self.surroundings.values[:, column])) <= {0, 1}:
             return f"{attribute.name}: {'yes' if condition.above else 'no'}"
-        return f"{attribute.name} {condition.threshold:g} or more" if condition.above else f"{attribute.name} under {condition.threshold:g}"
+        return (
+            f"{attribute.name} {condition.threshold:g} or more"
+            if condition.above
+            else f"{attribute.name} under {condition.threshold:g}"
+        )
 
     def tables(self) -> dict[str, Table]:
         grid = Grid(("attribute", "explained", "p_adjusted"), ("domain",), "typical")
@@ -94,7 +106,9 @@ class Description:
 
     def _description_rows(self) -> pd.DataFrame:
         encoding, rows = self.surroundings.encoding, []
-        columns = [self.surroundings.values[:, encoding.variable == number] for number in range(len(encoding.attributes))]
+        columns = [
+            self.surroundings.values[:, encoding.variable == number] for number in range(len(encoding.attributes))
+        ]
         tests = np.array([separation(own, self.domains) for own in columns]).reshape(-1, 2)
         adjusted = holm(tests[:, 1])
         for number in np.argsort(tests[:, 1], kind="stable")[: np.isfinite(adjusted).sum()]:
@@ -104,6 +118,8 @@ class Description:
                 if len(own) and attribute.categories:
                     typical = f"{attribute.categories[own.sum(axis=0).argmax()]} ({own.mean(axis=0).max():.0%})"
                 else:
-                    typical = f"{amount(np.median(own))} ({amount(own.min())} to {amount(own.max())})" if len(own) else ""
+                    typical = (
+                        f"{amount(np.median(own))} ({amount(own.min())} to {amount(own.max())})" if len(own) else ""
+                    )
                 rows.append((attribute.name, name, typical, tests[number, 0], adjusted[number]))
         return pd.DataFrame(rows, columns=["attribute", "domain", "typical", "explained", "p_adjusted"])

@@ -1,6 +1,5 @@
 """The distances between sites, season by season."""
 
-
 import numpy as np
 import pandas as pd
 
@@ -34,11 +33,20 @@ def _pairs(study: Study[DistanceOptions], profiles: Profiles) -> pd.DataFrame:
     options = study.options
     labels, rows = unit_labels(study, profiles).drop(columns="season"), profiles.sample(MOST_IN_PAIRS, _SEED)
     if len(rows) < len(profiles):
-        study.notes.append(f"A season of more than {MOST_IN_PAIRS:,} sites has too many pairs to list; these are of a seeded sample of that many.")
+        study.notes.append(
+            f"A season of more than {MOST_IN_PAIRS:,} sites has too many pairs to list; "
+            "these are of a seeded sample of that many."
+        )
     own = scaled(profiles, options).take(rows)
     first, second = (labels.iloc[rows[side]].reset_index(drop=True) for side in np.triu_indices(len(rows), 1))
-    return first.add_suffix("_a").join(second.add_suffix("_b")).assign(
-        season=profiles.season,
-        distance=measures.distances(own, metric_of(own, options), term_weights(own, options), options.joint_absences),
-        shared=measures.shared_counts(own),
+    return (
+        first.add_suffix("_a")
+        .join(second.add_suffix("_b"))
+        .assign(
+            season=profiles.season,
+            distance=measures.distances(
+                own, metric_of(own, options), term_weights(own, options), options.joint_absences
+            ),
+            shared=measures.shared_counts(own),
+        )
     )

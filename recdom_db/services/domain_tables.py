@@ -21,9 +21,13 @@ MOST_ROWS_UNASKED = 20_000
 MOST_NAMED = 40
 
 
-def by_season(seasons: Sequence[Season], columns: list[str], rows: Callable[[Season], Iterable[Sequence[Any]]]) -> Callable[[], pd.DataFrame]:
+def by_season(
+    seasons: Sequence[Season], columns: list[str], rows: Callable[[Season], Iterable[Sequence[Any]]]
+) -> Callable[[], pd.DataFrame]:
     """A table that is built when it is first wanted, from each season's rows."""
-    return lambda: pd.DataFrame([(each.label, *row) for each in seasons for row in rows(each)], columns=["season", *columns])
+    return lambda: pd.DataFrame(
+        [(each.label, *row) for each in seasons for row in rows(each)], columns=["season", *columns]
+    )
 
 
 def detail(rows: int) -> Shown:
@@ -48,15 +52,16 @@ def membership_table(study: Study[Any], seasons: Sequence[Season]) -> pd.DataFra
             ranked = np.argsort(-grouping.probabilities, axis=1)
             likeliest = np.where(grouping.labels >= 0, grouping.labels, ranked[:, 0])
             frame["probability"] = grouping.probabilities[np.arange(len(frame)), likeliest]
-            frame["nearest"] = pd.Series(np.where(grouping.labels < 0, np.array(grouping.names, object)[likeliest], None), dtype=object)  # type: ignore[call-overload]
+            nearest = pd.Series(np.array(grouping.names)[likeliest], dtype=object)
+            frame["nearest"] = nearest.where(grouping.labels < 0, None)
         frames.append(frame)
     return pd.concat(frames, ignore_index=True) if frames else stacked([], ["season", "site", "trial", "domain"])
 
 
 def domains_table(seasons: Sequence[Season]) -> Table:
     def rows(season: Season) -> Iterable[Sequence[Any]]:
-        groups = {**season.grouping.members(), None: np.flatnonzero(season.grouping.labels < 0)}
-        return [(name, len(own), listing(season.profiles.names[own], MOST_NAMED)) for name, own in groups.items() if len(own)]
+        groups = [*season.grouping.members().items(), (None, np.flatnonzero(season.grouping.labels < 0))]
+        return [(name, len(own), listing(season.profiles.names[own], MOST_NAMED)) for name, own in groups if len(own)]
 
     return Table("Domains", by_season(seasons, ["domain", "size", "members"], rows))
 
@@ -70,7 +75,13 @@ def profiles_table(seasons: Sequence[Season], unit: str) -> Table:
                 yield season.grouping.names[group], season.profiles.terms[term], mean, mean - margin, mean + margin
 
     source = by_season(seasons, ["domain", "term", "mean", "low", "high"], rows)
-    return Table("Each domain's mean profile, with 95% intervals", source, Shown.IN_FILES, unit, Grid(("season", "domain"), ("term",), "mean"))
+    return Table(
+        "Each domain's mean profile, with 95% intervals",
+        source,
+        Shown.IN_FILES,
+        unit,
+        Grid(("season", "domain"), ("term",), "mean"),
+    )
 
 
 def differences_table(seasons: Sequence[Season], unit: str) -> Table:
@@ -78,7 +89,14 @@ def differences_table(seasons: Sequence[Season], unit: str) -> Table:
         names = season.grouping.names
         for first, second in combinations(range(min(len(names), 20)), 2):
             if found := compare(season.centroids, first, second):
-                yield names[first], names[second], found.kind or "not clearly", season.profiles.terms[found.term], found.difference, found.p
+                yield (
+                    names[first],
+                    names[second],
+                    found.kind or "not clearly",
+                    season.profiles.terms[found.term],
+                    found.difference,
+                    found.p,
+                )
 
     source = by_season(seasons, ["domain_a", "domain_b", "differ_in", "most_in", "difference", "p"], rows)
     return Table("Do domains differ in ranking, or only in the size of the response?", source, Shown.IN_FILES, unit)
@@ -88,13 +106,21 @@ def centroid_table(study: Study[Any], seasons: Sequence[Season]) -> Table:
     def frame(season: Season) -> pd.DataFrame:
         profiles, names = season.profiles, season.grouping.names
         squared, shared = squared_between(profiles.values, season.centroids.values, profiles.relative)
-        return unit_labels(study, profiles).assign(domain=season.grouping.domains).iloc[np.repeat(np.arange(len(profiles)), len(names))].assign(
-            centroid=np.tile(names, len(profiles)), distance=np.where(shared >= profiles.least_shared, np.sqrt(squared), np.nan).ravel()
+        return (
+            unit_labels(study, profiles)
+            .assign(domain=season.grouping.domains)
+            .iloc[np.repeat(np.arange(len(profiles)), len(names))]
+            .assign(
+                centroid=np.tile(names, len(profiles)),
+                distance=np.where(shared >= profiles.least_shared, np.sqrt(squared), np.nan).ravel(),
+            )
         )
 
     def source() -> pd.DataFrame:
         frames = [frame(season) for season in seasons if season.grouping.names]
-        return pd.concat(frames) if frames else stacked([], ["season", "site", "trial", "domain", "centroid", "distance"])
+        return (
+            pd.concat(frames) if frames else stacked([], ["season", "site", "trial", "domain", "centroid", "distance"])
+        )
 
     size = sum(len(season.profiles) * len(season.grouping.names) for season in seasons)
     return Table("Distance from each site to each centroid, not squared", source, detail(size), study.trait.unit)

@@ -30,12 +30,21 @@ def means(study: Study[DataOptions]) -> Result:
     for summary in summaries:
         estimable = 1.0 if summary.connected else np.nan
         se = np.sqrt(summary.scale[:, None] * sum(stratum.variances() for stratum in summary.strata))
-        columns = summary.trials[:, None], summary.terms, summary.estimates * estimable, se * estimable, summary.replication
+        columns = (
+            summary.trials[:, None],
+            summary.terms,
+            summary.estimates * estimable,
+            se * estimable,
+            summary.replication,
+        )
         parts.append([column.ravel() for column in np.broadcast_arrays(*columns)])
     trial, treatment, mean, se, plots = (np.concatenate(column) for column in zip(*parts, strict=True))
     order = np.lexsort((treatment, trial))
     table = trial_labels(study.experiment, trial[order]).assign(
-        treatment=study.experiment.treatments["name"].to_numpy()[treatment[order]], mean=mean[order], se=se[order], plots=plots[order]
+        treatment=study.experiment.treatments["name"].to_numpy()[treatment[order]],
+        mean=mean[order],
+        se=se[order],
+        plots=plots[order],
     )
     if len(confounded := np.unique(trial[np.isnan(mean)])):
         study.notes.append(
@@ -63,7 +72,10 @@ def contrasts(study: Study[ProfileOptions]) -> Result:
     grid = Grid(tuple(TRIAL_COLUMNS), ("contrast",), "estimate")
     sentences = [f"{count(table['contrast'].nunique(), 'contrast')} of {study.trait.name}."]
     if gaps := int(table["estimate"].isna().sum()):
-        sentences.append(f"{gaps:,} of the {len(table):,} values cannot be estimated: a treatment is missing, or is confounded with blocks.")
+        sentences.append(
+            f"{gaps:,} of the {len(table):,} values cannot be estimated: "
+            "a treatment is missing, or is confounded with blocks."
+        )
     return study.result({"contrasts": Table(_CAPTIONS[on], table, unit=study.trait.unit, grid=grid)}, sentences)
 
 

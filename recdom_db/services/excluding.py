@@ -20,7 +20,12 @@ def exclude(session: Session, name: str | None, selection: Selection, reason: st
         raise RecdomError("Say why, with --reason. It is shown with every result.")
     experiment = read_experiment(session, name)
     wanted = _targets(session, experiment, selection).astype(float)
-    known = wanted.merge(experiment.exclusions[_TARGET].drop_duplicates().astype(float), how="left", indicator=True)["_merge"] == "both"
+    known = (
+        wanted.merge(experiment.exclusions[_TARGET].drop_duplicates().astype(float), how="left", indicator=True)[
+            "_merge"
+        ]
+        == "both"
+    )
     new = wanted[~known.to_numpy()]
     with change(session, "exclusion") as record:
         record.create("exclusion", new.assign(experiment_id=experiment.id, reason=reason.strip()))
@@ -36,9 +41,14 @@ def include(session: Session, name: str | None, selection: Selection, everything
     if not everything:
         wanted = _targets(session, experiment, selection, for_one_trial=False).astype(float)
         columns = list(wanted.columns[wanted.notna().all()])
-        lifted = (rules[columns].astype(float).merge(wanted[columns].drop_duplicates(), how="left", indicator=True)["_merge"] == "both").to_numpy()
+        lifted = (
+            rules[columns].astype(float).merge(wanted[columns].drop_duplicates(), how="left", indicator=True)["_merge"]
+            == "both"
+        ).to_numpy()
     if not lifted.any():
-        raise RecdomError(f"No exclusion lies within that. `recdom show {experiment.name} --table exclusions` lists them.")
+        raise RecdomError(
+            f"No exclusion lies within that. `recdom show {experiment.name} --table exclusions` lists them."
+        )
     with change(session, "inclusion") as record:
         record.delete("exclusion", rules[lifted])
         record.summary = f"{_counted(rules[lifted])} of {experiment.name} brought back."
@@ -56,7 +66,10 @@ def _counted(rules: pd.DataFrame) -> str:
 
 
 def selected_trials(session: Session, experiment: Experiment, selection: Selection) -> pd.DataFrame:
-    trials, known = experiment.trials.iloc[chosen_trials(experiment, selection.season)], site_ids(session) if selection.site else {}
+    trials, known = (
+        experiment.trials.iloc[chosen_trials(experiment, selection.season)],
+        site_ids(session) if selection.site else {},
+    )
     for site in selection.site:
         if known.get(site) not in set(trials["site_id"]):
             raise unknown("site", site, trials["site"].unique(), f"in {listing(selection.season) or experiment.name}")
@@ -71,8 +84,13 @@ def plot_labels(plots: pd.DataFrame) -> pd.Series:
     return plots["label"].where(plots["label"].notna(), plots["no"].astype(str))
 
 
-def _targets(session: Session, experiment: Experiment, selection: Selection, for_one_trial: bool = True) -> pd.DataFrame:
-    some_trials, some_plots = selection.site or selection.season or selection.trial is not None, selection.plot or selection.block
+def _targets(
+    session: Session, experiment: Experiment, selection: Selection, for_one_trial: bool = True
+) -> pd.DataFrame:
+    some_trials, some_plots = (
+        selection.site or selection.season or selection.trial is not None,
+        selection.plot or selection.block,
+    )
     if not (some_trials or some_plots or selection.treatment):
         raise RecdomError("Say what, with --site, --season, --treatment, --block or --plot.")
     trials = selected_trials(session, experiment, selection)
@@ -82,7 +100,10 @@ def _targets(session: Session, experiment: Experiment, selection: Selection, for
         raise unknown("measured trait", selection.trait, experiment.traits["name"], f"in {experiment.name}")
     if some_plots:
         if len(trials) > 1 and for_one_trial:
-            raise RecdomError(f"Plots and blocks belong to one trial, and {len(trials)} match. Narrow it with --site, --season or --trial.")
+            raise RecdomError(
+                f"Plots and blocks belong to one trial, and {len(trials)} match. "
+                "Narrow it with --site, --season or --trial."
+            )
         targets = _plots(session.rows("plot", trial_id=trials["id"]), selection, treatments)
     else:
         targets = pd.DataFrame({"trial_id": trials["id"] if some_trials else [np.nan]})
@@ -93,7 +114,10 @@ def _targets(session: Session, experiment: Experiment, selection: Selection, for
 def _plots(plots: pd.DataFrame, selection: Selection, treatments: list[int]) -> pd.DataFrame:
     """--block means the replicate where there is one of that name, and "REP BLOCK" a block inside it."""
     both = plots["rep"].fillna("") + " " + plots["block"].fillna("")
-    blocks = next((each for each in (plots["rep"], plots["block"], both) if set(selection.block) <= set(each)), plots["rep"].fillna(plots["block"]))
+    blocks = next(
+        (each for each in (plots["rep"], plots["block"], both) if set(selection.block) <= set(each)),
+        plots["rep"].fillna(plots["block"]),
+    )
     kept = plots["treatment_id"].isin(treatments) | (not treatments)
     for noun, asked, labels in (("block", selection.block, blocks), ("plot", selection.plot, plot_labels(plots))):
         for label in asked:

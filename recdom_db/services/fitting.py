@@ -82,10 +82,14 @@ def usable(rows: pd.DataFrame) -> pd.DataFrame:
 
 def load_trait(session: Session, experiment: Experiment, trait: Trait, trials: Array) -> TraitData:
     if trait.formula:
-        parts = {name: load_trait(session, experiment, find_trait(experiment, name), trials) for name in trait.formula.names}
+        parts = {
+            name: load_trait(session, experiment, find_trait(experiment, name), trials) for name in trait.formula.names
+        }
         return _computed(trait.formula, parts)
     plots, means, effects, errors = (
-        read_values(session, experiment, table, trait.id or 0, trials).rename(columns={"mean": "value", "estimate": "value"})
+        read_values(session, experiment, table, trait.id or 0, trials).rename(
+            columns={"mean": "value", "estimate": "value"}
+        )
         for table in ("observation", "reported_mean", "reported_effect", "reported_error")
     )
     return TraitData(plots, means, effects, errors, len(experiment.trials))
@@ -127,22 +131,24 @@ class Fitted:
             return self
         fits, sources = [with_error(fit, ems, df) for fit in self.fits], self.error_source.copy()
         for before, after in zip(self.fits, fits, strict=True):
-            sources[before.trials[np.isnan(before.mean_square("error")[0]) > np.isnan(after.mean_square("error")[0])]] = source
+            sources[
+                before.trials[np.isnan(before.mean_square("error")[0]) > np.isnan(after.mean_square("error")[0])]
+            ] = source
         return replace(self, fits=fits, error_source=sources)
 
 
 def fit_trait(data: TraitData) -> Fitted:
     """Plots come before reported means, and those before reported effects."""
     plots, reported = data.used_plots, data.reported
-    layout = (ranks(plots[name]) for name in ("rep", "block", "whole_plot"))
-    fits = fit_trials(Plots(plots["trial"].to_numpy(), plots["treatment"].to_numpy(), *layout, plots["value"].to_numpy()))
+    layout = {name: ranks(plots[name]) for name in ("rep", "block", "whole_plot")}
+    fits = fit_trials(Plots(**layout, **{name: plots[name].to_numpy() for name in ("trial", "treatment", "value")}))
     done, sources = np.zeros(data.trials, bool), np.full(data.trials, None)
     done[plots["trial"]] = True
     for rows, are_effects in ((usable(data.means), False), (usable(data.effects), True)):
         rows = rows[~done[rows["trial"]]]
         terms = pd.Index(data.effect_names).get_indexer(rows["term"]) if are_effects else rows["treatment"].to_numpy()
-        numbers = (rows[name].to_numpy(float) for name in ("value", "reps"))
-        fits += fit_reported(rows["trial"].to_numpy(), terms, *numbers, reported, effects=are_effects)
+        values, reps = (rows[name].to_numpy(float) for name in ("value", "reps"))
+        fits += fit_reported(rows["trial"].to_numpy(), terms, values, reps, reported, effects=are_effects)
         done[rows["trial"]] = True
         sources[rows["trial"]] = np.where(np.isnan(reported.ems[rows["trial"]]), None, "reported")  # type: ignore[call-overload]
     return Fitted(data, fits, sources).with_error(reported.ems, reported.df, "reported")

@@ -13,7 +13,7 @@ import pandas as pd
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import InputError, RecdomError, TooLittleData, unknown
 from recdom_db.model.grouping import UNGROUPED, Grouping
-from recdom_db.model.labels import domain_names, natural_order
+from recdom_db.model.labels import domain_names, domain_order
 from recdom_db.model.options import GroupOptions, MethodOptions
 from recdom_db.model.profiles import Profiles
 from recdom_db.model.progress import steps
@@ -70,9 +70,11 @@ class Given:
 
     def season(self, profiles: Profiles) -> Season:
         own = self.domains[profiles.units]
-        names = natural_order({name for name in own if name is not None})
+        names = domain_order({name for name in own if name is not None})
         labels = pd.Index(names, dtype=object).get_indexer(own)
-        return Season(profiles, Grouping(labels, tuple(names), self.origin, found=profiles.season in (self.found_in or ())))
+        return Season(
+            profiles, Grouping(labels, tuple(names), self.origin, found=profiles.season in (self.found_in or ()))
+        )
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,9 @@ class Grouped:
 
 def grouped(study: Study[GroupOptions]) -> Grouped:
     if study.options.transpose:
-        raise RecdomError("--transpose groups treatments, which only `cluster`, `distances`, `compare` and `figure` can do.")
+        raise RecdomError(
+            "--transpose groups treatments, which only `cluster`, `distances`, `compare` and `figure` can do."
+        )
     given, on = given_groups(study), chosen_profile(study)
     on = natural_profile(study) if on == "attributes" else on
     profiles = season_profiles(study, on)
@@ -139,7 +143,10 @@ def _by_attribute(study: Study[GroupOptions], asked: str) -> Given:
         if column := find_attribute(list(table.columns), name):
             domains = domains.where(domains.notna(), trials[key].map(table[column]))
     if domains.nunique() > min(MOST_GIVEN, max(0.8 * trials["site_id"].nunique(), 2)):
-        raise RecdomError(f"{name} has {domains.nunique():,} values, nearly one for each site. Group by a class, or use --on attributes --attribute NAME.")
+        raise RecdomError(
+            f"{name} has {domains.nunique():,} values, nearly one for each site. "
+            "Group by a class, or use --on attributes --attribute NAME."
+        )
     study.set_aside(np.intersect1d(study.trials, np.flatnonzero(domains.isna())), f"of every group, with no {name}")
     return Given(_plain(domains), f"the groups by {name}")
 
@@ -152,18 +159,28 @@ def saved_groups(study: Study[Any], name: str) -> Given:
     members, settings = members[members["grouping_id"] == saved["id"]], json.loads(saved["settings"])
     by_trial = bool(members["trial_id"].notna().any())
     key, column = ("trial_id", "id") if by_trial else ("site_id", "site_id")
-    comparable = (settings.get("trait"), tuple(settings.get("season", ()))) == (study.trait.name, tuple(study.options.season))
+    comparable = (settings.get("trait"), tuple(settings.get("season", ()))) == (
+        study.trait.name,
+        tuple(study.options.season),
+    )
     if comparable and saved["found"] and saved["fingerprint"] != fingerprint(study):
         study.notes.append(f'The saved analysis "{name}" is out of date: its data have changed since.')
     domains = _plain(trials[column].map(members.drop_duplicates(key).set_index(key)["domain"]))
-    return Given(domains, f'the saved analysis "{name}"', tuple(settings["seasons"]) if saved["found"] else None, by_trial)
+    return Given(
+        domains, f'the saved analysis "{name}"', tuple(settings["seasons"]) if saved["found"] else None, by_trial
+    )
 
 
 def _spelled(study: Study[GroupOptions], text: str) -> Given:
     known = study.stored.site_ids
     if "," not in text and ";" not in text and text.strip() not in known:
-        raise RecdomError(f'--groups {text} is no file and no saved analysis. Groups of sites are written "4,12,16; 6,7,14".')
-    groups = [[site.strip() for site in sites if site.strip()] for sites in csv.reader(text.replace("\n", " ").split(";"), skipinitialspace=True)]
+        raise RecdomError(
+            f'--groups {text} is no file and no saved analysis. Groups of sites are written "4,12,16; 6,7,14".'
+        )
+    groups = [
+        [site.strip() for site in sites if site.strip()]
+        for sites in csv.reader(text.replace("\n", " ").split(";"), skipinitialspace=True)
+    ]
     domains: dict[int, str] = {}
     for sites, name in zip(filter(None, groups), domain_names(), strict=False):
         for site in sites:
@@ -184,8 +201,15 @@ def _from_file(study: Study[GroupOptions], path: Path) -> Given:
     keys = ["site_id", *(name for name in ("season", "trial") if name in rows and (rows[name] != "").any())]
     rows = rows.dropna(subset="site_id").drop_duplicates([*keys, "domain"])
     if len(twice := rows[rows.duplicated(keys)]):
-        raise InputError([f"{row.place}: the site {row.site} is already in another domain. Keep it in one." for row in twice.itertuples()])
-    domains = _plain(trials[keys].merge(rows.astype({"site_id": int} | dict.fromkeys(keys[1:], object)), how="left")["domain"])
+        raise InputError(
+            [
+                f"{row.place}: the site {row.site} is already in another domain. Keep it in one."
+                for row in twice.itertuples()
+            ]
+        )
+    domains = _plain(
+        trials[keys].merge(rows.astype({"site_id": int} | dict.fromkeys(keys[1:], object)), how="left")["domain"]
+    )
     placed = trials.assign(domain=domains).dropna(subset="domain")
     names_recur = placed.groupby("domain")["season"].nunique().max() > 1 or placed["season"].nunique() == 1
     sites_stay = placed.groupby("site_id")["domain"].nunique().max() == 1
@@ -194,8 +218,11 @@ def _from_file(study: Study[GroupOptions], path: Path) -> Given:
 
 def renamed(season: Season, names: list[str]) -> Season:
     """With these names for its domains, put in their order."""
-    ordered = sorted(names, key=lambda name: (len(name), name))
+    ordered = domain_order(names)
     position = np.array([*map(ordered.index, names), UNGROUPED])
     grouping, order = season.grouping, np.argsort(position[:-1])
     probabilities = None if grouping.probabilities is None else grouping.probabilities[:, order]
-    return Season(season.profiles, replace(grouping, labels=position[grouping.labels], names=tuple(ordered), probabilities=probabilities))
+    return Season(
+        season.profiles,
+        replace(grouping, labels=position[grouping.labels], names=tuple(ordered), probabilities=probabilities),
+    )

@@ -79,20 +79,36 @@ def _store(session: Session, intake: Intake, options: ImportOptions) -> Result:
         work.stop_if_conflicts()
         record.record_files(intake.files)
         done = _what_was_done(work) or ("labels and marks updated" if record.written else "")
-        record.summary = f"{listing(name for name, _ in intake.files)}{' into ' * bool(experiments)}{listing(experiments)}: {done}."
+        record.summary = (
+            f"{listing(name for name, _ in intake.files)}{' into ' * bool(experiments)}{listing(experiments)}: {done}."
+        )
     opening = "Would import" if options.dry_run else "Imported"
     sentences = [f"{opening} {record.summary}" if done else "The archive already holds all of this; nothing changed."]
-    found = [findings(session, refit.experiment, refit.traits).assign(experiment=refit.experiment.name) for refit in refits]
+    found = [
+        findings(session, refit.experiment, refit.traits).assign(experiment=refit.experiment.name) for refit in refits
+    ]
     for refit, own in zip(refits, found, strict=True):
         if len(own):
             sentences.append(f"Worth a look: {kinds_in_brief(own)}. See: {command('check', refit.experiment.name)}")
     tallies = {"added": work.added, "replaced": work.replaced, "removed": work.removed, "unchanged": work.unchanged}
-    changes = pd.DataFrame([{"what": f"{noun}s", **{name: tally[table] for name, tally in tallies.items()}} for table, noun in _NOUNS.items()])
+    changes = pd.DataFrame(
+        [
+            {"what": f"{noun}s", **{name: tally[table] for name, tally in tallies.items()}}
+            for table, noun in _NOUNS.items()
+        ]
+    )
     taken = pd.DataFrame(intake.columns.items(), columns=["column", "taken_as"])
     return Result(
         {
-            "columns": Table("How the columns were taken", taken.groupby("taken_as", sort=False)["column"].agg(", ".join).reset_index()),
-            "changes": Table("Changes", changes[changes[list(tallies)].any(axis=1)], Shown.ALWAYS if options.dry_run else Shown.IN_FILES),
+            "columns": Table(
+                "How the columns were taken",
+                taken.groupby("taken_as", sort=False)["column"].agg(", ".join).reset_index(),
+            ),
+            "changes": Table(
+                "Changes",
+                changes[changes[list(tallies)].any(axis=1)],
+                Shown.ALWAYS if options.dry_run else Shown.IN_FILES,
+            ),
             "findings": Table("Suspect data", stacked(found, ["experiment", *FINDING_COLUMNS]), Shown.IN_FILES),
         },
         sentences,
@@ -105,7 +121,9 @@ def _what_was_done(work: Reconciler) -> str:
     done = []
     for verb, tally in (("added", work.added), ("replaced", work.replaced), ("removed", work.removed)):
         # Values are worth counting only where they are not simply the plots over again.
-        shown = [table for table in _NOUNS if tally[table] and not (table == "observation" and tally[table] == tally["plot"])]
+        shown = [
+            table for table in _NOUNS if tally[table] and not (table == "observation" and tally[table] == tally["plot"])
+        ]
         if shown:
             done.append(f"{listing((count(tally[table], _NOUNS[table]) for table in shown), 12)} {verb}")
     return "; ".join(done)

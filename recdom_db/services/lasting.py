@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.grouping import UNGROUPED
-from recdom_db.model.labels import domain_names, natural_order
+from recdom_db.model.labels import domain_names, domain_order
 from recdom_db.model.options import AdviceOptions
 from recdom_db.services.describing import Surroundings
 from recdom_db.services.groups import Grouped, Season, grouped, renamed
@@ -38,7 +39,7 @@ class Domains:
 
     @classmethod
     def of(cls, domains: Array) -> "Domains":
-        names = natural_order({name for name in domains if name is not None})
+        names = domain_order({name for name in domains if name is not None})
         return cls(pd.Index(names, dtype=object).get_indexer(domains), tuple(names))
 
     def of_rows(self, panel: Panel) -> Array:
@@ -102,8 +103,18 @@ class Series:
         seasons = [season for season in self.grouped.seasons if season.label not in without]
         events = self.lineages(seasons) if without else self.events
         of_trials = self._lineage_of_trials(seasons, events)
-        names = self._first_names(seasons, events) if self.keeps_names else [name for name, _ in zip(domain_names(), range(of_trials.max() + 1), strict=False)]
-        return Domains(self._by_majority(of_trials), tuple(names), of_trials=None if self.recurs else of_trials)
+        names = np.array([*self._letters(of_trials.max() + 1), None], object)
+        # A lineage of one trial is no domain.
+        is_domain = np.bincount(of_trials + 1)[of_trials + 1] > 1
+        by_trial = Domains.of(names[np.where(is_domain, of_trials, UNGROUPED)])
+        return Domains(
+            self._by_majority(by_trial.labels), by_trial.names, of_trials=None if self.recurs else by_trial.labels
+        )
+
+    def _letters(self, number: int) -> list[str]:
+        """Names for lineages, which are never those of the user's own groups."""
+        taken = [name for season in self.grouped.seasons for name in season.grouping.names if self.keeps_names]
+        return list(islice(domain_names(taken), number))
 
     @cached_property
     def candidates(self) -> Domains:
@@ -145,7 +156,8 @@ class Series:
         seasons = self.grouped.seasons
         if self.fixed is None or not self.keeps_names:
             return self.lineages(seasons)
-        events, last = [], {}
+        events: list[Event] = []
+        last: dict[str, int] = {}
         for index, season in enumerate(seasons):
             for group, name in enumerate(season.grouping.names):
                 kind = "appears" if name not in last else "continues" if last[name] == index - 1 else "returns"
@@ -160,22 +172,14 @@ class Series:
             of_trials[season.profiles.units[season.grouping.labels == event.group]] = event.lineage
         return of_trials
 
-    @staticmethod
-    def _first_names(seasons: Sequence[Season], events: Sequence[Event]) -> list[str]:
-        """A lineage of given groups is named after its first, with the season if another has that name."""
-        names: dict[int, str] = {}
-        for event in events:
-            season = seasons[event.season]
-            name = season.grouping.names[event.group]
-            names.setdefault(event.lineage, f"{name} ({season.label})" if name in names.values() else name)
-        return list(names.values())
-
     @cached_property
     def lineage_names(self) -> list[str]:
         """A lineage takes the name of the lasting domain that most of its sites are in."""
         lasting = self.candidates
-        if self.keeps_names or lasting.probability is None:
+        if self.fixed and self.keeps_names:
             return list(lasting.names)
+        if lasting.probability is None and not self.fixed:
+            return self._letters(max((event.lineage + 1 for event in self.events), default=0))
         of_trials = self._lineage_of_trials(self.grouped.seasons, self.events)
         traced, fresh = of_trials >= 0, domain_names(lasting.names)
         if not traced.any():
@@ -183,7 +187,9 @@ class Series:
         own, lineage = lasting.labels[self.site_of_trial[traced]] + 1, of_trials[traced]
         table, counterpart = cross_table(own, lineage), matched(own, lineage)
         mostly = [at > 0 and 2 * table[at, number] > table[:, number].sum() for number, at in enumerate(counterpart)]
-        return [lasting.names[at - 1] if is_its else next(fresh) for at, is_its in zip(counterpart, mostly, strict=True)]
+        return [
+            lasting.names[at - 1] if is_its else next(fresh) for at, is_its in zip(counterpart, mostly, strict=True)
+        ]
 
     @cached_property
     def seasons(self) -> list[Season]:

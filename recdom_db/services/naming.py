@@ -46,7 +46,11 @@ def rename(session: Session, kind: str, old: str, new: str, experiment: str | No
             aliases = session.rows(f"{kind}_alias", alias=new, **scope) if kind in MERGED else stored[:0]
             number = stored["id"].iloc[0]
             if len(session.rows(kind, name=new, **scope)) or (len(aliases) and aliases[f"{kind}_id"].iloc[0] != number):
-                cure = f"If they are one, use: {command('merge', kind, old, new, experiment=experiment)}" if kind in MERGED else "Choose another name."
+                cure = (
+                    f"If they are one, use: {command('merge', kind, old, new, experiment=experiment)}"
+                    if kind in MERGED
+                    else "Choose another name."
+                )
                 raise RecdomError(f'There is already a {kind} "{new}". {cure}')
             record.update(kind, stored, name=new)
             if kind in MERGED:
@@ -58,7 +62,9 @@ def rename(session: Session, kind: str, old: str, new: str, experiment: str | No
 def _rename_domain(record: Change, scope: dict[str, int], saved: str | None, old: str, new: str) -> None:
     if saved is None:
         raise RecdomError("Domains are named in a saved analysis. Say which, with --saved NAME.")
-    members = record.session.rows("grouping_member", grouping_id=_stored(record.session, "grouping", saved, scope)["id"])
+    members = record.session.rows(
+        "grouping_member", grouping_id=_stored(record.session, "grouping", saved, scope)["id"]
+    )
     if old not in set(members["domain"]):
         raise unknown("domain", old, members["domain"].dropna().unique(), f'in "{saved}"')
     if new in set(members["domain"]):
@@ -78,14 +84,24 @@ def merge(session: Session, kind: str, name: str, into: str, experiment: str | N
         _refuse_colliding_trials(session, gone, kept, name, into)
     else:
         _refuse_colliding_plots(session, read_experiment(session, experiment), gone, kept, name, into)
-    users = ("trial", "grouping_member", "site_alias") if kind == "site" else ("plot", "reported_mean", "exclusion", "treatment_alias")
+    users = (
+        ("trial", "grouping_member", "site_alias")
+        if kind == "site"
+        else ("plot", "reported_mean", "exclusion", "treatment_alias")
+    )
     with change(session, "merge") as record:
         for table in users:
             record.update(table, session.rows(table, **{link: gone}), **{link: kept})
         dropped = _move_unless_held(record, f"{kind}_attribute", link, gone, kept, "name", "value")
         if kind == "treatment":
-            dropped += ["cost"] * bool(_move_unless_held(record, "treatment_cost", link, gone, kept, "change_id", "amount", one=True))
-            record.update(kind, target, **{flag: bool(source[flag].iloc[0] | target[flag].iloc[0]) for flag in ("is_check", "is_local")})
+            dropped += ["cost"] * bool(
+                _move_unless_held(record, "treatment_cost", link, gone, kept, "change_id", "amount", one=True)
+            )
+            record.update(
+                kind,
+                target,
+                **{flag: bool(source[flag].iloc[0] | target[flag].iloc[0]) for flag in ("is_check", "is_local")},
+            )
         record.delete(kind, source)
         record.put(f"{kind}_alias", alias=name, **scope, **{link: kept})
         record.summary = f'the {kind} "{name}" into "{into}".'
@@ -93,10 +109,16 @@ def merge(session: Session, kind: str, name: str, into: str, experiment: str | N
     return Result(summary=[f"Merged {record.summary}", "Later imports will follow the old name."], left_out=notes)
 
 
-def _move_unless_held(record: Change, table: str, link: str, gone: int, kept: int, key: str, value: str, one: bool = False) -> list[Any]:
+def _move_unless_held(
+    record: Change, table: str, link: str, gone: int, kept: int, key: str, value: str, one: bool = False
+) -> list[Any]:
     """Moves the rows that the one kept has no counterpart of. Returns the keys of those that disagreed with theirs."""
     ours, theirs = (record.session.rows(table, **{link: number}) for number in (gone, kept))
-    held = pd.Series(theirs[value].iloc[0] if len(theirs) else None, ours.index) if one else ours[key].map(theirs.set_index(key)[value])
+    held = (
+        pd.Series(theirs[value].iloc[0] if len(theirs) else None, ours.index)
+        if one
+        else ours[key].map(theirs.set_index(key)[value])
+    )
     record.update(table, ours[held.isna()], **{link: kept})
     record.delete(table, ours[held.notna()])
     return list(ours[key][held.notna() & (held != ours[value])])
@@ -105,25 +127,41 @@ def _move_unless_held(record: Change, table: str, link: str, gone: int, kept: in
 def _refuse_colliding_trials(session: Session, gone: int, kept: int, name: str, into: str) -> None:
     trials = session.rows("trial", site_id=[gone, kept])
     if len(both := trials[trials.duplicated(["experiment_id", "season_id", "label"])]):
-        experiments, seasons = session.rows("experiment").set_index("id")["name"], session.rows("season").set_index("id")["label"]
-        where = listing(f"{experiments[row.experiment_id]}{in_season(seasons[row.season_id])}" for row in both.itertuples())
+        experiments, seasons = (
+            session.rows("experiment").set_index("id")["name"],
+            session.rows("season").set_index("id")["label"],
+        )
+        where = listing(
+            f"{experiments[row.experiment_id]}{in_season(seasons[row.season_id])}" for row in both.itertuples()
+        )
         raise RecdomError(
-            f'"{name}" and "{into}" each have a trial of {where}, and merging would pool them. If they are one trial, undo '
+            f'"{name}" and "{into}" each have a trial of {where}, and merging would pool '
+            "them. If they are one trial, undo "
             "the import and correct the file; if two sowings, import them with a trial column. Nothing was changed."
         )
 
 
-def _refuse_colliding_plots(session: Session, experiment: Experiment, gone: int, kept: int, name: str, into: str) -> None:
+def _refuse_colliding_plots(
+    session: Session, experiment: Experiment, gone: int, kept: int, name: str, into: str
+) -> None:
     for table, cell in (("plot", ["trial_id", "rep", "block"]), ("reported_mean", ["trial_id", "trait_id"])):
         rows = session.rows(table, [*cell, "treatment_id"], treatment_id=[gone, kept]).drop_duplicates()
         if len(both := rows[rows.duplicated(cell)]):
             where = name_trials(experiment, experiment.trial_positions(both["trial_id"].drop_duplicates()))
-            raise RecdomError(f'"{name}" and "{into}" were sown side by side at {where}, so they cannot be merged. If that is a slip, correct the file and import it with --replace.')
+            raise RecdomError(
+                f'"{name}" and "{into}" were sown side by side at {where}, so they cannot be merged. '
+                "If that is a slip, correct the file and import it with --replace."
+            )
     levels = experiment.levels.iloc[[experiment.treatment(name), experiment.treatment(into)]]
     if differing := list(levels.columns[levels.nunique() > 1]):
-        raise RecdomError(f'"{name}" and "{into}" have different levels of {listing(differing)}, so they cannot be merged.')
+        raise RecdomError(
+            f'"{name}" and "{into}" have different levels of {listing(differing)}, so they cannot be merged.'
+        )
     if experiment.exclusions["treatment_id"].isin([gone, kept]).any():
-        raise RecdomError(f'"{name}" or "{into}" is excluded somewhere, and merging would exclude the other too. Use `recdom include` first.')
+        raise RecdomError(
+            f'"{name}" or "{into}" is excluded somewhere, and merging would exclude the other '
+            "too. Use `recdom include` first."
+        )
 
 
 def mark(session: Session, name: str, treatments: Sequence[str], check: bool | None, local: bool | None) -> Result:
@@ -131,15 +169,22 @@ def mark(session: Session, name: str, treatments: Sequence[str], check: bool | N
     flags = {flag: value for flag, value in (("is_check", check), ("is_local", local)) if value is not None}
     if not flags:
         raise RecdomError("Say how to mark them: --check, --local, --no-check or --no-local.")
-    stored = session.rows("treatment", id=[experiment.treatments["id"].iat[experiment.treatment(each)] for each in treatments])
+    stored = session.rows(
+        "treatment", id=[experiment.treatments["id"].iat[experiment.treatment(each)] for each in treatments]
+    )
     meanings = {"is_check": "a check", "is_local": "different at every site"}
     with change(session, "marking") as record:
         record.update("treatment", stored, **flags)
-        record.summary = f"{listing(treatments)}: {listing(('not ' * (not value) + meanings[flag] for flag, value in flags.items()))}."
+        record.summary = (
+            f"{listing(treatments)}: "
+            f"{listing(('not ' * (not value) + meanings[flag] for flag, value in flags.items()))}."
+        )
     return Result(summary=[f"Marked {record.summary}"])
 
 
-def define(session: Session, name: str, called: str | None, formula: str | None, contrasts: Sequence[str], remove: bool) -> Result:
+def define(
+    session: Session, name: str, called: str | None, formula: str | None, contrasts: Sequence[str], remove: bool
+) -> Result:
     experiment, sentences = read_experiment(session, name), []
     if (called is not None) != ((formula is not None) + bool(contrasts) + remove == 1):
         raise RecdomError("Give a name, and one of --formula, --contrast and --remove.")

@@ -22,16 +22,18 @@ def store_plots(work: Reconciler, plots: pd.DataFrame, observations: pd.DataFram
         _drop_superseded(work, known[at < 0], stored.drop(index=at[at >= 0]))
     new = np.flatnonzero(numbers == 0)
     order = [ranks(plots[name]) for name in ("treatment", "label", "block", "rep")]
-    new = new[np.lexsort([key[new] for key in (*order, plots["trial_id"].to_numpy()) if key.any()])] if len(new) else new
+    new = (
+        new[np.lexsort([key[new] for key in (*order, plots["trial_id"].to_numpy()) if key.any()])] if len(new) else new
+    )
     fresh = plots.iloc[new]
     numbers[new] = last[new] + fresh.groupby("trial_id").cumcount().to_numpy() + 1
-    labels = {name: _or_none(fresh[name]) for name in PLOT_LABELS}
+    labels = {name: or_none(fresh[name]) for name in PLOT_LABELS}
     work.change.insert("plot", fresh[["trial_id", "treatment_id"]].assign(no=numbers[new], **labels))
     work.added["plot"] += len(new)
     return numbers
 
 
-def _or_none(labels: pd.Series) -> pd.Series:
+def or_none(labels: pd.Series) -> pd.Series:
     return labels.where(labels != "")
 
 
@@ -55,8 +57,14 @@ def _matches(work: Reconciler, ours: pd.DataFrame, theirs: pd.DataFrame, observa
         ours["value"] = observations[observations["trait_id"] == trait].set_index("plot")["value"]
         theirs["value"] = theirs[["trial_id", "no"]].merge(stored[stored["trait_id"] == trait], how="left")["value"]
     found = pd.Series(-1, index=ours.index)
-    by_label = ours["trial_id"].isin(set(ours["trial_id"][ours["label"] != ""]) & set(theirs["trial_id"][theirs["label"] != ""]))
-    for keys, among in ((["trial_id", "label"], ours["label"] != ""), ([*cell, "value"], ~by_label), (cell, ~by_label | (ours["label"] == ""))):
+    by_label = ours["trial_id"].isin(
+        set(ours["trial_id"][ours["label"] != ""]) & set(theirs["trial_id"][theirs["label"] != ""])
+    )
+    for keys, among in (
+        (["trial_id", "label"], ours["label"] != ""),
+        ([*cell, "value"], ~by_label),
+        (cell, ~by_label | (ours["label"] == "")),
+    ):
         sides = ours[among & (found < 0)], theirs.drop(index=found[found >= 0])
         left, right = (side[keys].assign(turn=side.groupby(keys, dropna=False).cumcount()) for side in sides)
         found[left.index] = left.merge(right.reset_index(), how="left")["index"].fillna(-1).to_numpy(int)
@@ -75,7 +83,7 @@ def _correct(work: Reconciler, ours: pd.DataFrame, theirs: pd.DataFrame) -> None
         return
     changed = (wrong | differs.any(axis=1)).to_numpy()
     taken = {name: differs["where" if name in ("rep", "block") else name] for name in PLOT_LABELS}
-    labels = {name: _or_none(ours[name].where(taken[name], filled[name])).to_numpy()[changed] for name in PLOT_LABELS}
+    labels = {name: or_none(ours[name].where(taken[name], filled[name])).to_numpy()[changed] for name in PLOT_LABELS}
     work.change.update("plot", theirs[changed], treatment_id=ours["treatment_id"].to_numpy()[changed], **labels)
     work.replaced["plot"] += int(changed.sum())
     work.unchanged["plot"] += int((~changed).sum())
@@ -94,6 +102,8 @@ def _drop_superseded(work: Reconciler, new: pd.DataFrame, unmatched: pd.DataFram
     elif len(unmatched):
         for table in ("exclusion", "observation", "plot"):
             stored = work.change.session.rows(table, trial_id=unmatched["trial_id"].unique())
-            gone = stored[stored["no"].notna()].astype({"trial_id": int, "no": int}).merge(unmatched[["trial_id", "no"]])
+            gone = (
+                stored[stored["no"].notna()].astype({"trial_id": int, "no": int}).merge(unmatched[["trial_id", "no"]])
+            )
             work.change.delete(table, gone)
             work.removed[table] += len(gone)

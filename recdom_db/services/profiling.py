@@ -51,39 +51,71 @@ def season_profiles(study: Study[ProfileOptions], on: str, with_local: bool = Fa
     for season, summaries in study.seasons.items():
         frame = Frame(season, experiment.trial_names, sites)
         found.append(_profiles(study, on, summaries, frame, contrasts, with_local))
-    fitted, used = (np.concatenate([study.trials[:0], *parts]) for parts in ([fit.trials for fit in study.fitted.fits], [each.units for each in found]))
+    fitted, used = (
+        np.concatenate([study.trials[:0], *parts])
+        for parts in ([fit.trials for fit in study.fitted.fits], [each.units for each in found])
+    )
     if not len(used):
         raise RecdomError(_why_none(study, on))
     lacking = "two treatments that can be compared" if on == "response" else f"{on} that can be estimated"
     study.set_aside(np.setdiff1d(fitted, used), f"with no {lacking}")
     found = [each for each in found if len(each)]
-    if on in ("effects", "contrasts") and (gaps := {term for each in found for term, some in zip(each.terms, each.present.any(axis=0), strict=True) if not some}):
+    if on in ("effects", "contrasts") and (
+        gaps := {
+            term for each in found for term, some in zip(each.terms, each.present.sum(axis=0), strict=True) if not some
+        }
+    ):
         study.notes.append(f"Not estimable in any trial of some season: {listing(sorted(gaps))}.")
     return [each.trimmed() for each in found]
 
 
 def _why_none(study: Study[ProfileOptions], on: str) -> str:
     if not study.fitted.fits:
-        return f"No trial of {study.experiment.name} has a usable value of {study.trait.name}. {' '.join(study.notes)}".strip()
+        return (
+            f"No trial of {study.experiment.name} has a usable value of "
+            f"{study.trait.name}. {' '.join(study.notes)}".strip()
+        )
     if on == "effects":
-        return "There are no factorial effects to estimate. Name the factors on import, with --factor HEADER, or use --on response."
+        return (
+            "There are no factorial effects to estimate. "
+            "Name the factors on import, with --factor HEADER, or use --on response."
+        )
     if natural_profile(study) == "effects":
-        return f"These trials have no estimable {on}, since only effects are stored or blocks confound them. Use --on effects."
-    return f"No trial has estimable {on}. Each needs at least two treatments that share a block, and all that a contrast names."
+        return (
+            f"These trials have no estimable {on}, since only effects are stored or blocks "
+            "confound them. Use --on effects."
+        )
+    return (
+        f"No trial has estimable {on}. "
+        "Each needs at least two treatments that share a block, and all that a contrast names."
+    )
 
 
-def _profiles(study: Study[ProfileOptions], on: str, summaries: list[Summary], frame: Frame, contrasts: dict[str, Array], with_local: bool) -> Profiles:
+def _profiles(
+    study: Study[ProfileOptions],
+    on: str,
+    summaries: list[Summary],
+    frame: Frame,
+    contrasts: dict[str, Array],
+    with_local: bool,
+) -> Profiles:
     treatments = study.experiment.treatments
     with_means = [summary for summary in summaries if not summary.are_effects]
     if on == "effects" and not (with_means and study.levels):
         names = study.fitted.data.effect_names
-        return term_profiles([each for each in summaries if each.are_effects], np.arange(len(names)), names, frame, relative=False)
+        return term_profiles(
+            [each for each in summaries if each.are_effects], np.arange(len(names)), names, frame, relative=False
+        )
     if on == "effects":
         factorial = study.factorial(with_means)
         return contrast_profiles(with_means if factorial.names else [], factorial.weights, factorial.names, frame)
     sown = np.unique(np.concatenate([np.zeros(0, int), *(summary.terms for summary in with_means)]))
     if on == "contrasts":
-        own = {name: weights for name, weights in contrasts.items() if study.options.contrast or np.isin(np.flatnonzero(weights), sown).all()}
+        own = {
+            name: weights
+            for name, weights in contrasts.items()
+            if study.options.contrast or np.isin(np.flatnonzero(weights), sown).all()
+        }
         weights = np.array(list(own.values())).reshape(len(own), len(treatments))
         return contrast_profiles(with_means, partial(on_terms, weights), list(own), frame)
     sown = sown if with_local else sown[~treatments["is_local"].to_numpy(bool)[sown]]
@@ -113,13 +145,19 @@ def _contrasts(study: Study[ProfileOptions]) -> dict[str, Array]:
         for name, weights in map(read_contrast, sets.get(given, given).splitlines()):
             if name in found:
                 raise RecdomError(f'Two contrasts are named "{name}". Give each its own name.')
-            found[name] = np.bincount([experiment.treatment(each) for each in weights], list(weights.values()), len(names))
+            found[name] = np.bincount(
+                [experiment.treatment(each) for each in weights], list(weights.values()), len(names)
+            )
     if asked:
         return found
     if (check := check_treatment(study)) is None:
         raise RecdomError('Say which contrasts, with --contrast "NAME = T3 - T2" or --check TREATMENT.')
     positions = np.arange(len(names))
-    return {f"{name} - {names[check]}": (positions == at) * 1.0 - (positions == check) for at, name in enumerate(names) if at != check}
+    return {
+        f"{name} - {names[check]}": (positions == at) * 1.0 - (positions == check)
+        for at, name in enumerate(names)
+        if at != check
+    }
 
 
 def attribute_profiles(study: Study[DistanceOptions]) -> Profiles:
@@ -131,15 +169,21 @@ def attribute_profiles(study: Study[DistanceOptions]) -> Profiles:
     table = table.reindex(sites.index)
     encoding = Encoding.of(table, study.options.attribute)
     if not encoding.attributes:
-        raise RecdomError("No site attribute tells these sites apart. Import some with: recdom import FILE --kind sites")
+        raise RecdomError(
+            "No site attribute tells these sites apart. Import some with: recdom import FILE --kind sites"
+        )
     values = encoding.encode(table)
-    described = ~np.isnan(values).all(axis=1)
+    described = np.isfinite(values).sum(axis=1) > 0
     if encoding.passed_over:
-        study.notes.append(f"Attributes left out, as the same everywhere or different everywhere: {listing(encoding.passed_over)}.")
+        study.notes.append(
+            f"Attributes left out, as the same everywhere or different everywhere: {listing(encoding.passed_over)}."
+        )
     if not described.all():
         study.notes.append(f"Left out, with no attributes: {listing(sites[~described])}.")
     ids = sites.index.to_numpy()
-    return Profiles("", ids, sites.to_numpy(), ids, tuple(encoding.columns), values, variable=encoding.variable).take(described)
+    return Profiles("", ids, sites.to_numpy(), ids, tuple(encoding.columns), values, variable=encoding.variable).take(
+        described
+    )
 
 
 def compared_profiles(study: Study[DistanceOptions]) -> list[Profiles]:

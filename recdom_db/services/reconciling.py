@@ -33,9 +33,11 @@ class Reconciler:
         new = np.isnan(ids)
         ids[new] = self.change.create(table, wanted[new].assign(**scope))
         self.added[table] += int(new.sum())
-        return ids.astype(np.int64)
+        return np.asarray(ids, np.int64)
 
-    def compared(self, table: str, rows: pd.DataFrame, keys: list[str], values: list[str]) -> tuple[pd.DataFrame, Array, Array]:
+    def compared(
+        self, table: str, rows: pd.DataFrame, keys: list[str], values: list[str]
+    ) -> tuple[pd.DataFrame, Array, Array]:
         """The stored row beside each of these, which of them are new, and which differ."""
         stored = self.change.session.rows(table, **{keys[0]: rows[keys[0]].unique()})
         if stored.empty:
@@ -44,11 +46,17 @@ class Reconciler:
         new, differs = stored["change_id"].isna().to_numpy(), np.zeros(len(rows), bool)
         for name in values:
             ours, theirs = rows[name].to_numpy(), stored[name].to_numpy()
-            same = np.isclose(ours, theirs, rtol=1e-12, atol=0, equal_nan=True) if theirs.dtype == float else ours == theirs
+            same = (
+                np.isclose(ours, theirs, rtol=1e-12, atol=0, equal_nan=True)
+                if theirs.dtype == float
+                else ours == theirs
+            )
             differs |= ~same & ~new
         return stored, new, differs
 
-    def write(self, table: str, rows: pd.DataFrame, keys: list[str], values: list[str], what: Callable[[Any], str]) -> None:
+    def write(
+        self, table: str, rows: pd.DataFrame, keys: list[str], values: list[str], what: Callable[[Any], str]
+    ) -> None:
         """`what` names a row in a message. The rows have a column `row`, and may have others that are not stored."""
         if rows.empty:
             return
@@ -63,14 +71,18 @@ class Reconciler:
 
             self.conflict(rows["row"].to_numpy(), differs, difference)
         fresh = (rows if new.all() else rows[new])[[*keys, *values]]
-        self.change.insert(table, fresh.iloc[np.lexsort([pd.factorize(fresh[key], sort=True)[0] for key in reversed(keys)])])
+        self.change.insert(
+            table, fresh.iloc[np.lexsort([pd.factorize(fresh[key], sort=True)[0] for key in reversed(keys)])]
+        )
         self.added[table] += int(new.sum())
         self.replaced[table] += int(differs.sum())
         self.unchanged[table] += int((~new & ~differs).sum())
 
     def conflict(self, rows: Array, wrong: Array, describe: Callable[[int], str]) -> None:
         self._total += int(wrong.sum())
-        self._conflicts += [f"{self.place(rows[at])}: {describe(at)}" for at in np.flatnonzero(wrong)[:MOST_FAULTS].tolist()]
+        self._conflicts += [
+            f"{self.place(rows[at])}: {describe(at)}" for at in np.flatnonzero(wrong)[:MOST_FAULTS].tolist()
+        ]
 
     def stop_if_conflicts(self) -> None:
         if self._conflicts:

@@ -36,12 +36,18 @@ def fingerprint(study: Study[Any]) -> str:
         rows = rows[rows["excluded"].isna()]
         parts = [trials[rows["trial"]], *([treatments[rows["treatment"]]] if "treatment" in rows else [])]
         parts += [hashed(rows[name]) for name in ("rep", "block", "whole_plot", "term") if name in rows]
-        parts += [rows[name].fillna(np.inf).to_numpy(float).view(np.uint64) for name in ("value", "reps", "ems", "df") if name in rows]
+        parts += [
+            rows[name].fillna(np.inf).to_numpy(float).view(np.uint64)
+            for name in ("value", "reps", "ems", "df")
+            if name in rows
+        ]
         mixed = np.zeros(len(rows), np.uint64)
         for part in parts:
             mixed = (mixed ^ (mixed >> np.uint64(29)) ^ part) * np.uint64(0x9E3779B97F4A7C15)
         digest.update(np.sort(mixed).astype("<u8").tobytes())
-    digest.update(json.dumps([study.levels, list(experiment.treatments["name"][experiment.treatments["is_local"]])]).encode())
+    digest.update(
+        json.dumps([study.levels, list(experiment.treatments["name"][experiment.treatments["is_local"]])]).encode()
+    )
     return digest.hexdigest()[:16]
 
 
@@ -63,10 +69,27 @@ def save(session: Session, study: Study[Any], name: str, kept: Keepsake) -> str:
     if not experiment.id:
         raise RecdomError("A grouping is saved with an experiment. Name one.")
     if name.strip() in ("", "all") or "," in name or ";" in name:
-        raise RecdomError(f'"{name}" would not serve with --groups. Choose a name other than all, with no comma or semicolon.')
-    settings = {**study.options.settings(), "trait": study.trait.name, "seed": study.options.seed, "seasons": list(study.seasons)}
-    row = {"experiment_id": experiment.id, "name": name, "command": kept.command, "version": VERSION, "found": kept.found}
-    row |= {"settings": json.dumps({key: value for key, value in settings.items() if key not in ("save", "since")}, ensure_ascii=False)}
+        raise RecdomError(
+            f'"{name}" would not serve with --groups. Choose a name other than all, with no comma or semicolon.'
+        )
+    settings = {
+        **study.options.settings(),
+        "trait": study.trait.name,
+        "seed": study.options.seed,
+        "seasons": list(study.seasons),
+    }
+    row = {
+        "experiment_id": experiment.id,
+        "name": name,
+        "command": kept.command,
+        "version": VERSION,
+        "found": kept.found,
+    }
+    row |= {
+        "settings": json.dumps(
+            {key: value for key, value in settings.items() if key not in ("save", "since")}, ensure_ascii=False
+        )
+    }
     row |= {"fingerprint": fingerprint(study), "verdict": kept.verdict, "error_ratio": kept.error_ratio}
     with change(session, "save") as record:
         earlier = session.rows("grouping", experiment_id=experiment.id, name=name)
@@ -86,11 +109,42 @@ def saved(session: Session, experiment: str | None) -> Result:
         settings = json.loads(each.settings)
         options = DataOptions(trait=settings["trait"] or None, season=settings.get("season", ()))
         try:
-            current = fingerprint(Study.load(session, names[each.experiment_id], options, bool(settings["trait"]))) == each.fingerprint
+            current = (
+                fingerprint(Study.load(session, names[each.experiment_id], options, bool(settings["trait"])))
+                == each.fingerprint
+            )
         except RecdomError:  # Its trait or its season is gone.
             current = False
         domains = session.rows("grouping_member", ["domain"], grouping_id=each.id)["domain"].dropna().unique()
         state = "current" if current else "out of date"
-        rows.append((names[each.experiment_id], each.name, each.command, ", ".join(sorted(domains)), each.verdict, each.error_ratio, state, times[each.change_id], each.version, each.fingerprint, each.settings))
-    columns = ["experiment", "name", "command", "domains", "verdict", "error_ratio", "state", "saved", "version", "fingerprint", "settings"]
-    return Result({"saved": Table("Saved analyses", pd.DataFrame(rows, columns=columns))}, ["Nothing is saved yet."] * (not rows))
+        rows.append(
+            (
+                names[each.experiment_id],
+                each.name,
+                each.command,
+                ", ".join(sorted(domains)),
+                each.verdict,
+                each.error_ratio,
+                state,
+                times[each.change_id],
+                each.version,
+                each.fingerprint,
+                each.settings,
+            )
+        )
+    columns = [
+        "experiment",
+        "name",
+        "command",
+        "domains",
+        "verdict",
+        "error_ratio",
+        "state",
+        "saved",
+        "version",
+        "fingerprint",
+        "settings",
+    ]
+    return Result(
+        {"saved": Table("Saved analyses", pd.DataFrame(rows, columns=columns))}, ["Nothing is saved yet."] * (not rows)
+    )

@@ -33,14 +33,18 @@ def name_trials(experiment: Experiment, trials: Iterable[int], most: int = 8) ->
 
 def exclusion_table(session: Session, experiment: Experiment) -> pd.DataFrame:
     rules = experiment.exclusions
-    plots = session.rows("plot", ["trial_id", "no", "label"], trial_id=rules["trial_id"][rules["no"].notna()].astype(int))
+    plots = session.rows(
+        "plot", ["trial_id", "no", "label"], trial_id=rules["trial_id"][rules["no"].notna()].astype(int)
+    )
     label = rules[["trial_id", "no"]].merge(plots.astype({"trial_id": float, "no": float}), how="left")["label"]
     return (
         experiment.trials.set_index("id")[TRIAL_COLUMNS]
         .reindex(rules["trial_id"])
         .reset_index(drop=True)
         .assign(
-            plot=label.where(label.notna(), rules["no"].map(lambda number: None if np.isnan(number) else f"{number:.0f}")),
+            plot=label.where(
+                label.notna(), rules["no"].map(lambda number: None if np.isnan(number) else f"{number:.0f}")
+            ),
             treatment=rules["treatment_id"].map(experiment.treatments.set_index("id")["name"]),
             trait=rules["trait_id"].map(experiment.traits.set_index("id")["name"]),
             reason=rules["reason"],

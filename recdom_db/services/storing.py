@@ -12,7 +12,7 @@ from recdom_db.model.errors import InputError
 from recdom_db.model.labels import natural_order, season_year
 from recdom_db.model.units import conversion
 from recdom_db.model.wording import in_season, listing
-from recdom_db.services.plot_numbers import store_plots
+from recdom_db.services.plot_numbers import or_none, store_plots
 from recdom_db.services.reconciling import Reconciler
 
 UNNAMED_TRAIT = "yield"
@@ -25,7 +25,7 @@ class Storing:
         self.dataset, self.work, self.session = dataset, work, work.change.session
         work.place = dataset.place
         named = pd.DataFrame({"name": [dataset.experiment] if dataset.experiment else []}, dtype=object)
-        self.scope = {"experiment_id": int(number) for number in work.ids("experiment", named, ["name"])}
+        self.scope = dict(zip(["experiment_id"], work.ids("experiment", named, ["name"]).tolist(), strict=False))
         self.sites = self._identities("site", dataset.sites, dataset.site_codes)
 
     def store(self) -> None:
@@ -38,7 +38,7 @@ class Storing:
         self.treatments = self._treatments()
         self.traits, self.scales = self._traits()
         self._descriptions(new=self.trials >= first_new)
-        numbers = self._plots() if len(data.plots) else np.zeros(0, int)
+        numbers = self._plots(first_new) if len(data.plots) else np.zeros(0, int)
         self._reported()
         self._exclusions(numbers)
 
@@ -63,20 +63,34 @@ class Storing:
         trials, labels = self.dataset.trials, list(self.dataset.trials["season"].unique())
         seasons = pd.DataFrame({"label": pd.Series(labels, dtype=object), "year": [*map(season_year, labels)]})
         season_ids = dict(zip(labels, self.work.ids("season", seasons, ["label"]), strict=True))
-        keyed = pd.DataFrame({"site_id": trials["site"].map(self.sites), "season_id": trials["season"].map(season_ids), "label": trials["label"]})
+        keyed = pd.DataFrame(
+            {
+                "site_id": trials["site"].map(self.sites),
+                "season_id": trials["season"].map(season_ids),
+                "label": trials["label"],
+            }
+        )
         if keyed.duplicated().any():
             twice = trials["site"][keyed.duplicated(keep=False)]
-            raise InputError(f"{listing(twice.unique())} are one site in the archive. Give their trials a trial column.")
+            raise InputError(
+                f"{listing(twice.unique())} are one site in the archive. Give their trials a trial column."
+            )
         # A file that names no trial means the stored one, if the site has just one in that season.
         only = self.session.rows("trial", **self.scope).drop_duplicates(["site_id", "season_id"], keep=False)
         stored_label = keyed[["site_id", "season_id"]].merge(only, how="left")["label"]
-        unnamed = (keyed["label"] == "") & stored_label.notna() & ~keyed.duplicated(["site_id", "season_id"], keep=False)
+        unnamed = (
+            (keyed["label"] == "") & stored_label.notna() & ~keyed.duplicated(["site_id", "season_id"], keep=False)
+        )
         keyed["label"] = keyed["label"].where(~unnamed, stored_label)
         return self.work.ids("trial", keyed, list(keyed.columns), **self.scope)
 
     def _treatments(self) -> dict[str, int]:
         data, change = self.dataset, self.work.change
-        names = [*data.plots["treatment"].unique(), *data.means["treatment"].unique(), *data.treatment_attributes["treatment"]]
+        names = [
+            *data.plots["treatment"].unique(),
+            *data.means["treatment"].unique(),
+            *data.treatment_attributes["treatment"],
+        ]
         codes = {name: code for name, code in data.treatment_codes.items() if name in set(names)}
         ids = self._identities("treatment", list(dict.fromkeys(names)), codes, is_check=False, is_local=False)
         for flag, marked in (("is_check", data.checks), ("is_local", data.local)):
@@ -115,25 +129,33 @@ class Storing:
     def _unnamed_trait(self, stored: list[str]) -> str:
         likely = stored if len(stored) == 1 else [name for name in stored if UNNAMED_TRAIT in name.casefold()]
         if stored and len(likely) != 1:
-            raise InputError(f"The file does not say which trait it holds. Add --trait-name, with {listing(stored, last='or')}.")
+            raise InputError(
+                f"The file does not say which trait it holds. Add --trait-name, with {listing(stored, last='or')}."
+            )
         return likely[0] if likely else UNNAMED_TRAIT
 
     def _descriptions(self, new: Array) -> None:
         data = self.dataset
         of_sites = data.site_attributes.assign(site_id=data.site_attributes["site"].map(self.sites))
         seasonal = self._seasonal(of_sites, new)
-        moved = of_sites[of_sites["name"].isin(seasonal)].merge(data.trials.reset_index(names="trial")[["trial", "site"]])
+        moved = of_sites[of_sites["name"].isin(seasonal)].merge(
+            data.trials.reset_index(names="trial")[["trial", "site"]]
+        )
         of_trials = pd.concat([data.trial_attributes, moved[data.trial_attributes.columns]], ignore_index=True)
         self._attributes("site", of_sites[~of_sites["name"].isin(seasonal)])
         self._attributes("trial", of_trials.assign(trial_id=self.trials[of_trials["trial"].to_numpy(int)]))
-        of_treatments = data.treatment_attributes.assign(treatment_id=data.treatment_attributes["treatment"].map(self.treatments))
+        of_treatments = data.treatment_attributes.assign(
+            treatment_id=data.treatment_attributes["treatment"].map(self.treatments)
+        )
         if len(of_treatments) and not self.work.replace:
             # Entry numbers and the like change from year to year, which is no reason to refuse a season.
             differs = self.work.compared("treatment_attribute", of_treatments, ["treatment_id", "name"], ["value"])[2]
             kept = differs & ~of_treatments["name"].isin(self.session.rows("factor", **self.scope)["name"])
             if kept.any():
                 names = listing(of_treatments["name"][kept].unique())
-                self.work.notes.append(f"Some treatments have another {names} in the archive, which stands. --replace takes the file's.")
+                self.work.notes.append(
+                    f"Some treatments have another {names} in the archive, which stands. --replace takes the file's."
+                )
             of_treatments = of_treatments[~kept]
         self._attributes("treatment", of_treatments)
 
@@ -141,11 +163,15 @@ class Storing:
         """One season's file cannot show that rainfall belongs to the trial and not the site. The next season's does."""
         if of_sites.empty:
             return set()
-        stored = self.session.rows("trial_attribute", ["name"], trial_id=self.session.rows("trial", ["id"], **self.scope)["id"])
+        stored = self.session.rows(
+            "trial_attribute", ["name"], trial_id=self.session.rows("trial", ["id"], **self.scope)["id"]
+        )
         differs = self.work.compared("site_attribute", of_sites, ["site_id", "name"], ["value"])[2]
         changed = set(of_sites["name"][differs & of_sites["site"].isin(self.dataset.trials["site"][new])])
         if changed:
-            self.work.notes.append(f"{listing(sorted(changed))}: not the same as before at these sites, so stored with the trials.")
+            self.work.notes.append(
+                f"{listing(sorted(changed))}: not the same as before at these sites, so stored with the trials."
+            )
         return changed | set(stored["name"])
 
     def _attributes(self, owner: str, rows: pd.DataFrame) -> None:
@@ -167,29 +193,55 @@ class Storing:
         trait_ids = np.asarray(rows["trait"].map(self.traits), np.int64)
         return rows.assign(trial_id=self.trials[rows["trial"].to_numpy(int)], trait_id=trait_ids, **{column: values})
 
-    def _plots(self) -> Array:
+    def _plots(self, first_new: int) -> Array:
         plots, values = self.dataset.plots, self.dataset.observations
         plot = values["plot"].to_numpy()
         values = self._keyed(values.assign(trial=plots["trial"].to_numpy()[plot]), "value")
         treatment_ids = np.asarray(plots["treatment"].map(self.treatments), np.int64)
-        numbers = store_plots(self.work, plots.assign(trial_id=self.trials[plots["trial"]], treatment_id=treatment_ids), values)
+        numbers = store_plots(
+            self.work, plots.assign(trial_id=self.trials[plots["trial"]], treatment_id=treatment_ids), values
+        )
 
         def what(row: Any) -> str:
             return f"{row['trait'] or UNNAMED_TRAIT} of {plots['treatment'].iloc[int(row['plot'])]} {self._at(row)}"
 
-        self.work.write("observation", values.assign(no=numbers[plot]), ["trial_id", "trait_id", "no"], ["value"], what)
+        values["no"] = numbers[plot]
+        self.work.write("observation", values, ["trial_id", "trait_id", "no"], ["value"], what)
+        layout = {name: or_none(plots[name]).array[plot] for name in ("rep", "block", "whole_plot")}
+        rows = values[["trial_id", "trait_id", "no", "value"]].assign(treatment_id=treatment_ids[plot], **layout)
+        self.session.new_observations |= dict(list(rows[rows["trial_id"] >= first_new].groupby("trait_id")))
         return numbers
 
     def _reported(self) -> None:
         data, write, keys = self.dataset, self.work.write, ["trial_id", "trait_id"]
-        means = self._keyed(data.means, "mean").assign(treatment_id=np.asarray(data.means["treatment"].map(self.treatments), int))
-        write("reported_mean", means, [*keys, "treatment_id"], ["mean", "reps"], lambda row: f"the mean and reps of {row['treatment']} {self._at(row)}")
+        means = self._keyed(data.means, "mean").assign(
+            treatment_id=np.asarray(data.means["treatment"].map(self.treatments), int)
+        )
+        write(
+            "reported_mean",
+            means,
+            [*keys, "treatment_id"],
+            ["mean", "reps"],
+            lambda row: f"the mean and reps of {row['treatment']} {self._at(row)}",
+        )
         effects = self._keyed(data.effects, "estimate")
         order = self.session.rows("reported_effect", ["term", "position"], trait_id=effects["trait_id"].unique())
         terms = pd.concat([order.sort_values("position"), effects.sort_values("position")])["term"].unique()
         effects["position"] = pd.Index(terms).get_indexer(effects["term"])
-        write("reported_effect", effects, [*keys, "term"], ["estimate", "reps", "position"], lambda row: f"{row['term']} {self._at(row)}")
-        write("reported_error", self._keyed(data.errors, "ems", 2), keys, ["ems", "df", "reps"], lambda row: f"the EMS, df and reps {self._at(row)}")
+        write(
+            "reported_effect",
+            effects,
+            [*keys, "term"],
+            ["estimate", "reps", "position"],
+            lambda row: f"{row['term']} {self._at(row)}",
+        )
+        write(
+            "reported_error",
+            self._keyed(data.errors, "ems", 2),
+            keys,
+            ["ems", "df", "reps"],
+            lambda row: f"the EMS, df and reps {self._at(row)}",
+        )
 
     def _exclusions(self, numbers: Array) -> None:
         rows = self.dataset.exclusions

@@ -39,10 +39,15 @@ class Stored:
     def read(cls, session: Session, experiment: Experiment) -> "Stored":
         sites = experiment.trials.drop_duplicates("site_id").set_index("site_id")["site"]
         sites = sites if len(sites) else session.rows("site").set_index("id")["name"]
-        tables = {name: session.rows(name, experiment_id=experiment.id) for name in ("price", "factor_cost", "grouping")}
+        tables = {
+            name: session.rows(name, experiment_id=experiment.id) for name in ("price", "factor_cost", "grouping")
+        }
         tables["treatment_cost"] = session.rows("treatment_cost", treatment_id=experiment.treatments["id"])
         tables["grouping_member"] = session.rows("grouping_member", grouping_id=tables["grouping"]["id"])
-        attributes = read_attributes(session, "site", sites.index), read_attributes(session, "trial", experiment.trials["id"])
+        attributes = (
+            read_attributes(session, "site", sites.index),
+            read_attributes(session, "trial", experiment.trials["id"]),
+        )
         return cls(sites, site_ids(session), *attributes, tables)
 
 
@@ -67,7 +72,9 @@ class Study(Generic[Settings]):
         study = Study(experiment, Stored.read(session, experiment), options, trait, trials, fitted)
         if not needs_results:
             return study
-        measured = [find_trait(experiment, each).name for each in trait.formula.names] if trait.formula else [trait.name]
+        measured = (
+            [find_trait(experiment, each).name for each in trait.formula.names] if trait.formula else [trait.name]
+        )
         study.notes.extend([*exclusion_notes(session, experiment, trials, measured), *study._gaps()])
         return study._with_asked_error()
 
@@ -113,18 +120,27 @@ class Study(Generic[Settings]):
     def _gaps(self) -> list[str]:
         data, notes = self.fitted.data, []
         fitted = np.concatenate([self.trials[:0], *(fit.trials for fit in self.fitted.fits)])
-        excluded = np.concatenate([rows["trial"][rows["excluded"].notna()] for rows in (data.plots, data.means, data.effects)])
+        excluded = np.concatenate(
+            [rows["trial"][rows["excluded"].notna()] for rows in (data.plots, data.means, data.effects)]
+        )
         if len(empty := np.setdiff1d(self.trials, np.union1d(fitted, excluded))):
-            why = " (a formula that is not a plain sum needs plots)" * bool(self.trait.formula and self.trait.formula.degree > 1)
+            why = " (a formula that is not a plain sum needs plots)" * bool(
+                self.trait.formula and self.trait.formula.degree > 1
+            )
             notes.append(f"Left out, with no value of {self.trait.name}{why}: {name_trials(self.experiment, empty)}.")
         lost = data.plots[data.plots["value"].isna() & data.plots["excluded"].isna() & ~data.plots["trial"].isin(empty)]
         if len(lost):
-            notes.append(f"{count(len(lost), 'plot')} had no value, at {name_trials(self.experiment, np.unique(lost['trial']), 5)}.")
-            left = data.used_plots[data.used_plots["trial"].isin(lost["trial"])]
-            gone = set(zip(lost["trial"], lost["treatment"], strict=True)) - set(zip(left["trial"], left["treatment"], strict=True))
-            names = self.experiment.treatments["name"]
-            if gone:
-                cells = (f"{names[treatment]} at {name_trials(self.experiment, [trial])}" for trial, treatment in sorted(gone))
+            notes.append(
+                f"{count(len(lost), 'plot')} had no value, at "
+                f"{name_trials(self.experiment, np.unique(lost['trial']), 5)}."
+            )
+            names = self.experiment.treatments["name"].to_numpy()
+            emptied, left = (rows["trial"] * len(names) + rows["treatment"] for rows in (lost, data.used_plots))
+            if len(gone := np.setdiff1d(emptied, left[left.isin(emptied)])):
+                cells = (
+                    f"{names[cell % len(names)]} at {name_trials(self.experiment, [cell // len(names)])}"
+                    for cell in gone
+                )
                 notes.append(f"No plot is left, and so no mean, for {listing(cells, 5)}.")
         if len(both := np.intersect1d(usable(data.means)["trial"], data.used_plots["trial"])):
             notes.append(f"Plots were used, and not the reported means, at {name_trials(self.experiment, both)}.")
@@ -140,7 +156,10 @@ class Study(Generic[Settings]):
                 for summary in summaries if self.levels and not summaries[0].are_effects else ():
                     ems[summary.trials], df[summary.trials] = self.factorial(summaries).pooled_error(summary)
             if np.isnan(ems).all():
-                raise RecdomError("--error pool needs interactions of three or more factors, and there are none. Give a mean square instead.")
+                raise RecdomError(
+                    "--error pool needs interactions of three or more factors, and there are "
+                    "none. Give a mean square instead."
+                )
         elif self.options.error_df is None or not quantity(asked, "--error"):
             raise RecdomError("--error needs a mean square above zero, and --error-df its degrees of freedom.")
         else:

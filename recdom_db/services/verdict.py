@@ -10,7 +10,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.errors import RecdomError
 from recdom_db.model.profiles import Profiles
 from recdom_db.model.progress import steps
-from recdom_db.model.wording import amount, count
+from recdom_db.model.wording import count, with_interval
 from recdom_db.services.consensus import Consensus
 from recdom_db.services.fitting import fit_trait
 from recdom_db.services.lasting import Domains, Series, one_domain
@@ -22,12 +22,19 @@ from recdom_db.stats.key import make_key
 from recdom_db.stats.prediction import Prediction, placement, predict
 
 SPLIT, ONE_DOMAIN, UNTESTED = "split", "one domain", "untested"
-BY_RECORD, BY_GROUPS, BY_ATTRIBUTES, BY_HALVES = "their other seasons", "your groups", "their attributes", "half of their plots"
+BY_RECORD, BY_GROUPS, BY_ATTRIBUTES, BY_HALVES = (
+    "their other seasons",
+    "your groups",
+    "their attributes",
+    "half of their plots",
+)
 LEAST_SEASONS, LEAST_SITES = 2, 4
 _CAVEATS = {
-    BY_ATTRIBUTES: "No farm recurs, so the held-out farms were placed by their attributes, as a new farm would be. This tests the domains and the key together.",
+    BY_ATTRIBUTES: "No farm recurs, so the held-out farms were placed by their attributes, as a new farm would be. "
+    "This tests the domains and the key together.",
     BY_HALVES: (
-        "No farm recurs, so each held-out trial was placed by half of its plots and scored on the other half. That shows whether the "
+        "No farm recurs, so each held-out trial was placed by half of its plots and scored on the "
+        "other half. That shows whether the "
         "kinds of response are more than plot error. It does not show that a farm can be placed before it has a trial."
     ),
 }
@@ -55,7 +62,11 @@ class Verdict:
     def _as_given(self) -> bool:
         given = self.series.grouped.given
         fixed = given is not None and self.series.fixed is not None
-        return bool(given and fixed and (given.found_in is None or (self.series.recurs and len(self._prospective) >= LEAST_SEASONS)))
+        return bool(
+            given
+            and fixed
+            and (given.found_in is None or (self.series.recurs and len(self._prospective) >= LEAST_SEASONS))
+        )
 
     @cached_property
     def basis(self) -> str | None:
@@ -82,7 +93,14 @@ class Verdict:
         for side in (first, ~first):
             fitted = fit_trait(replace(data, plots=plots[side], means=data.means[:0], effects=data.effects[:0]))
             try:
-                halves.append({each.season: each for each in season_profiles(replace(study, fitted=fitted, notes=[]), natural_profile(study), True)})
+                halves.append(
+                    {
+                        each.season: each
+                        for each in season_profiles(
+                            replace(study, fitted=fitted, notes=[]), natural_profile(study), True
+                        )
+                    }
+                )
             except RecdomError:
                 return {}
         found = {}
@@ -124,15 +142,26 @@ class Verdict:
             season, columns = outcomes.seasons[index], outcomes.columns[index]
             if self.basis == BY_ATTRIBUTES:
                 by_rule = np.array([*(rule.domain for rule in key.rules), -1] if key and key.useful else [-1])
-                return season, columns, by_rule[key.place(values[season.sites]) if key and key.useful else np.zeros(len(season), int)]
+                return (
+                    season,
+                    columns,
+                    by_rule[key.place(values[season.sites]) if key and key.useful else np.zeros(len(season), int)],
+                )
             if self.basis != BY_HALVES:
-                return season, columns, domains.labels[season.sites] if domains.of_trials is None else domains.of_trials[season.units]
+                return (
+                    season,
+                    columns,
+                    domains.labels[season.sites] if domains.of_trials is None else domains.of_trials[season.units],
+                )
             if season.season not in self._halves or len(self._halves[season.season][1]) < 2:
                 return None
             first, second = self._halves[season.season]
             placing, scoring = (np.array([position.get(term, -1) for term in half.terms]) for half in (first, second))
             shares = sizes / sizes.sum() if len(sizes) == len(prediction.means) else np.ones(1)
-            where = [placement(prediction, row[placing >= 0], placing[placing >= 0], first.relative, shares).argmax() for row in first.values]
+            where = [
+                placement(prediction, row[placing >= 0], placing[placing >= 0], first.relative, shares).argmax()
+                for row in first.values
+            ]
             return second.keep_terms(np.flatnonzero(scoring >= 0)), scoring[scoring >= 0], np.array(where)
 
         return place
@@ -143,7 +172,8 @@ class Verdict:
         study, outcomes = self.series.study, self.series.outcomes
         local = set(study.experiment.treatments["name"][study.experiment.treatments["is_local"]])
         open_terms = set(outcomes.terms) - local if outcomes.relative else set(main_effects(outcomes.terms))
-        return np.array([term in open_terms for term in outcomes.terms]) * (-1 if study.options.less_is_better else 1)
+        sign = -1 if study.options.less_is_better else 1
+        return np.array([sign * (term in open_terms) for term in outcomes.terms])
 
     @cached_property
     def error_ratio(self) -> Estimate:
@@ -175,7 +205,11 @@ class Verdict:
         if self.word == UNTESTED:
             return [f"Whether splitting pays is untested: {self._why_untested()}."]
         ratio, held = self.error_ratio, count(len(self.scores), "season")
-        change = f"{abs(1 - ratio.value):.0%} {'smaller' if ratio.value < 1 else 'larger'}" if abs(1 - ratio.value) >= 0.005 else "no smaller"
+        change = (
+            f"{abs(1 - ratio.value):.0%} {'smaller' if ratio.value < 1 else 'larger'}"
+            if abs(1 - ratio.value) >= 0.005
+            else "no smaller"
+        )
         evidence = (
             f"In {held} held out, the error in predicting a site was {change} by domain than without "
             f"(ratio {ratio.value:.2f}; 95% interval {ratio.low:.2f} to {ratio.high:.2f})."
@@ -185,7 +219,9 @@ class Verdict:
         else:
             opening = "Splitting has not been shown to pay: treat the sites as one domain, with one recommendation."
             if ratio.low == ratio.high == 1:
-                evidence = f"Whichever of {held} was held out, the others gave no lasting difference between sites to go by."
+                evidence = (
+                    f"Whichever of {held} was held out, the others gave no lasting difference between sites to go by."
+                )
             elif ratio.high < 1 and len(self.series.candidates.names) > 1:
                 evidence += " Sites moved together within a season, but other seasons did not foretell which way."
         return [opening, evidence, self._gain_sentence(), _CAVEATS.get(self.basis or "", ""), self._saved_sentence()]
@@ -194,10 +230,8 @@ class Verdict:
         gain, unit = self.gain, self.series.study.trait.unit
         if np.isnan(gain.value) or gain.low == gain.high:
             return ""
-        return (
-            f"Advice by domain would have {'gained' if gain.value >= 0 else 'lost'} {amount(abs(gain.value), unit)} on blanket advice "
-            f"(95% interval for the gain {amount(gain.low)} to {amount(gain.high)})."
-        )
+        stated = with_interval(gain.value, gain.low, gain.high, unit)
+        return f"The gain from advice by domain, over blanket advice, would have been {stated}."
 
     def _saved_sentence(self) -> str:
         given = self.series.grouped.given
@@ -211,5 +245,8 @@ class Verdict:
         if len(self.series.outcomes.seasons) < LEAST_SEASONS:
             return "there is one season, and so none to hold out"
         if self.basis is None:
-            return "no farm recurs, and there are neither site attributes nor replicated plots by which to place a held-out farm"
+            return (
+                "no farm recurs, and there are neither site attributes nor replicated plots "
+                "by which to place a held-out farm"
+            )
         return f"fewer than {LEAST_SEASONS} seasons have enough sites to be scored"

@@ -42,7 +42,7 @@ def _column_effects(values: Array, weight: Array) -> Array:
     share = weight / np.maximum(weight.sum(axis=1, keepdims=True), 1e-300)
     information = np.diag(weight.sum(axis=0)) - weight.T @ share
     totals = (weight * (values - (share * values).sum(axis=1, keepdims=True))).sum(axis=0)
-    return np.linalg.lstsq(information, totals, rcond=1e-10)[0]
+    return np.asarray(np.linalg.lstsq(information, totals, rcond=1e-10)[0])
 
 
 def levelled(profiles: Profiles, rows: Array | slice = slice(None)) -> Array:
@@ -61,4 +61,4 @@ def centroid(profiles: Profiles, rows: Array) -> Array:
 
 def filled(profiles: Profiles) -> Array:
     """The values about each term's mean, with a gap taken as that mean. For methods that cannot skip one."""
-    return np.nan_to_num(profiles.values - mean_of_present(profiles.values))
+    return np.where(profiles.present, profiles.values - mean_of_present(profiles.values), 0.0)

@@ -82,7 +82,9 @@ def _layouts(plots: Plots) -> list[tuple[Array, Array]]:
     for start, stop in zip(starts.tolist(), [*starts[1:].tolist(), len(order)], strict=True):
         alike.setdefault(data[start * width : stop * width], []).append(start)
     sized = ((np.array(firsts), len(key) // width) for key, firsts in alike.items())
-    return [(codes[firsts[0] :][:size].T.astype(int), order[firsts[:, None] + np.arange(size)]) for firsts, size in sized]
+    return [
+        (codes[firsts[0] :][:size].T.astype(int), order[firsts[:, None] + np.arange(size)]) for firsts, size in sized
+    ]
 
 
 def _within_trial(trial: Array, codes: Array) -> Array:
@@ -127,7 +129,16 @@ def _fit(plots: Plots, rows: Array, design: Design) -> Fit:
         return replace(result, summaries=list(by_terms(whole, terms)))
     sets = sets * 0 if connected or not design.blocks.any() else connected_sets(design.treatment, design.blocks)
     summaries = [
-        Summary(trials[[i]], terms[i], mean[i] + means[None], variance * usable[[i]], shares, df[None], sets, fit.replication)
+        Summary(
+            trials[[i]],
+            terms[i],
+            mean[i] + means[None],
+            variance * usable[[i]],
+            shares,
+            df[None],
+            sets,
+            fit.replication,
+        )
         for i, (means, variance, shares, df) in enumerate(strata.trials())
     ]
     return replace(result, summaries=summaries)

@@ -59,7 +59,7 @@ def compare(centroids: Centroids, first: int, second: int) -> Comparison | None:
     shared = np.flatnonzero(np.isfinite(centroids.values[[first, second]]).all(axis=0))
     if len(shared) <= centroids.relative:
         return None
-    values, variances = centroids.values[np.ix_([first, second], shared)], centroids.variances[np.ix_([first, second], shared)]
+    values, variances = (part[[first, second]][:, shared] for part in (centroids.values, centroids.variances))
     difference, weight = values[0] - values[1], 1 / variances.sum(axis=0)
     if centroids.relative:
         difference -= np.average(difference, weights=weight if np.isfinite(weight).all() else None)
@@ -71,4 +71,6 @@ def compare(centroids: Centroids, first: int, second: int) -> Comparison | None:
     t, level = values / np.sqrt(variances), min(np.sqrt(0.05 / (2 * values.shape[1])), 0.05)
     reversal = ((t[0] * t[1] < 0) & (np.abs(t).min(axis=0) > stdtrit(centroids.df, 1 - level))).any()
     most = np.abs(difference).argmax()
-    return Comparison(p, "" if not p < 0.05 else "ranking" if reversal else "size", int(shared[most]), float(difference[most]))
+    return Comparison(
+        p, "" if not p < 0.05 else "ranking" if reversal else "size", int(shared[most]), float(difference[most])
+    )

@@ -14,7 +14,9 @@ MOST_ROWS = 20_000
 _BLOCK_CELLS = 4_000_000
 
 
-def distances(profiles: Profiles, metric: str = "sqeuclidean", weights: Array | None = None, joint_absences: bool = False) -> Array:
+def distances(
+    profiles: Profiles, metric: str = "sqeuclidean", weights: Array | None = None, joint_absences: bool = False
+) -> Array:
     """Every pair, in scipy's condensed order. NaN where a pair shares too little.
 
     With gaps, sums over the shared terms are scaled up to the full length, and relative profiles are centred on them.
@@ -33,19 +35,23 @@ def distances(profiles: Profiles, metric: str = "sqeuclidean", weights: Array | 
         require_not_negative(profiles, f"--metric {metric}", "--metric manhattan")
     if metric == "euclidean":
         return np.sqrt(distances(profiles, "sqeuclidean", weights))
-    if profiles.present.all():
-        return _from_scipy(pdist, metric, weights, values)
-    if metric != "sqeuclidean":
+    if metric != "sqeuclidean" and not profiles.present.all():
         return _by_patterns(profiles, metric, weights)
+    values = values - values.mean(axis=1, keepdims=True) if profiles.relative else values
+    found = _from_scipy(pdist, metric, weights, values)
+    # That leaves NaN for the rows with gaps, whose pairs are now taken on the terms that they share.
+    gapped, size = np.flatnonzero(~profiles.present.all(axis=1)), len(values)
+    for rows in np.array_split(gapped, 1 + 4 * len(gapped) * size // _BLOCK_CELLS) if len(gapped) else ():
+        squared, shared = squared_between(profiles.values[rows], profiles.values, profiles.relative, weights)
+        low, high = np.minimum.outer(rows, np.arange(size)), np.maximum.outer(rows, np.arange(size))
+        positions = low * (2 * size - low - 3) // 2 + high - 1
+        found[positions[low < high]] = np.where(shared >= profiles.least_shared, squared, np.nan)[low < high]
+    return found
 
-    def squared(rows: slice, columns: slice) -> Array:
-        found, shared = squared_between(values[rows], values[columns], profiles.relative, weights)
-        return np.where(shared >= profiles.least_shared, found, np.nan)
 
-    return _by_blocks(len(values), 4, squared)
-
-
-def squared_between(first: Array, second: Array, relative: bool, weights: Array | None = None, length: Array | None = None) -> tuple[Array, Array]:
+def squared_between(
+    first: Array, second: Array, relative: bool, weights: Array | None = None, length: Array | None = None
+) -> tuple[Array, Array]:
     """Squared Euclidean distances from each row of one table to each of another, and the counts of shared terms.
 
     Over m shared terms of p, with differences d: (p / m) Σd² or, for relative rows, ((p − 1) / (m − 1)) Σ(d − d̄)².
@@ -70,7 +76,9 @@ def shared_counts(profiles: Profiles) -> Array:
 
 def _from_scipy(function: Callable[..., Array], metric: str, weights: Array | None, *tables: Array) -> Array:
     """Canberra is the mean over the terms, as in Walker's review."""
-    found = function(*tables, {"manhattan": "cityblock"}.get(metric, metric), **({} if weights is None else {"w": weights}))
+    found = function(
+        *tables, {"manhattan": "cityblock"}.get(metric, metric), **({} if weights is None else {"w": weights})
+    )
     return found / (tables[0].shape[1] if weights is None else weights.sum()) if metric == "canberra" else found
 
 
@@ -91,7 +99,9 @@ def _by_patterns(profiles: Profiles, metric: str, weights: Array | None) -> Arra
     return np.asarray(squareform(square, checks=False))
 
 
-def _gower(profiles: Profiles, metric: str, weights: Array | None, joint_absences: bool) -> Callable[[slice, slice], Array]:
+def _gower(
+    profiles: Profiles, metric: str, weights: Array | None, joint_absences: bool
+) -> Callable[[slice, slice], Array]:
     """The mean over variables of |difference| / range, a category counting 1 where it differs (Gower 1971).
 
     On presence and absence it is 1 − simple matching if joint absences count, and 1 − Jaccard if they do not.
@@ -148,8 +158,8 @@ def completed(condensed: Array) -> Array:
 
 def comparable_sets(profiles: Profiles) -> Array:
     """For each row, its set: the rows that a chain of sufficient overlaps joins."""
-    if profiles.present.all():
-        return np.zeros(len(profiles), int)
+    if profiles.present.all(axis=1).any() and profiles.present.sum(axis=1).min() >= profiles.least_shared:
+        return np.zeros(len(profiles), int)  # One complete row joins all the others.
     packed = np.packbits(profiles.present, axis=1)
     _, first, which = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
     patterns, sets = profiles.present[first].astype(np.float32), np.full(len(first), -1)

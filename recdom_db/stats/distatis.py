@@ -43,7 +43,7 @@ class Distatis:
 
         NaN for a site seen in fewer than three seasons.
         """
-        seasons, sites, axes = self.partial.shape
+        _, sites, axes = self.partial.shape
         sown, ellipses = np.isfinite(self.partial[:, :, 0]), np.full((sites, 3), np.nan)
         rng = np.random.default_rng(seed)
         for site in np.flatnonzero((sown.sum(axis=0) >= 3) & (axes > 1)):
@@ -61,7 +61,10 @@ def distatis(tables: Sequence[tuple[Array, Array]], sites: int) -> Distatis:
     from scipy.spatial.distance import squareform
 
     # The first eigenvalue grows with the number of sites, which must not make a small season look spread out.
-    scaled = [(rows, squared / np.linalg.eigvalsh(double_centred(squared))[-1] * len(rows) / sites) for rows, squared in tables]
+    scaled = [
+        (rows, squared / np.linalg.eigvalsh(double_centred(squared))[-1] * len(rows) / sites)
+        for rows, squared in tables
+    ]
     rv, shared = _rv(scaled)
     known = np.where(np.isnan(rv), np.nanmean(rv[~np.eye(len(rv), dtype=bool)]), rv)
     weights = np.abs(np.linalg.eigh(known)[1][:, -1])
@@ -87,7 +90,9 @@ def _rv(tables: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
         _, *positions = np.intersect1d(tables[a][0], tables[b][0], assume_unique=True, return_indices=True)
         shared[a, b] = shared[b, a] = len(positions[0])
         if shared[a, b] >= LEAST_SITES:
-            first, second = (double_centred(tables[side][1][np.ix_(at, at)]) for side, at in zip((a, b), positions, strict=True))
+            first, second = (
+                double_centred(tables[side][1][np.ix_(at, at)]) for side, at in zip((a, b), positions, strict=True)
+            )
             size = np.sqrt((first**2).sum() * (second**2).sum())
             rv[a, b] = rv[b, a] = (first * second).sum() / size if size else np.nan
     return rv, shared

@@ -65,8 +65,10 @@ def partial_budget(yields: Array, costs: Array, prices: Prices) -> Budget:
     return Budget(order, adjusted, gross, net, dominated, marginal, choice, (float(low), float(high)))
 
 
-def economic_optimum(rates: Array, yields: Array, others: Array, unit_cost: float, prices: Prices) -> tuple[float, float]:
-    """The rate, within those tested, at which the last unit just earns the minimum return; and its gain over the lowest.
+def economic_optimum(
+    rates: Array, yields: Array, others: Array, unit_cost: float, prices: Prices
+) -> tuple[float, float]:
+    """The rate, within those tested, whose last unit just earns the minimum return; and its gain over the lowest.
 
     The response is a quadratic in the rate, with a level for each combination of the `others` factors.
     """

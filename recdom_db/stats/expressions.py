@@ -94,7 +94,9 @@ def read_contrast(text: str) -> tuple[str, dict[str, float]]:
         name = body = text
     expression = Expression(body)
     if expression.degree == 0:
-        raise RecdomError(f'The contrast {text} names no treatment. Put quotes round labels that are numbers: "3" - "2".')
+        raise RecdomError(
+            f'The contrast {text} names no treatment. Put quotes round labels that are numbers: "3" - "2".'
+        )
     weights, constant = expression.coefficients()
     if expression.degree > 1 or constant != 0 or not any(weights.values()):
         raise RecdomError(

@@ -66,7 +66,9 @@ class Factorial:
 
     def __init__(self, levels: Mapping[str, Sequence[str]], rates: Mapping[str, Rates], sown: Array) -> None:
         """`levels` gives each factor's level for every treatment, "" for none. Only those `sown` make terms."""
-        varied = {name: np.array(own, object) for name, own in levels.items() if len(set(np.array(own)[sown]) - {""}) > 1}
+        varied = {
+            name: np.array(own, object) for name, own in levels.items() if len(set(np.array(own)[sown]) - {""}) > 1
+        }
         self._inside = np.all([own != "" for own in varied.values()], axis=0) if varied else np.zeros(0, bool)
         mains = [code for name, own in varied.items() for code in _codes(name, own, rates.get(name), sown)]
         products = [
@@ -78,7 +80,9 @@ class Factorial:
         self._satellites = bool(varied) and not self._inside[sown].all()
         self.names = [SATELLITES] * self._satellites + [code.name for code in self._codes]
         self.two_level = {
-            code.name: natural_order(set(varied[code.factor][sown]) - {""}) for code in mains if code.name == code.factor
+            code.name: natural_order(set(varied[code.factor][sown]) - {""})
+            for code in mains
+            if code.name == code.factor
         }
         """The two levels of each factor that has two, the one counted as plus last."""
 
@@ -133,7 +137,7 @@ def _codes(factor: str, levels: Array, rates: Rates | None, sown: Array) -> list
 
 
 def main_effects(names: Sequence[str]) -> list[str]:
-    """The effects that are not interactions, however those are written: AB, AxB, A:B, A × B. Nor are curves or satellites."""
+    """Not curves, satellites or interactions, however those are written: AB, AxB, A:B, A × B."""
     joined = {f"{a}{mark}{b}" for a in names for b in names for mark in ("", "x", ":", "*", ".", "_", " x ", " × ")}
     others = (SATELLITES, "FS", "F-S", "Fact-Sat")
     return [name for name in names if name not in joined and name not in others and not name.endswith(" curvature")]

@@ -32,7 +32,9 @@ class Score:
     """What the domain's advised treatment gave above the blanket one."""
 
 
-def score(season: Profiles, columns: Array, domains: Array, by_domain: Prediction, blanket: Prediction, sign: Array) -> Score:
+def score(
+    season: Profiles, columns: Array, domains: Array, by_domain: Prediction, blanket: Prediction, sign: Array
+) -> Score:
     """`domains` has each trial's domain, with −1 for one that is not placed and so gets the blanket prediction.
 
     `sign` is +1 or −1 for each term that advice can choose, as more or less is better, and 0 for the others.
@@ -109,7 +111,9 @@ def error_ratio(errors: Sequence[Array]) -> Estimate:
 
 def mean_gain(gains: Sequence[Array]) -> Estimate:
     known = [own[np.isfinite(own)] for own in gains]
-    return Estimate(*_pooled([_Mean(own.mean(), own.var(ddof=1) / len(own), len(own)) for own in known if len(own) > 1]))
+    return Estimate(
+        *_pooled([_Mean(own.mean(), own.var(ddof=1) / len(own), len(own)) for own in known if len(own) > 1])
+    )
 
 
 def _pooled(means: list[_Mean]) -> Array:

@@ -93,7 +93,9 @@ def _rules(values: Array, domains: Array, columns: Array, seed: int) -> tuple[Ru
     from sklearn.tree import DecisionTreeClassifier
 
     least = max(2, len(domains) // 40)
-    model = DecisionTreeClassifier(max_depth=DEPTH, min_samples_leaf=least, min_impurity_decrease=0.04, random_state=seed)
+    model = DecisionTreeClassifier(
+        max_depth=DEPTH, min_samples_leaf=least, min_impurity_decrease=0.04, random_state=seed
+    )
     tree: Any = model.fit(values[:, columns], domains).tree_
 
     def rule(rows: Array, conditions: tuple[Condition, ...]) -> Rule:

@@ -13,7 +13,7 @@ from recdom_db.stats.methods.precision import group_cells
 from recdom_db.stats.mixture import Cells
 from recdom_db.stats.panel import Panel
 
-_MOST_CELLS = 100_000
+_MOST_CELLS = 75_000
 _LEAST_TERMS = 60
 _POOLED_DF = 20.0
 
@@ -62,7 +62,9 @@ def lasting_domains(panel: Panel, options: MethodOptions) -> Lasting:
     if len(rows) < max(4, options.k or 0):
         return Lasting(sites[rows], Grouping.named(np.zeros(len(rows), int), str(options.method)))
     if options.method == "precision":
-        cells = Cells(means, present * 1.0, variances, np.full(shape[0], _POOLED_DF), np.zeros(shape[0]), panel.relative)
+        cells = Cells(
+            means, present * 1.0, variances, np.full(shape[0], _POOLED_DF), np.zeros(shape[0]), panel.relative
+        )
         return Lasting(sites[rows], group_cells(cells.take(rows), options.k, options.seed))
     names = tuple(panel.terms[index] for index in terms)
     pooled = Profiles("", sites, sites, sites, names, np.where(present, means, np.nan), panel.relative)

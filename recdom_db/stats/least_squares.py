@@ -15,7 +15,7 @@ def indicators(codes: Array) -> Array:
             f"A trial has {levels(codes):,} blocks, and the limit is {MOST_BLOCKS:,}. "
             "If the blocks are farms, import that column as the site."
         )
-    return (codes[:, None] == np.arange(levels(codes))).astype(float)
+    return np.eye(levels(codes))[codes]
 
 
 def spectrum(matrix: Array) -> tuple[Array, Array]:

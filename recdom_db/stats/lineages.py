@@ -41,12 +41,14 @@ class _Lineage:
         both = np.isfinite(values + self.values)
         values = values + (np.mean((self.values - values)[both]) if relative and both.any() else 0)
         self.values = np.where(both, (self.values + values) / 2, np.where(np.isnan(values), self.values, values))
-        self.variances = np.where(both, (self.variances + variances) / 4, np.where(np.isnan(values), self.variances, variances))
+        self.variances = np.where(
+            both, (self.variances + variances) / 4, np.where(np.isnan(values), self.variances, variances)
+        )
         self.last = season
 
 
 def trace(seasons: Sequence[tuple[Centroids | None, Array]], terms: int) -> list[Event]:
-    """Each season comes as its groups' centroids (None if it has no group), and the positions of its terms among all `terms`.
+    """Each season comes as its groups' centroids, or None, and the positions of its terms among all `terms`.
 
     A group matches a lineage unless a χ² test on their shared terms says that they differ. Matches are made one to one,
     the closest first. A group that is left over, but matches a lineage that was taken, has split from it; a lineage
@@ -58,27 +60,45 @@ def trace(seasons: Sequence[tuple[Centroids | None, Array]], terms: int) -> list
         if centroids is None:
             continue
         values, variances = np.full((2, len(centroids.values), terms), np.nan)
-        values[:, columns], variances[:, columns] = centroids.values, centroids.variances + DRIFT * centroids.site_variance
+        values[:, columns], variances[:, columns] = (
+            centroids.values,
+            centroids.variances + DRIFT * centroids.site_variance,
+        )
         misfit, p, shared = np.full((3, len(values), len(lineages)), np.nan)
         for number, lineage in enumerate(lineages):
-            found = _test(values[:, columns] - lineage.values[columns], variances[:, columns] + lineage.variances[columns], centroids.relative)
+            found = _test(
+                values[:, columns] - lineage.values[columns],
+                variances[:, columns] + lineage.variances[columns],
+                centroids.relative,
+            )
             misfit[:, number], p[:, number], shared[:, number] = found
         misfit = np.where(p > LEVEL, misfit, np.inf)
         taken = _pair_off(misfit)
         recent = [number for number, lineage in enumerate(lineages) if lineage.last == season - 1]
         for group in range(len(values)):
-            number = taken.get(group)
-            if number is None:
+            if group not in taken:
                 parent = int(misfit[group].argmin()) if np.isfinite(misfit[group]).any() else None
                 kind, sources = ("appears", ()) if parent is None else ("splits from", (parent,))
                 events.append(Event(season, group, len(lineages), kind, sources))
                 lineages.append(_Lineage(values[group], variances[group], season))
                 continue
+            number = taken[group]
             absorbed = tuple(
-                other for other in recent
-                if other not in taken.values() and np.isfinite(misfit[group, other]) and misfit[:, other].argmin() == group
-            )  # fmt: skip
-            event = Event(season, group, number, "continues" if number in recent else "returns", (), p[group, number], int(shared[group, number]))
+                other
+                for other in recent
+                if other not in taken.values()
+                and np.isfinite(misfit[group, other])
+                and misfit[:, other].argmin() == group
+            )
+            event = Event(
+                season,
+                group,
+                number,
+                "continues" if number in recent else "returns",
+                (),
+                p[group, number],
+                int(shared[group, number]),
+            )
             events.append(replace(event, kind="merges", sources=absorbed) if absorbed else event)
             lineages[number].take_in(values[group], variances[group], centroids.relative, season)
     return events
@@ -96,7 +116,9 @@ def _test(differences: Array, variances: Array, relative: bool) -> tuple[Array, 
 
 def _pair_off(misfit: Array) -> dict[int, int]:
     taken: dict[int, int] = {}
-    for group, lineage in zip(*np.unravel_index(np.argsort(misfit, axis=None, kind="stable"), misfit.shape), strict=True):
+    for group, lineage in zip(
+        *np.unravel_index(np.argsort(misfit, axis=None, kind="stable"), misfit.shape), strict=True
+    ):
         if np.isfinite(misfit[group, lineage]) and group not in taken and lineage not in taken.values():
             taken[int(group)] = int(lineage)
     return taken

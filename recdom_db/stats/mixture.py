@@ -46,11 +46,16 @@ class Cells:
     free_level: bool
 
     def take(self, rows: Array) -> "Cells":
-        return Cells(*(part[rows] for part in (self.values, self.present, self.variances, self.df, self.size)), self.free_level)
+        kept = {name: getattr(self, name)[rows] for name in ("values", "present", "variances", "df", "size")}
+        return replace(self, **kept)
 
     @cached_property
     def dimensions(self) -> Array:
         return np.asarray(self.present.sum(axis=1) - self.free_level)
+
+    @cached_property
+    def absent(self) -> Array:
+        return 1 - self.present
 
     @cached_property
     def error(self) -> Array:
@@ -108,7 +113,9 @@ class Mixture:
     def with_gradient(self, cells: Cells, direction: Array) -> "Mixture":
         """A start with one more gradient, along this unit vector."""
         added = np.stack([direction * np.sqrt(GRADIENT_VARIANCE * self.typical_variance(cells)), 0 * direction])
-        return Mixture(self.membership, self.spread, self.between, np.concatenate([self.gradients, added[:, None]], axis=1))
+        return Mixture(
+            self.membership, self.spread, self.between, np.concatenate([self.gradients, added[:, None]], axis=1)
+        )
 
     def within(self, cells: Cells) -> Array:
         """τ_i²"""
@@ -146,19 +153,23 @@ class _Metric:
         information = (weights @ products.T).reshape(len(weights), size, size)
         information[:, range(free, size), range(free, size)] += 1 + weights @ gradients[1].T
         self.inverse, determinants = _inverted(information)
-        log_weights = np.log(weights + (1 - cells.present)).sum(axis=1)
+        log_weights = np.log(weights + cells.absent).sum(axis=1)
         self._log_precision = log_weights - np.log(determinants) + free * np.log(cells.dimensions + 1)
 
     def density(self, distances: Array, tails: Array) -> Array:
         """The log of a multivariate t, in an orthonormal basis of each row's contrasts. Distances are rows × any."""
         half = self.cells.dimensions / 2
-        constant = gammaln(tails / 2 + half) - gammaln(tails / 2) - half * np.log(tails * np.pi) + self._log_precision / 2
+        constant = (
+            gammaln(tails / 2 + half) - gammaln(tails / 2) - half * np.log(tails * np.pi) + self._log_precision / 2
+        )
         return np.asarray((constant - (tails / 2 + half) * np.log1p(np.maximum(distances.T, 0) / tails)).T)
 
     def density_of(self, residuals: Array, tails: Array) -> Array:
         weighted = self.weights * residuals
         along = weighted @ self.directions.T
-        return self.density((weighted * residuals).sum(axis=1) - np.einsum("na,nab,nb->n", along, self.inverse, along), tails)
+        return self.density(
+            (weighted * residuals).sum(axis=1) - np.einsum("na,nab,nb->n", along, self.inverse, along), tails
+        )
 
 
 def _directions(cells: Cells, gradients: Array) -> Array:
@@ -171,10 +182,12 @@ def _inverted(matrices: Array) -> tuple[Array, Array]:
     return np.linalg.inv(matrices), np.linalg.det(matrices)
 
 
-def improve(cells: Cells, mixture: Mixture, rounds: int) -> Mixture:
+def improve(cells: Cells, mixture: Mixture, rounds: int, to_beat: float = -np.inf) -> Mixture:
+    """Stops once the evidence has settled, or is rising too slowly to reach `to_beat`."""
     for _ in range(0 if mixture.settled else rounds):
         before, mixture = mixture.evidence, _round(cells, mixture)
-        if abs(mixture.evidence - before) < 0.01 + 2e-4 * len(cells.df):
+        gain = abs(mixture.evidence - before)
+        if gain < 0.01 + 2e-4 * len(cells.df) or mixture.evidence + 15 * gain < to_beat:
             return replace(mixture, settled=True)
     return mixture
 
@@ -185,7 +198,7 @@ def _round(cells: Cells, mixture: Mixture) -> Mixture:
     precision, totals = _sums(cells, mixture, weights, weighted)
     centroids, uncertainty, scatter, cost = _centroids(precision, totals, mixture.between, cells.free_level)
 
-    distances = (weighted * cells.values).sum(axis=1)[:, None] - 2 * weighted @ centroids.T
+    distances = np.vecdot(weighted, cells.values)[:, None] - 2 * (weighted @ centroids.T)
     doubt = weights @ uncertainty.T
     distances += weights @ (centroids**2).T + doubt
     crossed = (centroids[:, None] * metric.directions).reshape(-1, weights.shape[1])
@@ -193,7 +206,9 @@ def _round(cells: Cells, mixture: Mixture) -> Mixture:
     shifts = np.einsum("nga,nab->ngb", along, metric.inverse)
     distances -= np.einsum("nga,nga->ng", along, shifts)
     log_shares, shares_cost = _shares(mixture.membership)
-    probabilities, likelihood = _normalised(np.column_stack([metric.density(distances, tails), cells.misfit_density]) + log_shares)
+    probabilities, likelihood = _normalised(
+        np.column_stack([metric.density(distances, tails), cells.misfit_density]) + log_shares
+    )
     membership = probabilities[:, :-1]
     weight = (tails + cells.dimensions)[:, None] / (tails[:, None] + np.maximum(distances, 0))
 
@@ -226,11 +241,16 @@ def _with_new_gradients(cells: Cells, mixture: Mixture, metric: _Metric, weighte
     counted = 1 - cells.free_level / means.shape[1]
     cost = ((means**2 + counted * variances) / prior - counted * (1 + np.log(variances / prior + 1e-12))).sum() / 2
     pulled = (mixture.membership * mixture.weight)[:, :, None] * mixture.shifts
-    moments = np.einsum("nga,ngb->nab", pulled, mixture.shifts) + mixture.membership.sum(axis=1)[:, None, None] * metric.inverse
+    moments = (
+        np.einsum("nga,ngb->nab", pulled, mixture.shifts)
+        + mixture.membership.sum(axis=1)[:, None, None] * metric.inverse
+    )
     directions = metric.directions.copy()
     for index in range(int(cells.free_level), len(directions)):
         crossed = moments[:, index].T @ metric.weights
-        total = pulled[:, :, index].sum(axis=1) @ weighted - (pulled[:, :, index].T @ metric.weights * mixture.centroids).sum(axis=0)
+        total = pulled[:, :, index].sum(axis=1) @ weighted - (
+            pulled[:, :, index].T @ metric.weights * mixture.centroids
+        ).sum(axis=0)
         total -= (crossed * directions).sum(axis=0) - crossed[index] * directions[index]
         variances[index - cells.free_level] = 1 / (crossed[index] + 1 / prior)
         directions[index] = total * variances[index - cells.free_level]
@@ -299,12 +319,18 @@ def left_out_probabilities(cells: Cells, mixture: Mixture) -> Array:
     for group in range(pull.shape[1]):
         own = pull[:, [group]] * weights
         variance = 1 / (np.maximum(precision[group] - own, 0) + 1 / mixture.between)
-        centroid = (totals[group] - own * (cells.values - mixture.shifts[:, group] @ _directions(cells, mixture.gradients)) + overall / mixture.between) * variance
+        centroid = (
+            totals[group]
+            - own * (cells.values - mixture.shifts[:, group] @ _directions(cells, mixture.gradients))
+            + overall / mixture.between
+        ) * variance
         predictive = _Metric(cells, cells.present / (total + variance), mixture.gradients)
         densities.append(predictive.density_of(cells.values - centroid, tails))
     own_share = np.column_stack([mixture.membership, 1 - mixture.membership.sum(axis=1)])
     prior, counts = _counts(mixture.membership)
-    return _normalised(np.column_stack([*densities, cells.misfit_density]) + np.log(np.maximum(counts - own_share, prior)))[0]
+    return _normalised(
+        np.column_stack([*densities, cells.misfit_density]) + np.log(np.maximum(counts - own_share, prior))
+    )[0]
 
 
 def moderated(variances: Array, df: Array) -> tuple[Array, Array]:

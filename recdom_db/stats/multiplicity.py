@@ -14,7 +14,7 @@ def holm(p: Array) -> Array:
 
 
 def discoveries(p: Array, tests: int, rate: float) -> Array:
-    """Which of the smallest p-values of so many tests pass at this false discovery rate (Benjamini and Hochberg 1995)."""
+    """Which of the smallest p-values of so many tests pass at this rate of false discovery (Benjamini–Hochberg)."""
     ordered = np.sort(p)
     passing = ordered[ordered <= rate * np.arange(1, len(p) + 1) / max(tests, 1)]
     return p <= passing[-1] if len(passing) else np.zeros(len(p), bool)

@@ -51,16 +51,23 @@ class Panel:
 
     @cached_property
     def row(self) -> Array:
-        return np.repeat(np.arange(len(self.units)), np.concatenate([season.present.sum(axis=1) for season in self.seasons]))
+        return np.repeat(
+            np.arange(len(self.units)), np.concatenate([season.present.sum(axis=1) for season in self.seasons])
+        )
 
     @cached_property
     def term(self) -> Array:
-        return np.concatenate([own[np.nonzero(each.present)[1]] for each, own in zip(self.seasons, self.columns, strict=True)])
+        return np.concatenate(
+            [own[np.nonzero(each.present)[1]] for each, own in zip(self.seasons, self.columns, strict=True)]
+        )
 
     @cached_property
     def season_means(self) -> tuple[Array, Array]:
         """Seasons × terms, and the number of trials behind each."""
-        means, counts = np.full((len(self.seasons), len(self.terms)), np.nan), np.zeros((len(self.seasons), len(self.terms)))
+        means, counts = (
+            np.full((len(self.seasons), len(self.terms)), np.nan),
+            np.zeros((len(self.seasons), len(self.terms))),
+        )
         for index, (season, columns) in enumerate(zip(self.seasons, self.columns, strict=True)):
             means[index, columns], counts[index, columns] = mean_of_present(season.values), season.present.sum(axis=0)
         return means, counts
@@ -69,7 +76,9 @@ class Panel:
     def value(self) -> Array:
         """Responses are measured from each season's own treatments, so seasons are aligned on those that they share."""
         offsets = two_way(*self.season_means)[0] if self.relative else np.zeros(len(self.seasons))
-        return np.concatenate([each.values[each.present] - offset for each, offset in zip(self.seasons, offsets, strict=True)])
+        return np.concatenate(
+            [each.values[each.present] - offset for each, offset in zip(self.seasons, offsets, strict=True)]
+        )
 
     @cached_property
     def interaction(self) -> Array:

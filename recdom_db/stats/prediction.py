@@ -108,11 +108,15 @@ def predict(panel: Panel, domains: Array) -> Prediction:
     def concentration(cells: Array, size: int, of: Array) -> Array:
         """Σ share² over the sites or seasons behind each mean: 1 / their number, if they count alike."""
         within = _codes(of[row], cells)
-        return np.asarray(np.bincount(cells, np.bincount(within)[within], size) / np.maximum(np.bincount(cells, None, size), 1) ** 2)
+        return np.asarray(
+            np.bincount(cells, np.bincount(within)[within], size) / np.maximum(np.bincount(cells, None, size), 1) ** 2
+        )
 
     trials = np.bincount(cell, minlength=shape[0] * shape[1]).reshape(shape)
     plain = np.bincount(cell, value, trials.size).reshape(shape) / np.maximum(trials, 1)
-    by_site, by_season = (concentration(cell, trials.size, of).reshape(shape) for of in (panel.sites, panel.season_of_row))
+    by_site, by_season = (
+        concentration(cell, trials.size, of).reshape(shape) for of in (panel.sites, panel.season_of_row)
+    )
     own = parts.site * by_site + parts.domain_season * by_season + parts.residual / np.maximum(trials, 1)
     common = parts.season * concentration(term, shape[1], panel.season_of_row)
     weights = (trials > 0) / (parts.domain + own + 1e-12 * (value.var() or 1))
@@ -138,7 +142,13 @@ def _df(panel: Panel, domains: Array, parts: Components) -> Array:
     seasons, trials = len(panel.seasons), np.maximum(np.bincount(domains[domains >= 0]), 1)
     by_season, by_trial = (parts.season + parts.domain_season) / seasons, (parts.site + parts.residual) / trials
     trial_df = max(trials.sum() - len(trials), 1) * terms
-    return np.asarray(np.maximum((by_season + by_trial) ** 2 / (by_season**2 / (max(seasons - 1, 1) * terms) + by_trial**2 / trial_df + 1e-300), 1))
+    return np.asarray(
+        np.maximum(
+            (by_season + by_trial) ** 2
+            / (by_season**2 / (max(seasons - 1, 1) * terms) + by_trial**2 / trial_df + 1e-300),
+            1,
+        )
+    )
 
 
 def placement(prediction: Prediction, values: Array, terms: Array, relative: bool, shares: Array) -> Array:

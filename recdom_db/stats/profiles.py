@@ -22,7 +22,9 @@ class Frame:
     sites: Array
 
 
-def term_profiles(summaries: Sequence[Summary], terms: Array, names: Sequence[str], frame: Frame, relative: bool) -> Profiles:
+def term_profiles(
+    summaries: Sequence[Summary], terms: Array, names: Sequence[str], frame: Frame, relative: bool
+) -> Profiles:
     """The estimates of these terms as they stand. `relative` frees each trial's level.
 
     Where confounding cuts a trial's treatments into sets, it has no means; its response is that of its largest set.
@@ -67,7 +69,9 @@ def on_terms(weights: Array, summary: Summary) -> Array:
 def _assembled(parts: Sequence[_Part], names: Sequence[str], frame: Frame, relative: bool) -> Profiles:
     if not parts:
         nothing = np.zeros(0, int)
-        return Profiles(frame.season, nothing, frame.names[:0], nothing, tuple(names), np.zeros((0, len(names))), relative)
+        return Profiles(
+            frame.season, nothing, frame.names[:0], nothing, tuple(names), np.zeros((0, len(names))), relative
+        )
     summaries, values, shapes = zip(*parts, strict=True)
     trials = np.concatenate([summary.trials for summary in summaries])
     shape = np.repeat(np.arange(len(parts)), [len(summary.trials) for summary in summaries])
@@ -77,14 +81,24 @@ def _assembled(parts: Sequence[_Part], names: Sequence[str], frame: Frame, relat
     errors = Errors(np.concatenate([summary.scale for summary in summaries]), shape, shapes, df)
     level = None if summaries[0].are_effects else np.concatenate([each.estimates.mean(axis=1) for each in summaries])
     profiles = Profiles(
-        frame.season, trials, frame.names[trials], frame.sites[trials], tuple(names), np.vstack(values), relative, level, errors
+        frame.season,
+        trials,
+        frame.names[trials],
+        frame.sites[trials],
+        tuple(names),
+        np.vstack(values),
+        relative,
+        level,
+        errors,
     )
     return profiles.take(np.argsort(trials))
 
 
 def standard_errors(profiles: Profiles) -> tuple[Array, Array]:
     """Of each value, with Satterthwaite's degrees of freedom: (Σ v_s)² / Σ (v_s² / df_s) over the strata."""
-    shares = np.zeros((len(profiles), 1 if profiles.errors is None else profiles.errors.df.shape[1], len(profiles.terms)))
+    shares = np.zeros(
+        (len(profiles), 1 if profiles.errors is None else profiles.errors.df.shape[1], len(profiles.terms))
+    )
     if profiles.errors is None:
         return shares[:, 0] * np.nan, shares[:, 0] * np.nan
     errors = profiles.errors

@@ -18,7 +18,9 @@ class ReportedErrors:
     reps: Array
 
 
-def fit_reported(trial: Array, term: Array, value: Array, reps: Array, errors: ReportedErrors, *, effects: bool) -> list[Fit]:
+def fit_reported(
+    trial: Array, term: Array, value: Array, reps: Array, errors: ReportedErrors, *, effects: bool
+) -> list[Fit]:
     """A mean of r plots has variance EMS / r. An effect, with r plots on each side of it, has variance 2 EMS / r."""
     order = np.lexsort((term, trial))
     trial, term, value = trial[order], term[order], value[order]
@@ -66,5 +68,7 @@ def with_error(fit: Fit, ems: Array, df: Array) -> Fit:
         lacking = np.isin(summary.trials, fit.trials[taken]) & (ems[summary.trials] > 0)
         lacking &= np.isfinite(summary.replication).all()
         scale = np.where(lacking, ems[summary.trials], summary.scale)
-        summaries.append(replace(summary, scale=scale, df=np.where(lacking[:, None], df[summary.trials, None], summary.df)))
+        summaries.append(
+            replace(summary, scale=scale, df=np.where(lacking[:, None], df[summary.trials, None], summary.df))
+        )
     return replace(fit, terms=terms, summaries=summaries)

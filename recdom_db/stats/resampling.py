@@ -41,7 +41,9 @@ def resample(profiles: Profiles, grouping: Grouping, options: MethodOptions, tim
     draw = _with_new_errors(profiles, rng) if by_error else _with_new_terms(profiles, rng)
     original, domains = grouping.partition(), len(grouping.names)
     groups = max(domains, 1) if options.method == "precision" else int(original.max()) + 1
-    options = replace(options, k=None if options.method == "recurrent" else groups, weight=options.weight if by_error else ())
+    options = replace(
+        options, k=None if options.method == "recurrent" else groups, weight=options.weight if by_error else ()
+    )
     rows, sizes = profiles.sample(MOST_IN_PAIRS, options.seed), np.bincount(original)[:domains, None]
     back, pairs, together = np.zeros(domains), np.zeros(domains), np.zeros((len(rows), len(rows)), np.int32)
     for _ in steps(range(times), "Resampling"):
@@ -62,15 +64,16 @@ def _with_new_errors(profiles: Profiles, rng: np.random.Generator) -> Callable[[
     for shape in np.unique(errors.shape):
         sizes, axes = np.linalg.eigh(sum(stratum.matrix() for stratum in errors.shapes[shape]))
         roots.append((np.flatnonzero(errors.shape == shape), (axes * np.sqrt(np.maximum(sizes, 0))).T))
-    never_negative = not (profiles.values < 0).any()
+    never_negative = not profiles.relative and not (profiles.values < 0).any()
 
     def draw() -> Profiles:
         noise = rng.standard_normal(profiles.values.shape)
         for rows, root in roots:
             noise[rows] = noise[rows] @ root
-        values = profiles.values + scale * noise
+        noise *= scale * profiles.present
         if profiles.relative:
-            return _recentred(replace(profiles, values=values))
+            noise -= (noise.sum(axis=1) / profiles.present.sum(axis=1))[:, None]
+        values = profiles.values + noise
         return replace(profiles, values=np.maximum(values, 0) if never_negative else values)
 
     return draw

@@ -26,7 +26,9 @@ def is_binary(values: Array) -> Array:
 def require_not_negative(profiles: Profiles, what: str, otherwise: str) -> None:
     if (profiles.values < 0).any():
         cure = "Use --on means" if profiles.variable is None else "Leave out what is negative"
-        raise RecdomError(f"{what} makes no sense for negative values, and these profiles have some. {cure}, or {otherwise}.")
+        raise RecdomError(
+            f"{what} makes no sense for negative values, and these profiles have some. {cure}, or {otherwise}."
+        )
 
 
 def scaled(profiles: Profiles, options: DistanceOptions) -> Profiles:

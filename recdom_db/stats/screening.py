@@ -28,7 +28,7 @@ class Outlier:
 
 
 def studentised(fit: Fit) -> tuple[Array, int]:
-    """Each residual over its standard error with that plot left out: t on the error df less one. 0 where there is none."""
+    """Each residual over its standard error with that plot left out, or 0; and their df, the error df less one."""
     assert fit.residuals is not None and fit.leverage is not None
     df = round(len(fit.leverage) - fit.leverage.sum()) - 1
     if df < 2:
@@ -50,7 +50,7 @@ def outliers(fits: Sequence[Fit], values: Array) -> list[Outlier]:
         if fit.rows is None or fit.residuals is None or fit.leverage is None:
             continue
         t, df = studentised(fit)
-        tested += np.count_nonzero(t)
+        tested += int(np.count_nonzero(t))
         for trial, plot in np.argwhere(np.abs(t) > 3.3):
             rows, own = fit.rows[trial], np.abs(t[trial])
             alike = np.flatnonzero(np.isclose(own, own[plot], rtol=1e-6))
@@ -59,7 +59,9 @@ def outliers(fits: Sequence[Fit], values: Array) -> list[Outlier]:
                 expected = values[rows[plot]] - fit.residuals[trial, plot] / (1 - fit.leverage[plot])
                 found.append(Outlier(rows[plot], t[trial, plot], expected, rows[alike[1]] if len(alike) > 1 else -1))
                 p.append(2 * stdtr(df, -own[plot]))
-    return [each for each, kept in zip(found, discoveries(np.array(p), tested, FALSE_DISCOVERY_RATE), strict=True) if kept]
+    return [
+        each for each, kept in zip(found, discoveries(np.array(p), tested, FALSE_DISCOVERY_RATE), strict=True) if kept
+    ]
 
 
 def scale_ratios(means: Array) -> Array:
@@ -73,11 +75,15 @@ def scale_ratios(means: Array) -> Array:
 
 
 def similar_names(names: Sequence[str]) -> list[tuple[int, int, bool]]:
-    """Pairs that differ only in case, accents, spacing or leading zeros (True), or by one letter of a long word (False)."""
+    """Pairs that differ only in case, accents, spacing or leading zeros (True), or by a letter of a long word."""
     same: dict[str, list[int]] = {}
     near: dict[str, set[int]] = {}
     for index, name in enumerate(names):
-        plain = name if name.isascii() else "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+        plain = (
+            name
+            if name.isascii()
+            else "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+        )
         # A sign at the start, or a mark between two digits, carries meaning: +N and -N, 1.10 and 11.0.
         parts = re.findall(r"^[+-]|[+]|[^\W\d_]+|\d+(?:[.,/-]\d+)*", plain.casefold())
         key = "".join(f"<{part.lstrip('0')}>" if part[0].isdigit() else part for part in parts) or name

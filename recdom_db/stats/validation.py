@@ -33,7 +33,10 @@ class Differences:
         rows = np.union1d(members, targets)
         values = np.full(profiles.values.shape, np.nan)
         values[rows] = levelled(profiles, rows)
-        sums, others = (_at_other_sites(profiles, members, targets, part[members]) for part in (np.nan_to_num(values), profiles.present))
+        sums, others = (
+            _at_other_sites(profiles, members, targets, part[members])
+            for part in (np.nan_to_num(values), profiles.present)
+        )
         differences = values[targets] - sums / np.where(others > 0.5, others, np.nan)
         shared = (~np.isnan(differences)).sum(axis=1, keepdims=True)
         if profiles.relative:
@@ -99,7 +102,9 @@ def site_tests(differences: Differences, spread: Array | None = None, spread_df:
     terms, errors = len(profiles.terms), profiles.errors
     strata = errors.df.shape[1] if errors else 1
     step = max(1, _CHUNK_CELLS // (strata * terms**2))
-    total = sum(_matrices(profiles, members[start : start + step]).sum(axis=0) for start in range(0, len(members), step))
+    total = sum(
+        _matrices(profiles, members[start : start + step]).sum(axis=0) for start in range(0, len(members), step)
+    )
     others_df = _others_df(differences)
     parts = []
     for start in range(0, len(differences.targets), step):
@@ -107,13 +112,17 @@ def site_tests(differences: Differences, spread: Array | None = None, spread_df:
         targets, shared = differences.targets[chunk], differences.shared[chunk]
         own = _matrices(profiles, targets)
         share = shared / np.maximum(differences.others[chunk], 1)
-        others = (total - _at_own_site(profiles, members, targets, own)) * share[:, None, :, None] * share[:, None, None, :]
+        others = (
+            (total - _at_own_site(profiles, members, targets, own)) * share[:, None, :, None] * share[:, None, None, :]
+        )
         pieces = [own * (shared[:, None, :, None] & shared[:, None, None, :]), others]
         df = [np.nan_to_num(errors.df[targets], nan=np.inf) if errors else np.ones((len(targets), 1)), others_df[chunk]]
         if spread is not None:
             pieces.append(((spread[chunk, None] * differences.inflation[chunk])[:, :, None] * np.eye(terms))[:, None])
             df.append(np.full((len(targets), 1), spread_df))
-        parts.append(_quadratic(differences.values[chunk], np.concatenate(pieces, axis=1), np.hstack(df), profiles.relative))
+        parts.append(
+            _quadratic(differences.values[chunk], np.concatenate(pieces, axis=1), np.hstack(df), profiles.relative)
+        )
     return SiteTests(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
 
@@ -128,7 +137,9 @@ def _at_own_site(profiles: Profiles, members: Array, targets: Array, own: Array)
     sites = np.sort(profiles.sites[members])
     there = np.searchsorted(sites, profiles.sites[targets], "right") - np.searchsorted(sites, profiles.sites[targets])
     for index in np.flatnonzero(there > is_member):
-        at_site[index] = _matrices(profiles, members[profiles.sites[members] == profiles.sites[targets[index]]]).sum(axis=0)
+        at_site[index] = _matrices(profiles, members[profiles.sites[members] == profiles.sites[targets[index]]]).sum(
+            axis=0
+        )
     return np.asarray(at_site)
 
 
@@ -159,7 +170,9 @@ def _quadratic(differences: Array, pieces: Array, df: Array, relative: bool) -> 
     testable = size > 0
     # The small ridge serves as a generalised inverse: contrasts that depend on each other differ by nothing there.
     diagonal = np.where(shared & testable[:, None], 1e-8, 1.0) * np.where(testable, size, 1)[:, None]
-    inverse = np.linalg.inv(covariance + diagonal[:, :, None] * np.eye(terms)) * (shared[:, :, None] & shared[:, None, :])
+    inverse = np.linalg.inv(covariance + diagonal[:, :, None] * np.eye(terms)) * (
+        shared[:, :, None] & shared[:, None, :]
+    )
     if relative:
         level = inverse.sum(axis=2)
         inverse -= level[:, :, None] * level[:, None, :] / np.where(testable, level.sum(axis=1), 1)[:, None, None]

@@ -141,9 +141,14 @@ def read_values(session: Session, experiment: Experiment, table: str, trait_id: 
         layout = plot.c.treatment_id, plot.c.rep, plot.c.block, plot.c.whole_plot
         query = query.add_columns(*layout).select_from(source.join(plot))
     ids = experiment.trials["id"].to_numpy()[trials]
-    values = session.frame(query.where(source.c.trait_id == trait_id, among(source.c.trial_id, ids)))
-    wanted = values["trial_id"].isin(ids)
-    values = values if wanted.all() else values[wanted].reset_index(drop=True)
+    held = session.new_observations.get(trait_id) if source is schema.observation else None
+    stored = ids if held is None else np.setdiff1d(ids, held["trial_id"].unique())
+    values = _of_trials(
+        session.frame(query.where(source.c.trait_id == trait_id, among(source.c.trial_id, stored))), stored
+    )
+    if held is not None:
+        held = _of_trials(held[values.columns], ids)
+        values = pd.concat([values, held], ignore_index=True) if len(values) else held
     values["trial"] = experiment.trial_positions(values["trial_id"])
     if "treatment_id" in values:
         values["treatment"] = experiment.treatment_positions(values["treatment_id"])
@@ -151,14 +156,21 @@ def read_values(session: Session, experiment: Experiment, table: str, trait_id: 
     return values
 
 
-def exclusion_reasons(exclusions: pd.DataFrame, rows: pd.DataFrame, trait_id: int | None) -> pd.Series:
-    """Why each row is set aside for this trait or, with None, for all traits. An exclusion's empty columns match all."""
+def _of_trials(rows: pd.DataFrame, ids: Array) -> pd.DataFrame:
+    wanted = rows["trial_id"].isin(ids)
+    return (rows if wanted.all() else rows[wanted]).reset_index(drop=True)
+
+
+def exclusion_reasons(exclusions: pd.DataFrame, rows: pd.DataFrame, trait_id: int) -> pd.Series:
+    """Why each row is set aside for this trait, or None. An exclusion's empty columns match everything."""
     reasons = pd.Series(None, index=rows.index, dtype=object)
     rules = exclusions[exclusions["trait_id"].isna() | (exclusions["trait_id"] == trait_id)]
     for columns in (["trial_id"], ["treatment_id"], ["trial_id", "treatment_id"], ["trial_id", "no"]):
         given = rules[["trial_id", "treatment_id", "no"]].notna()
         alike = rules[(given == given.columns.isin(columns)).all(axis=1)].drop_duplicates(columns)
         if len(alike) and set(columns) <= set(rows.columns):
-            found = pd.MultiIndex.from_frame(alike[columns].astype(int)).get_indexer(pd.MultiIndex.from_frame(rows[columns]))
+            found = pd.MultiIndex.from_frame(alike[columns].astype(int)).get_indexer(
+                pd.MultiIndex.from_frame(rows[columns])
+            )
             reasons[found >= 0] = alike["reason"].to_numpy()[found[found >= 0]]
     return reasons

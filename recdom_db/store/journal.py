@@ -84,7 +84,7 @@ class Change:
             "change_id": self.id,
             "seq": self._journalled + np.arange(len(before)),
             "table_name": table.name,
-            "key_after": keys_after and [json.dumps(key) for key in keys_after],
+            "key_after": [json.dumps(key) for key in keys_after] if keys_after else None,
             "row_before": [json.dumps(row) for row in _records(table, before)],
         }
         self.session.append("change_row", pd.DataFrame(entries))

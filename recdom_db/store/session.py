@@ -20,8 +20,11 @@ _MOST_LISTED = 2000
 class Session:
     def __init__(self, connection: Connection, backend: Backend) -> None:
         self.connection, self.backend = connection, backend
+        self.new_observations: dict[int, pd.DataFrame] = {}
+        """By trait, the rows of the trials that this transaction created, with their plots' labels. Fitting those
+        trials then costs no reading back, which would be a quarter of a large import."""
 
-    def rows(self, table: str, columns: Collection[str] = (), **equal: Any) -> pd.DataFrame:
+    def rows(self, table: str, columns: Collection[str] = (), /, **equal: Any) -> pd.DataFrame:
         """A table's rows. Each keyword keeps those whose column equals the value, or is among a collection of ids."""
         source = schema.metadata.tables[table]
         wanted = list(columns or source.c.keys())
@@ -38,7 +41,8 @@ class Session:
         """Straight from the driver's cursor into typed columns, ten times faster than through result rows."""
         kinds = [(str(column.name), _dtype(column)) for column in query.selected_columns]
         with closing(self.connection.execute(query)) as result:
-            records = np.fromiter(result.cursor, np.dtype(kinds))
+            cursor: Any = result.cursor
+            records = np.fromiter(cursor, np.dtype(kinds))
         return pd.DataFrame({name: pd.Series(records[name], dtype=kind) for name, kind in kinds})
 
     def next_id(self, table: str, column: str = "id") -> int:
@@ -80,7 +84,7 @@ def cells(table: Table, frame: pd.DataFrame) -> Array:
         column, kind = frame[name], _PYTHON_TYPES.get(type(table.c[name].type), object)
         missing = column.isna().to_numpy()
         kept = ~missing if missing.any() else slice(None)
-        values[kept, position] = column.to_numpy()[kept].astype(kind)
+        values[kept, position] = column.to_numpy()[kept].astype(kind, copy=False)
     return values
 
 

@@ -40,7 +40,11 @@ _LOOK: dict[Any, Any] = {
     "grid.linewidth": 0.4,
     "legend.frameon": False,
     "lines.linewidth": 0.9,
-    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in (("color", MUTED), ("labelcolor", INK), ("major.width", 0.5))},
+    **{
+        f"{axis}tick.{key}": value
+        for axis in "xy"
+        for key, value in (("color", MUTED), ("labelcolor", INK), ("major.width", 0.5))
+    },
 }
 
 
@@ -86,11 +90,18 @@ def season_ticks(axis: Any, seasons: Sequence[str], room: int = 90) -> None:
     ticks(axis, seasons, len(seasons) if upright else room // 2, rotation=0 if upright else 90)
 
 
-def points(axes: Any, x: Array, y: Array, domains: Array, styles: Mapping[str, Style], size: float = 18, **options: Any) -> None:
+def points(
+    axes: Any, x: Array, y: Array, domains: Array, styles: Mapping[str, Style], size: float = 18, **options: Any
+) -> None:
     many = len(x) > _MANY_POINTS
     for name in dict.fromkeys(domains.tolist()):
         style, own = styles.get(name, UNGROUPED), np.array([each == name or each is name for each in domains])
-        look = {"s": min(size, 4) if many else size, "linewidths": 0.7 if style is UNGROUPED else 0, "rasterized": many, "zorder": 3}
+        look = {
+            "s": min(size, 4) if many else size,
+            "linewidths": 0.7 if style is UNGROUPED else 0,
+            "rasterized": many,
+            "zorder": 3,
+        }
         axes.scatter(x[own], y[own], color=style.colour, marker=style.marker, **(look | options))
 
 
@@ -98,9 +109,18 @@ def legend(figure: Figure, names: Sequence[Any], styles: Mapping[str, Style]) ->
     present = set(names)
     shown = [(short(name, 18), style) for name, style in styles.items() if name in present][:MOST_IN_LEGEND]
     shown += [("ungrouped", UNGROUPED)] * any(name not in styles for name in present)
-    handles = [Line2D([], [], color=style.colour, marker=style.marker, linestyle="", markersize=4.5) for _, style in shown]
+    handles = [
+        Line2D([], [], color=style.colour, marker=style.marker, linestyle="", markersize=4.5) for _, style in shown
+    ]
     across = max(1, min(len(shown), 95 // (6 + max((len(name) for name, _ in shown), default=0))))
-    figure.legend(handles, [name for name, _ in shown], loc="outside lower center", ncols=across, handletextpad=0.1, columnspacing=1.0)
+    figure.legend(
+        handles,
+        [name for name, _ in shown],
+        loc="outside lower center",
+        ncols=across,
+        handletextpad=0.1,
+        columnspacing=1.0,
+    )
 
 
 def label_points(axes: Any, x: Array, y: Array, names: Sequence[object], colour: str = INK) -> None:
@@ -118,7 +138,10 @@ def label_points(axes: Any, x: Array, y: Array, names: Sequence[object], colour:
         for dx, dy in ((3.5, -3.5), (-width - 3.5, -3.5), (-width / 2, 3), (-width / 2, -10)):
             box = px + dx, py + dy, px + dx + width, py + dy + height
             inside = frame.x0 * scale <= box[0] and box[2] <= frame.x1 * scale + 4 and frame.y0 * scale <= box[1]
-            if inside and not any(box[0] < right and left < box[2] and box[1] < top and bottom < box[3] for left, bottom, right, top in taken):
+            if inside and not any(
+                box[0] < right and left < box[2] and box[1] < top and bottom < box[3]
+                for left, bottom, right, top in taken
+            ):
                 taken.append(box)
                 place = {"xytext": (dx + width / 2, dy + 1.2), "textcoords": "offset points", "ha": "center"}
                 axes.annotate(text, (x[index], y[index]), fontsize=6.3, color=colour, in_layout=False, **place)

@@ -53,18 +53,49 @@ def stability(observed: pd.DataFrame, lines: pd.DataFrame, label: str) -> Figure
     # Treatments are not domains, so they take the far end of the palette, and dashes to tell the lines apart.
     styles = dict(zip(lines["treatment"], list(styles_for(map(str, range(20))).values())[10:], strict=False))
     shown = observed[observed["treatment"].isin(styles)]
-    points(axes, shown["index"].to_numpy(), shown["value"].to_numpy(), shown["treatment"].to_numpy(), styles, 10, alpha=0.55)
-    for line, dashes in zip(lines.itertuples(), ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2))), strict=False):
+    points(
+        axes,
+        shown["index"].to_numpy(),
+        shown["value"].to_numpy(),
+        shown["treatment"].to_numpy(),
+        styles,
+        10,
+        alpha=0.55,
+    )
+    for line, dashes in zip(
+        lines.itertuples(), ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2))), strict=False
+    ):
         ends = shown["index"][shown["treatment"] == line.treatment].agg(["min", "max"]).to_numpy()
         style = styles[line.treatment]
-        axes.plot(ends, line.intercept + line.slope * ends, color=style.colour, marker=style.marker, markersize=4, linestyle=dashes, linewidth=1.3, zorder=4)
+        axes.plot(
+            ends,
+            line.intercept + line.slope * ends,
+            color=style.colour,
+            marker=style.marker,
+            markersize=4,
+            linestyle=dashes,
+            linewidth=1.3,
+            zorder=4,
+        )
     axes.set(xlabel=short(f"trial mean {label}", 70), ylabel=short(label, 40))
     axes.grid()
-    figure.legend(axes.get_lines(), [short(name, 22) for name in lines["treatment"]], loc="outside lower center", ncols=3, handlelength=3.5)
+    figure.legend(
+        axes.get_lines(),
+        [short(name, 22) for name in lines["treatment"]],
+        loc="outside lower center",
+        ncols=3,
+        handlelength=3.5,
+    )
     return figure
 
 
-def biplot(components: tuple[Array, Array, Array], names: Array, terms: Sequence[str], domains: Array, styles: Mapping[str, Style]) -> Figure:
+def biplot(
+    components: tuple[Array, Array, Array],
+    names: Array,
+    terms: Sequence[str],
+    domains: Array,
+    styles: Mapping[str, Style],
+) -> Figure:
     """Rows as points, and the twelve terms that weigh most as arrows."""
     scores, loadings, shares = (np.pad(part, [(0, 0)] * (part.ndim - 1) + [(0, 1)]) for part in components)
     figure, axes = canvas(5.2)
@@ -80,5 +111,6 @@ def biplot(components: tuple[Array, Array, Array], names: Array, terms: Sequence
     axes.margins(0.1)
     legend(figure, domains.tolist(), styles)
     named = len(names) * (len(names) <= MOST_LABELLED)
-    label_points(axes, *np.vstack([tips, scores[:named, :2]]).T, [*(f"[{terms[term]}]" for term in longest), *names[:named]])
+    x, y = np.vstack([tips, scores[:named, :2]]).T
+    label_points(axes, x, y, [*(f"[{terms[term]}]" for term in longest), *names[:named]])
     return figure

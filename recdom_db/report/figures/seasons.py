@@ -41,7 +41,9 @@ def timeline(lineages: pd.DataFrame, seasons: Sequence[str], styles: Mapping[str
         for start, stop in zip(x[own], x[own][1:], strict=False):
             axes.plot([start, stop], [row, row], color=style.colour, linestyle="-" if stop == start + 1 else ":")
         size = min(75, 1500 / len(seasons)) * (0.15 + 0.85 * present["sites"][own] / present["sites"].max())
-        axes.scatter(x[own], np.full(own.sum(), row), s=size, color=style.colour, marker=style.marker, linewidths=0, zorder=3)
+        axes.scatter(
+            x[own], np.full(own.sum(), row), s=size, color=style.colour, marker=style.marker, linewidths=0, zorder=3
+        )
     for at, event in zip(x, present.itertuples(), strict=True):
         for source in (name for name in names if name in event.sources.split("; ")):
             axes.plot([at - 1, at], [names.index(source), names.index(event.lineage)], color=MUTED, linewidth=0.6)
@@ -51,7 +53,9 @@ def timeline(lineages: pd.DataFrame, seasons: Sequence[str], styles: Mapping[str
     return figure
 
 
-def membership_grid(history: pd.DataFrame, sites: Sequence[str], seasons: Sequence[str], styles: Mapping[str, Style]) -> Figure:
+def membership_grid(
+    history: pd.DataFrame, sites: Sequence[str], seasons: Sequence[str], styles: Mapping[str, Style]
+) -> Figure:
     shown = history[history["site"].isin(sites)]
     figure, axes = canvas(1.05 + 0.125 * len(sites))
     x, y = pd.Index(seasons).get_indexer(shown["season"]), pd.Index(sites).get_indexer(shown["site"])
@@ -79,21 +83,37 @@ def between_overview(between: pd.DataFrame) -> Figure:
     middles = [np.flatnonzero(season == index).mean() for index in shown]
     axes.set_xticks(middles, [short(label, 12) for label in seasons[shown]], rotation=90)
     axes.set_yticks(middles, [short(label, 12) for label in seasons[shown]])
-    figure.colorbar(image, ax=axes, label="distance", fraction=0.04).outline.set_visible(False)  # type: ignore[operator]
+    figure.colorbar(image, ax=axes, label="distance", fraction=0.04).outline.set_visible(False)
     return figure
 
 
-def compromise(scores: pd.DataFrame, eigenvalues: pd.DataFrame, weights: pd.DataFrame, styles: Mapping[str, Style]) -> Figure:
+def compromise(
+    scores: pd.DataFrame, eigenvalues: pd.DataFrame, weights: pd.DataFrame, styles: Mapping[str, Style]
+) -> Figure:
     """`scores` has each site's domain too."""
     figure, (axes, side) = canvas(3.9, (3, 1))
     x, y, few = scores["score1"].to_numpy(), scores["score2"].to_numpy(), len(scores) <= MOST_LABELLED
     for site in scores.dropna(subset="angle").itertuples() if few else ():
         colour = styles.get(site.domain, UNGROUPED).colour
-        axes.add_patch(Ellipse((site.score1, site.score2), 2 * site.semi_major, 2 * site.semi_minor, angle=site.angle, fill=False, color=colour, alpha=0.3, linewidth=0.5))
+        axes.add_patch(
+            Ellipse(
+                (site.score1, site.score2),
+                2 * site.semi_major,
+                2 * site.semi_minor,
+                angle=site.angle,
+                fill=False,
+                color=colour,
+                alpha=0.3,
+                linewidth=0.5,
+            )
+        )
     points(axes, x, y, scores["domain"].to_numpy(), styles, 20)
     axes.axhline(0, color=FAINT, linewidth=0.5, zorder=0)
     axes.axvline(0, color=FAINT, linewidth=0.5, zorder=0)
-    axes.set(xlabel=f"first axis ({eigenvalues['percent'].iloc[0]:.0f}%)", ylabel=f"second axis ({eigenvalues['percent'].iloc[1]:.0f}%)")
+    axes.set(
+        xlabel=f"first axis ({eigenvalues['percent'].iloc[0]:.0f}%)",
+        ylabel=f"second axis ({eigenvalues['percent'].iloc[1]:.0f}%)",
+    )
     axes.set_aspect("equal", adjustable="datalim")
     side.barh(np.arange(len(weights)), weights["weight"], 0.65, color=MUTED)
     side.axvline(1 / len(weights), color=INK, linewidth=0.6, linestyle=":")
@@ -111,10 +131,15 @@ def held_out(seasons: pd.DataFrame, overall: pd.Series, unit: str) -> Figure:
     figure, panels = canvas(min(1.0 + 0.15 * len(seasons), 5.0), (1, 1), sharey=True)
     y = np.arange(len(seasons))
     last = len(seasons) + max(0.4, len(seasons) / 25)
-    measures = (("error_ratio", "low", "high", 1, "error by domain / error without"), ("gain", "gain_low", "gain_high", 0, "gain on blanket advice" + f" ({unit})" * bool(unit)))
+    measures = (
+        ("error_ratio", "low", "high", 1, "error by domain / error without"),
+        ("gain", "gain_low", "gain_high", 0, "gain on blanket advice" + f" ({unit})" * bool(unit)),
+    )
     for axes, (value, low, high, even, label) in zip(panels, measures, strict=True):
         axes.axvline(even, color=MUTED, linewidth=0.6)
-        axes.hlines([*y, last], [*seasons[low], overall[low]], [*seasons[high], overall[high]], color=[MUTED] * len(y) + [INK])
+        axes.hlines(
+            [*y, last], [*seasons[low], overall[low]], [*seasons[high], overall[high]], color=[MUTED] * len(y) + [INK]
+        )
         axes.plot(seasons[value], y, "o", color=MUTED, markersize=3)
         axes.plot(overall[value], last, "D", color=INK, markersize=4.5)
         axes.set_xlabel(label)

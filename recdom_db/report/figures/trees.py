@@ -46,7 +46,15 @@ class Tree:
         profiles = scaled(profiles, options)
         metric = metric_of(profiles, options)
         apart = squareform(distances(profiles, metric, term_weights(profiles, options), options.joint_absences))
-        return cls(profiles.names, season.grouping.domains[rows], merges, apart, str(method), metric, len(rows) < len(season.profiles))
+        return cls(
+            profiles.names,
+            season.grouping.domains[rows],
+            merges,
+            apart,
+            str(method),
+            metric,
+            len(rows) < len(season.profiles),
+        )
 
     @property
     def order(self) -> Array:
@@ -59,20 +67,37 @@ class Tree:
 
     @property
     def measure(self) -> str:
-        special = {"information": "information gained", "information-divisive": "fall in information", "association": "sum of chi-square"}
-        return special.get(self.method, "squared distance" if self.metric == "sqeuclidean" else f"{self.metric} distance")
+        special = {
+            "information": "information gained",
+            "information-divisive": "fall in information",
+            "association": "sum of chi-square",
+        }
+        return special.get(
+            self.method, "squared distance" if self.metric == "sqeuclidean" else f"{self.metric} distance"
+        )
 
 
 def _leaves(axes: Any, tree: Tree, styles: Mapping[str, Style], side: str = "left") -> None:
     order, size = tree.order, len(tree.names)
     labelled = size <= MOST_LABELLED
-    axes.set_yticks(range(size) if labelled else [], [short(name) for name in tree.names[order]] if labelled else [], fontsize=7)
+    axes.set_yticks(
+        range(size) if labelled else [], [short(name) for name in tree.names[order]] if labelled else [], fontsize=7
+    )
     axes.yaxis.set_ticks_position(side)
     axes.tick_params(axis="y", length=0, pad=7)
     axes.set_ylim(size - 0.5, -0.5)
     axes.spines["left"].set_visible(False)
     edge = np.full(size, float(side == "right"))
-    points(axes, edge, np.arange(size), tree.domains[order], styles, 20 if labelled else 5, transform=axes.get_yaxis_transform(), clip_on=False)
+    points(
+        axes,
+        edge,
+        np.arange(size),
+        tree.domains[order],
+        styles,
+        20 if labelled else 5,
+        transform=axes.get_yaxis_transform(),
+        clip_on=False,
+    )
 
 
 def _branches(axes: Any, tree: Tree) -> None:
@@ -82,22 +107,36 @@ def _branches(axes: Any, tree: Tree) -> None:
     lines = []
     for node, (first, second) in enumerate(tree.merges[:, :2].astype(int), size):
         place[node] = (place[first] + place[second]) / 2
-        lines.append([(height[first], place[first]), (height[node], place[first]), (height[node], place[second]), (height[second], place[second])])
+        lines.append(
+            [
+                (height[first], place[first]),
+                (height[node], place[first]),
+                (height[node], place[second]),
+                (height[second], place[second]),
+            ]
+        )
     axes.add_collection(LineCollection(lines, colors=INK, linewidths=0.6 if size <= MOST_LABELLED else 0.35))
     axes.set_xlim(0, 1.03 * (height.max() or 1))
     axes.set_xlabel(tree.measure)
     axes.locator_params(axis="x", nbins=4)
-    axes.xaxis.set_major_formatter(lambda value, _: f"{value / 1e6:g}M" if height.max() >= 2e6 and value else f"{value:,g}")
+    axes.xaxis.set_major_formatter(
+        lambda value, _: f"{value / 1e6:g}M" if height.max() >= 2e6 and value else f"{value:,g}"
+    )
 
 
 def _heat(figure: Figure, axes: Any, tree: Tree) -> None:
     apart = tree.apart[np.ix_(tree.order, tree.order)]
-    image = axes.imshow(np.sqrt(apart) if tree.metric == "sqeuclidean" else apart, cmap="Blues_r", aspect="auto", interpolation="nearest")
+    image = axes.imshow(
+        np.sqrt(apart) if tree.metric == "sqeuclidean" else apart,
+        cmap="Blues_r",
+        aspect="auto",
+        interpolation="nearest",
+    )
     axes.set_xticks([])
     axes.set_xlabel("the same sites, in the same order")
     axes.spines[["left", "bottom"]].set_visible(False)
     bar = figure.colorbar(image, ax=axes, label="distance", fraction=0.05, aspect=max(6 * tree.height, 10), pad=0.03)
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
 
 
 def dendrogram(tree: Tree, styles: Mapping[str, Style]) -> Figure:
@@ -147,7 +186,9 @@ def icicle(tree: Tree, styles: Mapping[str, Style]) -> Figure:
 def schedule(tree: Tree, _: Mapping[str, Style]) -> Figure:
     figure, axes = canvas(2.8)
     heights = tree.merges[-30:, 2]
-    axes.plot(len(tree.names) - len(tree.merges) + np.arange(len(heights))[::-1], heights, "o-", color=INK, markersize=3)
+    axes.plot(
+        len(tree.names) - len(tree.merges) + np.arange(len(heights))[::-1], heights, "o-", color=INK, markersize=3
+    )
     axes.set(xlabel="groups left after the merge", ylabel=tree.measure, ylim=(0, None))
     axes.locator_params(axis="x", integer=True)
     axes.invert_xaxis()

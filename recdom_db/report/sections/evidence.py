@@ -17,19 +17,40 @@ def blocks(results: Results) -> Iterator[Block]:
     yield Heading("What was sown")
     yield from paragraph(*anova.sentences)
     if trials["season"].nunique() > 1:
-        seasons = trials.groupby("season", sort=False).agg(treatments=("treatments", "max"), plots=("plots", "sum"), lost=("lost", "sum"), mean=("mean", "mean"), cv=("cv", "median"))
-        seasons = anova["seasons"][["season", "trials"]].join(seasons.loc[:, seasons.any()], on="season").assign(**anova["seasons"][["max_over_min", "p"]])
-        note = "cv is the median. The last two columns compare the largest EMS with the smallest, and give Bartlett's test of their equality."
-        yield from listed(Table("The seasons", seasons.iloc[::-1].head(MOST_SEASONS).iloc[::-1]), most=MOST_SEASONS, note=note * bool(seasons["p"].notna().any()))
+        seasons = trials.groupby("season", sort=False).agg(
+            treatments=("treatments", "max"),
+            plots=("plots", "sum"),
+            lost=("lost", "sum"),
+            mean=("mean", "mean"),
+            cv=("cv", "median"),
+        )
+        seasons = (
+            anova["seasons"][["season", "trials"]]
+            .join(seasons.loc[:, seasons.any()], on="season")
+            .assign(**anova["seasons"][["max_over_min", "p"]])
+        )
+        note = (
+            "The CV is the median. The last two columns compare the largest EMS with the smallest, and "
+            "give Bartlett's test of their equality."
+        )
+        yield from listed(
+            Table("The seasons", seasons.iloc[::-1].head(MOST_SEASONS).iloc[::-1]),
+            most=MOST_SEASONS,
+            note=note * bool(seasons["p"].notna().any()),
+        )
     yield Heading("Each trial's precision")
     columns = ["season", "site", "trial", "design", "mean", "ems", "df", "cv", "lsd", "repeatability", "p"]
     columns = [name for name in columns if name != "trial" or trials.duplicated(["season", "site"]).any()]
     if trials["ems"].isna().all():
-        yield omitted("No trial has an error mean square. Replicated plots, or a file of EMS and their df, would supply them.")
+        yield omitted(
+            "No trial has an error mean square. Replicated plots, or a file of EMS and their df, would supply them."
+        )
         if trials["mean"].notna().any():
             yield from listed(anova.table("trials"), columns[:-6], most=MOST_TRIALS)
     elif len(trials) <= MOST_TRIALS:
-        yield from listed(anova.table("trials"), columns, most=MOST_TRIALS, note="lsd is at 5%; p tests the treatments.")
+        yield from listed(
+            anova.table("trials"), columns, most=MOST_TRIALS, note="The LSD is at 5%; p tests the treatments."
+        )
     else:
         if trials["cv"].notna().sum() > 1:
             yield Picture("The coefficient of variation of each trial.", embedded(precision(trials)))

@@ -27,15 +27,26 @@ def _how_many(results: Results) -> Answer:
     origin = [f"The groups examined are {given.origin}."] if given else []
     if verdict.word == ONE_DOMAIN:
         tested = len(series.candidates.names)
-        tried = [f"A division into {tested} was tried, and did not hold up in seasons that were held out."] * (tested > 1)
+        tried = [f"A division into {tested} was tried, and did not hold up in seasons that were held out."] * (
+            tested > 1
+        )
         return Answer("How many domains?", "One. The sites are best treated alike.", [*origin, *tried])
     if not series.seasons:
-        return Answer("How many domains?", "Too few sites to tell.", ["No season has the three comparable trials that a grouping needs."])
+        return Answer(
+            "How many domains?",
+            "Too few sites to tell.",
+            ["No season has the three comparable trials that a grouping needs."],
+        )
     if len(series.outcomes.seasons) == 1:
         return Answer("How many domains?", season_sentence(series.seasons[0]), origin)
     unplaced = len(set(series.outcomes.sites[domains.labels[series.outcomes.sites] < 0].tolist()))
-    lead = f"{count(len(domains.names), 'lasting domain' if verdict.word == SPLIT and series.recurs else 'kind of response', 'lasting domains' if verdict.word == SPLIT and series.recurs else 'kinds of response')}."
-    return Answer("How many domains?", lead, [*origin, f"{count(unplaced, 'site')} could be placed in none." * bool(unplaced)])
+    nouns = (
+        ("lasting domain", "") if verdict.word == SPLIT and series.recurs else ("kind of response", "kinds of response")
+    )
+    lead = f"{count(len(domains.names), *nouns)}{', not yet confirmed' * (verdict.word != SPLIT)}."
+    return Answer(
+        "How many domains?", lead, [*origin, f"{count(unplaced, 'site')} could be placed in none." * bool(unplaced)]
+    )
 
 
 def _repeats(results: Results) -> Answer:
@@ -47,10 +58,17 @@ def _repeats(results: Results) -> Answer:
         lead = "Few or no sites were sown twice, so only kinds of response can be followed."
     elif results.verdict.word == SPLIT:
         members = results.track["membership"].dropna(subset="domain")
-        lead = f"Yes. Sites were with their own domain in {members['agreeing'].sum() / members['seasons'].sum():.0%} of their seasons."
+        lead = (
+            "Yes. Sites were with their own domain in "
+            f"{members['agreeing'].sum() / members['seasons'].sum():.0%} of their seasons."
+        )
         lead = "Yes. The groups told sites apart in the seasons tested." if series.fixed else lead
     else:
-        lead = "Not dependably enough to advise a site by its past." if results.verdict.word == ONE_DOMAIN else "Not known yet."
+        lead = (
+            "Not dependably enough to advise a site by its past."
+            if results.verdict.word == ONE_DOMAIN
+            else "Not known yet."
+        )
     return Answer("Do they repeat?", lead, rest)
 
 
@@ -61,9 +79,13 @@ def _advice(results: Results) -> Answer:
     table = advice.result["advice"]
     sentences = advice.sentences(advice.result.tables)
     shown = min(len(table), advice.MOST_TOLD)
-    marks = [(results.styles.get(name), sentence) for name, sentence in zip(table["domain"][:shown], sentences, strict=False)]
+    marks = [
+        (results.styles.get(name), sentence) for name, sentence in zip(table["domain"][:shown], sentences, strict=False)
+    ]
     provisional = "Provisionally, until the domains are tested:" * (len(table) > 1 and results.verdict.word != SPLIT)
-    return Answer("What should be recommended?", provisional, [*sentences[shown:], advice.description.sentence()], marks)
+    return Answer(
+        "What should be recommended?", provisional, [*sentences[shown:], advice.description.sentence()], marks
+    )
 
 
 def _certainty(results: Results) -> Answer:
@@ -74,13 +96,22 @@ def _certainty(results: Results) -> Answer:
         clear, close = table["domain"][table["low"] > 0], table["domain"][table["as_good"] != ""]
         where = "" if len(table) == 1 else " in every domain" if len(clear) == len(table) else f" in {listing(clear)}"
         baseline = results.advice.baseline
-        sentences.append(f"The gain over {baseline} is clear{where}." if len(clear) else f"No gain over {baseline} is certain.")
+        sentences.append(
+            f"The gain over {baseline} is clear{where}." if len(clear) else f"No gain over {baseline} is certain."
+        )
         if len(close):
-            sentences.append(f"Other treatments cannot be told from the best{f' in {listing(close)}' * (len(table) > 1)}.")
+            sentences.append(
+                f"Other treatments cannot be told from the best{f' in {listing(close)}' * (len(table) > 1)}."
+            )
     if trials["cv"].notna().any():
         sentences.append(f"The typical trial has a CV of {trials['cv'].median():.0f}%.")
     if lacking := int(trials["ems"].isna().sum()):
-        sentences.append(f"{'No trial has' if lacking == len(trials) else count(lacking, 'trial') + ' had no'} {'an ' * (lacking == len(trials))}error mean square to be tested against.")
+        who = "No trial has an" if lacking == len(trials) else f"{count(lacking, 'trial')} had no"
+        sentences.append(f"{who} error mean square to be tested against.")
     suspect = found[found["kind"] != "no error"]
-    sentences.append(f"The data check has {count(len(suspect), 'finding')}, listed with the evidence." if len(suspect) else "The data check found nothing suspect.")
+    sentences.append(
+        f"The data check has {count(len(suspect), 'finding')}, listed with the evidence."
+        if len(suspect)
+        else "The data check found nothing suspect."
+    )
     return Answer("How sure is this?", sentences[0], sentences[1:])

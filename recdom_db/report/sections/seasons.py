@@ -7,21 +7,24 @@ import pandas as pd
 from recdom_db.model.errors import TooLittleData
 from recdom_db.model.options import MethodOptions
 from recdom_db.model.result import Table
-from recdom_db.model.wording import count, listing
+from recdom_db.model.wording import listing
 from recdom_db.report.blocks import Block, Heading, Picture, listed, omitted, paragraph
 from recdom_db.report.figures.canvas import embedded
 from recdom_db.report.figures.trees import Tree, dendrogram_and_heatmap
 from recdom_db.report.results import Results
-from recdom_db.services.clustering import season_sentence
+from recdom_db.services.clustering import differences_sentence, season_sentence
 from recdom_db.services.groups import Season
 from recdom_db.services.profiling import DESCRIPTIONS
 from recdom_db.stats.methods import settled
 
 MOST_SITES, MOST_WHEN_CUT = 36, 12
 _KEY = (
-    "In the tables, each site is compared with the mean of the others in its domain. ss t is Mead's sum of squared t-values, and should be near "
-    "the number of terms. p tests the site against plot error, and p spread against error plus the usual spread within a domain. A shaded row is a "
-    "misfit by the second test, allowing for the number of sites. cause is the term that disagrees most, by the difference shown; detectable is the "
+    "In the tables, each site is compared with the mean of the others in its domain. "
+    "SS(t) is Mead's sum of squared t-values, and should be near "
+    "the number of terms. p tests the site against plot error, and p spread against error plus the usual "
+    "spread within a domain. A shaded row is a "
+    "misfit by the second test, allowing for the number of sites. "
+    "cause is the term that disagrees most, by the difference shown; detectable is the "
     "smallest such difference that the test would usually find."
 )
 
@@ -29,13 +32,36 @@ _KEY = (
 def blocks(results: Results) -> Iterator[Block]:
     seasons, detailed = results.series.seasons, results.detailed
     if not detailed:
-        yield omitted("No season has enough comparable trials to be grouped. Three in one season would supply this section.")
+        yield omitted(
+            "No season has enough comparable trials to be grouped. Three in one season would supply this section."
+        )
         return
-    shown = f"The latest {len(detailed)} of {len(seasons)} seasons are shown in detail; --season chooses others." * (len(detailed) < len(seasons))
-    yield from paragraph(f"Each season's sites are compared on {DESCRIPTIONS[results.series.grouped.on]}.", shown, *results.validation.sentences)
+    shown = f"The latest {len(detailed)} of {len(seasons)} seasons are shown in detail; --season chooses others." * (
+        len(detailed) < len(seasons)
+    )
+    yield from paragraph(
+        f"Each season's sites are compared on {DESCRIPTIONS[results.series.grouped.on]}.",
+        shown,
+        *results.validation.sentences,
+    )
     if len(detailed) < len(seasons):
-        rows = [(each.label, len(each.profiles), len(each.grouping.names), int((each.grouping.labels < 0).sum()), _sizes(each)) for each in reversed(seasons)]
-        yield from listed(Table("Each season's domains, the latest first", pd.DataFrame(rows, columns=["season", "trials", "domains", "ungrouped", "sizes"])), most=50)
+        rows = [
+            (
+                each.label,
+                len(each.profiles),
+                len(each.grouping.names),
+                int((each.grouping.labels < 0).sum()),
+                _sizes(each),
+            )
+            for each in reversed(seasons)
+        ]
+        yield from listed(
+            Table(
+                "Each season's domains, the latest first",
+                pd.DataFrame(rows, columns=["season", "trials", "domains", "ungrouped", "sizes"]),
+            ),
+            most=50,
+        )
     yield from paragraph(_KEY, role="note")
     for season in detailed:
         yield from _season(results, season)
@@ -49,27 +75,39 @@ def _season(results: Results, season: Season) -> Iterator[Block]:
     options, validation = results.study.options, results.validation
     yield Heading(season.label or "The season")
     pairs = validation["differences"].query("season == @season.label")
-    by_kind = {"ranking": "Treatments rank differently in", "size": "Only the size of the response differs between"}
-    differences = [
-        f"{opening} {listing((f'{row.domain_a} and {row.domain_b}' for row in own.itertuples()), 30).replace(', ', '; ')}." if len(own) == 1 else f"{opening} {count(len(own), 'pair')} of domains."
-        for kind, opening in by_kind.items()
-        if len(own := pairs[pairs["differ_in"] == kind])
-    ]
-    yield from paragraph(season_sentence(season), *differences)
+    yield from paragraph(season_sentence(season), differences_sentence(pairs))
     try:
         tree = Tree.of(season, settled(MethodOptions() if options.on == "attributes" else options))
     except TooLittleData as why:
         yield omitted(f"There is no tree, as {why}.")
     else:
         sample = f", for a seeded sample of {len(tree.names)} sites" * tree.sampled
-        caption = f"{season.label}{': the' if season.label else 'The'} tree by the {tree.method} method, and the distances in its order{sample}. Markers show the domains."
+        caption = (
+            f"{season.label}{': the' if season.label else 'The'} tree by the {tree.method} method, and the "
+            f"distances in its order{sample}. Markers show the domains."
+        )
         yield Picture(caption, embedded(dendrogram_and_heatmap(tree, results.styles)))
     sites = validation["sites"].query("season == @season.label")
     sites = sites[sites["p"].notna() | sites["p_spread"].notna()]
-    columns = ["domain", "site", *["trial"] * bool(sites["site"].duplicated().any()), "ss_t", "terms", "p", "p_spread", "cause", "difference", "detectable"]
+    columns = [
+        "domain",
+        "site",
+        *["trial"] * bool(sites["site"].duplicated().any()),
+        "ss_t",
+        "terms",
+        "p",
+        "p_spread",
+        "cause",
+        "difference",
+        "detectable",
+    ]
     if len(sites) > MOST_SITES:
-        cut = {"rows": sites.sort_values("p_spread", kind="stable"), "most": MOST_WHEN_CUT, "caption": "The sites that fit their domain least"}
-        yield from listed(validation.table("sites"), columns, flag="misfit", styles=results.styles, **cut)  # type: ignore[arg-type]
+        cut = {
+            "rows": sites.sort_values("p_spread", kind="stable"),
+            "most": MOST_WHEN_CUT,
+            "caption": "The sites that fit their domain least",
+        }
+        yield from listed(validation.table("sites"), columns, flag="misfit", styles=results.styles, **cut)
     else:
         yield from listed(validation.table("sites"), columns, rows=sites, flag="misfit", styles=results.styles)
     domains = validation["domains"].query("season == @season.label").dropna(subset="p")

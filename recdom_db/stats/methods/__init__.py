@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from recdom_db.stats.scaling import scaled
 from recdom_db.stats.trees import forest
 
 Method = Callable[[Profiles, MethodOptions], Grouping]
+Options = TypeVar("Options", bound=MethodOptions)
 LEAST_SITES = 3
 
 # Loaded by name, because each needs libraries that the others can do without.
@@ -30,7 +31,7 @@ _EUCLIDEAN = ("ward", "centroid", "median", "divisive", "kmeans")
 _NO_METRIC = ("information", "association", "information-divisive", "recurrent")
 
 
-def settled(options: MethodOptions) -> MethodOptions:
+def settled(options: Options) -> Options:
     """The options with the method and its metric filled in. A combination that makes no sense is refused."""
     for_distances = {
         f"--metric {options.metric}": options.metric not in (None, "sqeuclidean"),
@@ -44,16 +45,26 @@ def settled(options: MethodOptions) -> MethodOptions:
     given = [flag for flag, value in for_distances.items() if value]
     method = options.method or ("average" if given else "precision")
     if method == "precision" and given:
-        raise RecdomError(f"--method precision works on trial results in their own units, so not with {given[0]}. Use --method average.")
+        raise RecdomError(
+            "--method precision works on trial results in their own units, so not with "
+            f"{given[0]}. Use --method average."
+        )
     if method in _EUCLIDEAN and options.metric not in (None, "sqeuclidean", "euclidean"):
         raise RecdomError(
             f"--method {method} works with centroids, which only Euclidean distance has. "
             f"Leave out --metric, or keep {options.metric} and use --method flexible."
         )
     if method in _NO_METRIC and (options.metric or options.weight):
-        raise RecdomError(f"--method {method} has its own measure of likeness. Leave out --metric and --weight, or use --method average.")
-    if options.reallocate and (method not in (*LINKAGES, DIVISIONS[0]) or options.metric not in (None, "sqeuclidean", "euclidean")):
-        raise RecdomError("--reallocate moves sites between the centroids of a tree's groups. Use it with --method ward, for one.")
+        raise RecdomError(
+            f"--method {method} has its own measure of likeness. "
+            "Leave out --metric and --weight, or use --method average."
+        )
+    if options.reallocate and (
+        method not in (*LINKAGES, DIVISIONS[0]) or options.metric not in (None, "sqeuclidean", "euclidean")
+    ):
+        raise RecdomError(
+            "--reallocate moves sites between the centroids of a tree's groups. Use it with --method ward, for one."
+        )
     euclidean = method in _EUCLIDEAN or options.reallocate
     return replace(options, method=method, metric="sqeuclidean" if euclidean else options.metric)
 
@@ -78,7 +89,10 @@ def find_groups(profiles: Profiles, options: MethodOptions) -> Grouping:
     for rows in parts:
         own = profiles.take(rows) if options.weight else profiles.take(rows).trimmed()
         found.append((method(own, replace(options, k=options.k and min(options.k, len(rows)))), rows))
-    note = f"The trials fall into {len(sizes)} sets that share too few treatments to be compared; each is grouped by itself."
+    note = (
+        f"The trials fall into {len(sizes)} sets that share too few treatments to be "
+        "compared; each is grouped by itself."
+    )
     return _side_by_side(found, len(profiles), note)
 
 
@@ -91,7 +105,10 @@ def _side_by_side(found: list[tuple[Grouping, Array]], size: int, note: str) -> 
         if grouping.probabilities is not None:
             probabilities[rows, start : start + len(grouping.names)] = grouping.probabilities
         for name, entries in grouping.evidence.items():
-            moved = [{key: rows[value] if key in ("row", "rows") else value for key, value in entry.items()} for entry in entries]
+            moved = [
+                {key: rows[value] if key in ("row", "rows") else value for key, value in entry.items()}
+                for entry in entries
+            ]
             evidence.setdefault(name, []).extend(moved)
         start += len(grouping.names)
     first = found[0][0]

@@ -55,7 +55,7 @@ def presences(profiles: Profiles, options: MethodOptions) -> Array:
     if not profiles.present.all():
         row, column = np.argwhere(~profiles.present)[0]
         raise RecdomError(
-            f'--method {options.method} needs every answer, and {profiles.names[row]} has none for '
+            f"--method {options.method} needs every answer, and {profiles.names[row]} has none for "
             f'"{profiles.terms[column]}". Fill it in, or use --method average --metric jaccard.'
         )
     require_at_most(profiles, options, MOST_IN_SQUARE)

@@ -43,7 +43,9 @@ def _improved(apart: Array, side: Array) -> Array:
         sign, size = np.where(side, -1, 1), side.sum()
         here, there = to_side @ side / 2, (to_all - to_side) @ ~side / 2
         with np.errstate(divide="ignore", invalid="ignore"):
-            after = (here + sign * to_side) / (size + sign) + (there - sign * (to_all - to_side)) / (len(side) - size - sign)
+            after = (here + sign * to_side) / (size + sign) + (there - sign * (to_all - to_side)) / (
+                len(side) - size - sign
+            )
         after[(size + sign == 0) | (size + sign == len(side))] = np.inf
         mover = after.argmin()
         if after[mover] >= (here / size + there / (len(side) - size)) * (1 - 1e-12):

@@ -27,7 +27,7 @@ def group(profiles: Profiles, options: MethodOptions) -> Grouping:
         counts[a] += counts[b]
         sizes[a] += sizes[b]
         own = information(counts, sizes)
-        return np.round(information(counts[a] + counts, sizes[a] + sizes) - own[a] - own, 9)
+        return np.asarray(information(counts[a] + counts, sizes[a] + sizes) - own[a] - own).round(9)
 
     mismatches = counts @ (1 - counts).T
     costs = np.round(2 * np.log(2) * (mismatches + mismatches.T), 9)

@@ -28,7 +28,8 @@ def information_analysis(profiles: Profiles, options: MethodOptions) -> Grouping
 
     def falls(table: Array) -> Array:
         having, counts, size = table.T @ table, table.sum(axis=0), np.array(len(table))
-        return information(counts, size) - information(having, counts) - information(counts - having, size - counts)
+        left = information(having, counts) + information(counts - having, size - counts)
+        return np.asarray(information(counts, size) - left)
 
     return _keyed(profiles, options, falls)
 

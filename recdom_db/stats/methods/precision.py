@@ -20,6 +20,10 @@ LEAST_GAP = 2.0
 """Centroids closer than this many standard deviations make one hump, however many sites there are."""
 MOST_GRADIENTS = 2
 LEAST_PROBABILITY = 0.45
+_HOPELESS = 15.0
+"""A fit whose log evidence is so far behind is not pursued."""
+_APART = 7.0
+"""Domains so many standard deviations apart are no slices of a gradient."""
 _NEGLIGIBLE = 0.01
 _MOST_ALTERNATIVES = 5
 _TREE_ROWS = 500
@@ -43,21 +47,32 @@ def group_cells(cells: Cells, k: int | None, seed: int) -> Grouping:
     labels = [_labels(own) for own in probabilities]
     chosen = _fewest_wrong_pairs(labels, probabilities, chances)
     alternatives = [
-        {"groups": len(Grouping.named(labels[index], "").names), "probability": chances[index], "rows": sample, "labels": labels[index]}
+        {
+            "groups": len(Grouping.named(labels[index], "").names),
+            "probability": chances[index],
+            "rows": sample,
+            "labels": labels[index],
+        }
         for index in dict.fromkeys([chosen, *range(len(fits))])
     ]
     final = probabilities[chosen]
     if rows > SEARCH_ROWS:
         start = np.full(rows, UNGROUPED)
         start[sample] = labels[chosen]
-        final = left_out_probabilities(cells, improve(cells, Mixture.start(cells, start, final.shape[1] - 1, fits[chosen]), 30))
-    return Grouping.named(_labels(final), "precision", final[:, :-1], evidence={"alternatives": _distinct(alternatives)})
+        final = left_out_probabilities(
+            cells, improve(cells, Mixture.start(cells, start, final.shape[1] - 1, fits[chosen]), 30)
+        )
+    return Grouping.named(
+        _labels(final), "precision", final[:, :-1], evidence={"alternatives": _distinct(alternatives)}
+    )
 
 
 def _labels(probabilities: Array) -> Array:
     """A row is ungrouped if it more likely belongs to no domain than to its best, or if it is torn between several."""
     best = probabilities[:, :-1].max(axis=1)
-    return np.where((best > probabilities[:, -1]) & (best >= LEAST_PROBABILITY), probabilities[:, :-1].argmax(axis=1), UNGROUPED)
+    return np.where(
+        (best > probabilities[:, -1]) & (best >= LEAST_PROBABILITY), probabilities[:, :-1].argmax(axis=1), UNGROUPED
+    )
 
 
 def _fewest_wrong_pairs(labels: list[Array], probabilities: list[Array], chances: Array) -> int:
@@ -95,7 +110,9 @@ def cells_of(profiles: Profiles) -> tuple[Cells, tuple[str, ...]]:
         size = np.clip(np.log(profiles.level) - np.log(profiles.level).mean(), -1.5, 1.5)
     if errors is None or known.mean() < 0.5:
         note = "Too few trials have an error mean square, so all count alike." if known.any() else ""
-        return Cells(values, present * 1.0, np.zeros(values.shape), np.ones(len(size)), size, free_level), (note,) * bool(note)
+        return Cells(values, present * 1.0, np.zeros(values.shape), np.ones(len(size)), size, free_level), (
+            note,
+        ) * bool(note)
     if present.all() and len(profiles.terms) <= _MOST_ROTATED and (not free_level or errors.df.shape[1] > 1):
         values, variances = _rotated(profiles, values)
         present, free_level = np.ones(values.shape, bool), False
@@ -126,17 +143,24 @@ def _search(cells: Cells, k: int | None, rng: np.random.Generator) -> list[Mixtu
     fits, best_at, best = [previous], 1, previous.evidence
     for groups in range(2, (k or min(MOST_DOMAINS, rows // 2)) + 1):
         tried = [Mixture.start(cells, labels, groups, previous) for labels in starts.labels(groups, previous)]
-        tried = sorted((improve(cells, start, 5) for start in tried), key=lambda fit: -fit.evidence)
-        tried = [improve(cells, fit, 60) for fit in tried[:2] if fit.evidence > tried[0].evidence - 5]
+        for rounds, kept, margin in ((2, len(tried), 30), (3, 2, 5), (60, 2, np.inf)):
+            tried = sorted(
+                (improve(cells, fit, rounds, -np.inf if k else best - 5) for fit in tried),
+                key=lambda fit: -fit.evidence,
+            )
+            tried = [fit for fit in tried[:kept] if fit.evidence > tried[0].evidence - margin]
         previous = max(tried, key=lambda fit: fit.evidence)
         sound = [fit for fit in tried if _is_sound(cells, fit)]
         fits = (sound or tried) if k else fits + sound
         if sound and max(fit.evidence for fit in sound) > best:
             best_at, best = groups, max(fit.evidence for fit in sound)
-        if not k and (groups >= best_at + 2 or previous.evidence < best - 30):
+        if not k and (groups >= best_at + 2 or previous.evidence < best - _HOPELESS):
             break
     fits += _with_gradients(cells, fits, k)
-    distinct = {Grouping.named(fit.membership.argmax(axis=1), "").labels.tobytes(): fit for fit in sorted(fits, key=lambda fit: fit.evidence)}
+    distinct = {
+        Grouping.named(fit.membership.argmax(axis=1), "").labels.tobytes(): fit
+        for fit in sorted(fits, key=lambda fit: fit.evidence)
+    }
     return sorted(distinct.values(), key=lambda fit: -fit.evidence)
 
 
@@ -150,17 +174,21 @@ def _with_gradients(cells: Cells, fits: list[Mixture], k: int | None) -> list[Mi
     best, found = max(fits, key=lambda fit: fit.evidence), []
     for groups in sorted((number for number in by_groups if number <= best.membership.shape[1]), reverse=True):
         fit = plain = by_groups[groups]
+        if plain is best and _APART < plain.separation(cells) < np.inf:
+            break
         for _ in range(int(min(MOST_GRADIENTS, cells.dimensions.max() // 2))):
             assert fit.centroids is not None
             residuals = (cells.values - fit.membership @ fit.centroids) * cells.present
             residuals -= residuals @ np.linalg.pinv(fit.gradients[0]) @ fit.gradients[0]
             direction = _leading_axes(residuals / np.sqrt(cells.error + fit.within(cells))[:, None], 1)[:, 0]
-            wider = improve(cells, fit.with_gradient(cells, direction), 40)
+            wider = improve(
+                cells, fit.with_gradient(cells, direction), 40, max(fit.evidence, best.evidence - 2 * _HOPELESS)
+            )
             if wider.evidence <= fit.evidence:
                 break
             fit = wider
         found += [fit] * (fit is not plain and (bool(k) or groups == 1 or _is_sound(cells, fit)))
-        if fit.evidence < max(each.evidence for each in (best, *found)) - 20:
+        if fit.evidence < max(each.evidence for each in (best, *found)) - _HOPELESS:
             break
     return found
 
@@ -184,7 +212,11 @@ class _Starts:
         last = previous.membership.argmax(axis=1)
         splits = sorted((self._split(last, label) for label in np.unique(last)), key=lambda split: -split[0])
         by_chance = [self._by_chance(groups) for _ in range(3 if self._small else 0)]
-        return [from_tree, *(np.where(side, groups - 1, last) for _, side in splits[: 3 if self._small else 2]), *by_chance]
+        return [
+            from_tree,
+            *(np.where(side, groups - 1, last) for _, side in splits[: 3 if self._small else 2]),
+            *by_chance,
+        ]
 
     def _split(self, labels: Array, label: int) -> tuple[float, Array]:
         inside = labels == label

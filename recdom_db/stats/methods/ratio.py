@@ -82,7 +82,11 @@ def _local_optima(apart: Array, groups: int, rng: np.random.Generator) -> Array:
     best = optima[_ratios(apart, optima).argmax()]
     moves = _after_moves(apart, best, groups)
     sites, targets = np.unravel_index(np.argsort(-moves, axis=None)[:RUNNERS_UP], moves.shape)
-    near = [np.where(np.arange(size) == site, to, best) for site, to in zip(sites, targets, strict=True) if moves[site, to] > 0]
+    near = [
+        np.where(np.arange(size) == site, to, best)
+        for site, to in zip(sites, targets, strict=True)
+        if moves[site, to] > 0
+    ]
     return np.unique([Grouping.named(labels, "").partition() for labels in (*optima, *near)], axis=0)
 
 

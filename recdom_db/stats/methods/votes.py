@@ -20,7 +20,11 @@ _REFERENCE_SETS = 20
 
 
 def choose_groups(
-    partition: Callable[[int], Array], profiles: Profiles, options: MethodOptions, most: int, heights: Array | None = None
+    partition: Callable[[int], Array],
+    profiles: Profiles,
+    options: MethodOptions,
+    most: int,
+    heights: Array | None = None,
 ) -> tuple[int, list[dict[str, Any]]]:
     """The number with most votes, the smaller on a tie, and each criterion's vote."""
     from scipy.spatial.distance import squareform
