@@ -28,6 +28,8 @@ class Grouping:
     """Rows × domains. What is left of 1 is the chance of belonging to none."""
     evidence: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
     """What the method has to show, by table: votes, alternatives, a key."""
+    graded: bool = False
+    """Within domains, the sites are strung out along a gradient."""
     notes: tuple[str, ...] = ()
 
     @classmethod

@@ -59,13 +59,17 @@ def formatted(frame: pd.DataFrame) -> list[Column]:
             decimals[low] = decimals[high] = decimals.get(names[names.index(low) - 1], decimals[low])
     columns = [
         Column(
-            _HEADERS.get(name, str(name).replace("_", " ")),
+            _header(name),
             [cell(value, decimals.get(name), str(name)) for value in frame[name]],
             frame[name].dtype.kind in "fiu",
         )
         for name in names
     ]
     return [column for column in columns if any(column.cells)]
+
+
+def _header(name: str) -> str:
+    return _HEADERS.get(name) or " ".join(_HEADERS.get(word, word) for word in name.split("_"))
 
 
 def _decimals(name: str, column: pd.Series) -> int:

@@ -18,7 +18,7 @@ from recdom_db.output.cells import Column, as_grid, formatted
 
 MOST_ROWS, MOST_ITEMS = 30, 12
 _MOST_IN_GRID = 3000
-_GAP, _PROSE = 2, 24
+_GAP, _PROSE = 2, 18
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -103,11 +103,10 @@ def _columns(console: Console, columns: list[Column], in_full: bool) -> None:
     """What does not fit is named or, for a table in full, continued below with the leading labels again."""
     fitting = max(size for size in range(1, len(columns) + 1) if size == 1 or _width(columns[:size]) <= console.width)
     own, rest = columns[:fitting], columns[fitting:]
-    spare, widths = console.width - _width(own), []
-    for column in own:
-        extra = min(max(spare, 0), max(map(cell_len, column.cells)) - _least_width(column))
-        widths.append(_least_width(column) + max(extra, 0))
-        spare -= max(extra, 0)
+    widths = [_least_width(column) for column in own]
+    for wanted in ([max(map(cell_len, each.cells)) for each in own], [cell_len(each.header) for each in own]):
+        for at, width in enumerate(wanted):  # Spare room goes to the cells, and then to the headers.
+            widths[at] += max(0, min(width - widths[at], console.width + _GAP - sum(widths) - _GAP * len(own)))
     grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style="")
     for column, width in zip(own, widths, strict=True):
         grid.add_column(

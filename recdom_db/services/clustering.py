@@ -54,6 +54,7 @@ def cluster_tables(study: Study[MethodOptions], seasons: list[Season]) -> dict[s
             "Ratios, tree diagnostics, votes and second opinions come from a seeded sample of "
             f"at most {DIAGNOSTIC_ROWS:,} sites."
         )
+    briefly = Shown.ALWAYS if len(seasons) <= _SEASONS_TOLD else Shown.IN_FILES
     diagnostics = ["sites", "domains", "ungrouped", "between", "within", "ratio", "cophenetic", "chaining"]
     tables = {
         "membership": Table("Membership", lambda: shared.membership_table(study, seasons), Shown.IN_FILES),
@@ -61,6 +62,7 @@ def cluster_tables(study: Study[MethodOptions], seasons: list[Season]) -> dict[s
         "seasons": Table(
             "Mean distance between and within groups",
             by_season(seasons, diagnostics, lambda each: [_diagnostics(each, options)]),
+            briefly,
         ),
         "profiles": shared.profiles_table(seasons, unit),
         "centroids": shared.centroid_table(study, seasons),
@@ -69,7 +71,7 @@ def cluster_tables(study: Study[MethodOptions], seasons: list[Season]) -> dict[s
         tables["differences"] = shared.differences_table(seasons, unit)
     if options.method == "precision":
         opinions = by_season(seasons, ["method", "agreement", "moved", "sites"], lambda each: _opinions(each, options))
-        tables["opinions"] = Table("Second opinions, and the sites that they place otherwise", opinions)
+        tables["opinions"] = Table("Second opinions, and the sites that they place otherwise", opinions, briefly)
     if any(season.grouping.tree is not None for season in seasons):
         tables["merges"] = Table(
             "Merges", by_season(seasons, ["step", "height", "first", "second", "size"], _merges), shared.detail(size)
@@ -237,7 +239,14 @@ def season_sentence(season: Season, noun: str = "site") -> str:
     if not grouping.names:
         return f"{subject} make no domain: no two are alike enough."
     made = "are one domain" if len(grouping.names) == 1 else f"make {len(grouping.names)} domains"
-    return f"{subject} {made}" + (f", with {listing(alone, 6)} ungrouped." if len(alone) else ".")
+    graded = (
+        f" {'They' if len(grouping.names) == 1 else 'Within these, they'} vary along a gradient, with no clear break."
+    )
+    return (
+        f"{subject} {made}"
+        + (f", with {listing(alone, 6)} ungrouped." if len(alone) else ".")
+        + graded * grouping.graded
+    )
 
 
 def differences_sentence(pairs: pd.DataFrame) -> str:
@@ -266,9 +275,9 @@ def _sentences(study: Study[ClusterOptions], seasons: list[Season], tables: dict
         sentences += [season_sentence(season, noun) for season in seasons]
     else:
         tally = pd.Series([len(season.grouping.names) for season in seasons]).value_counts().sort_index()
-        counted = (f"{count(domains, 'domain')} in {times}" for domains, times in tally.items())
-        sentences.append(f"Of {len(seasons)} seasons, there were {listing(counted, 14)}.")
-    if "differences" in tables:
+        counted = (f"{times} had {count(domains, 'domain')}" for domains, times in tally.items())
+        sentences.append(f"Of {len(seasons)} seasons, {listing(counted, 14)}.")
+    if "differences" in tables and len(seasons) <= _SEASONS_TOLD:
         sentences.append(differences_sentence(tables["differences"].frame))
     if len(seasons) > 1:
         sentences.append("Each season is grouped and named by itself; `recdom track` follows domains across them.")

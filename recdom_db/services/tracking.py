@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.labels import natural_key
+from recdom_db.model.labels import domain_order, natural_key
 from recdom_db.model.options import TrackOptions
 from recdom_db.model.result import Grid, Result, Shown, Table
 from recdom_db.model.wording import count, listing
@@ -59,7 +59,12 @@ def tracked(verdict: Verdict) -> Result:
             between,
         ),
         "verdict": Table("Verdict", _verdict_row(verdict), Shown.IN_FILES),
-        "holdout": Table("Each season, held out", lambda: _holdout(verdict), unit=unit),
+        "holdout": Table(
+            "Each season, held out",
+            lambda: _holdout(verdict),
+            Shown.ALWAYS if verdict.error_ratio.low < verdict.error_ratio.high else Shown.IN_FILES,
+            unit,
+        ),
         "membership": Table("Lasting domains", lambda: _membership(verdict)),
         "lineages": Table("Each season's domains, and where they came from", lambda: _lineages(series), Shown.IN_FILES),
         "domains": Table("Each season's domains", shared.domains_table(seasons).source, Shown.IN_FILES),
@@ -173,7 +178,7 @@ def _membership(verdict: Verdict) -> pd.DataFrame:
             if candidates.probability is None or len(candidates.names) < 2
             else candidates.probability,
             "seasons": seasons,
-            "agreeing": agreeing,
+            "agreeing": pd.Series(agreeing, dtype="Int64").where(pd.notna(tested) & (len(candidates.names) > 1)),
             "note": np.where((seasons == 1) & (len(series.outcomes.seasons) > 1), "seen once", ""),
         }
     )
@@ -224,7 +229,7 @@ def repetition(series: Series) -> str:
     times = np.bincount([event.lineage for event in series.events])
     again = [series.lineage_names[number] for number in np.flatnonzero(times > 1)]
     opening = f"Sites fell into several domains in {len(several)} of {count(len(series.grouped.seasons), 'season')}."
-    which = f" ({listing(again)})" if again else ""
+    which = f" ({listing(domain_order(again))})" if again else ""
     return (
         f"{opening} Of {count(len(times), 'kind')} of response, {len(again) or 'none'} "
         f"came back in another season{which}."

@@ -23,6 +23,8 @@ from recdom_db.model.arrays import Array
 
 SHARE_PRIOR = 5.0
 MISFIT_PRIOR = 0.1
+MISFIT_BREADTH, MISFIT_DF = 4.0, 6.0
+"""The scale of the misfits' t, as a multiple of a typical row's whole variance, and its df."""
 SPREAD_DF = 16.0
 """How much sites differ in their distance from a centroid, as the df of a variance."""
 MOST_DF = 40.0
@@ -77,9 +79,20 @@ class Cells:
         return np.array([np.log(max(0.3 * error, (0.1 if error else 0.5) * self.total_variance)), 0.0])
 
     @cached_property
-    def misfit_density(self) -> Array:
-        weights = self.present / (self.variances + 3 * self.total_variance)
-        return _Metric(self, weights, self.no_gradients).density_of(self.values, np.full(len(self.df), 6.0))
+    def misfits(self) -> tuple[Array, Array]:
+        """Each row's log density as a misfit, and its cells' weights as one.
+
+        The row is measured from the mean of the others. With few rows its own pull on the mean would flatter it.
+        """
+        counts, tails = self.present.sum(axis=0), np.full(len(self.df), MISFIT_DF)
+        residuals = self.values * counts / np.maximum(counts - 1, 1)
+        metric = _Metric(
+            self, self.present / (self.variances + MISFIT_BREADTH * self.total_variance), self.no_gradients
+        )
+        distances = metric.distances(residuals)
+        return metric.density(distances, tails), metric.weights * ((tails + self.dimensions) / (tails + distances))[
+            :, None
+        ]
 
     @property
     def no_gradients(self) -> Array:
@@ -164,12 +177,10 @@ class _Metric:
         )
         return np.asarray((constant - (tails / 2 + half) * np.log1p(np.maximum(distances.T, 0) / tails)).T)
 
-    def density_of(self, residuals: Array, tails: Array) -> Array:
+    def distances(self, residuals: Array) -> Array:
         weighted = self.weights * residuals
         along = weighted @ self.directions.T
-        return self.density(
-            (weighted * residuals).sum(axis=1) - np.einsum("na,nab,nb->n", along, self.inverse, along), tails
-        )
+        return np.asarray(np.vecdot(weighted, residuals) - np.einsum("na,nab,nb->n", along, self.inverse, along))
 
 
 def _directions(cells: Cells, gradients: Array) -> Array:
@@ -196,7 +207,7 @@ def _round(cells: Cells, mixture: Mixture) -> Mixture:
     tails, weights = mixture.tails(cells), cells.present / (cells.variances + mixture.within(cells)[:, None])
     weighted, metric = weights * cells.values, _Metric(cells, weights, mixture.gradients)
     precision, totals = _sums(cells, mixture, weights, weighted)
-    centroids, uncertainty, scatter, cost = _centroids(precision, totals, mixture.between, cells.free_level)
+    centroids, uncertainty, scatter, cost = _centroids(cells, mixture, precision, totals)
 
     distances = np.vecdot(weighted, cells.values)[:, None] - 2 * (weighted @ centroids.T)
     doubt = weights @ uncertainty.T
@@ -207,7 +218,7 @@ def _round(cells: Cells, mixture: Mixture) -> Mixture:
     distances -= np.einsum("nga,nga->ng", along, shifts)
     log_shares, shares_cost = _shares(mixture.membership)
     probabilities, likelihood = _normalised(
-        np.column_stack([metric.density(distances, tails), cells.misfit_density]) + log_shares
+        np.column_stack([metric.density(distances, tails), cells.misfits[0]]) + log_shares
     )
     membership = probabilities[:, :-1]
     weight = (tails + cells.dimensions)[:, None] / (tails[:, None] + np.maximum(distances, 0))
@@ -259,13 +270,20 @@ def _with_new_gradients(cells: Cells, mixture: Mixture, metric: _Metric, weighte
     return replace(mixture, gradients=gradients, evidence=float(mixture.evidence - cost + either_sign))
 
 
-def _centroids(precision: Array, totals: Array, between: float, free_level: bool) -> tuple[Array, Array, float, float]:
+def _overall(cells: Cells, mixture: Mixture, precision: Array, totals: Array) -> tuple[Array, Array]:
+    """The posterior mean and variance of m. The misfits count too, or emptying the domains would spare its cost."""
+    shrink = 1 / (1 + mixture.between * precision)
+    from_misfits = np.maximum(1 - mixture.membership.sum(axis=1), 0) @ cells.misfits[1]
+    variance = 1 / np.maximum((precision * shrink).sum(axis=0) + from_misfits, 1e-6 / mixture.between)
+    return (totals * shrink).sum(axis=0) * variance, variance
+
+
+def _centroids(cells: Cells, mixture: Mixture, precision: Array, totals: Array) -> tuple[Array, Array, float, float]:
     """The posterior means and variances of μ, the mean of (μ − m)², and the Kullback–Leibler cost of that posterior."""
-    groups, columns = precision.shape
-    counted = 1 - free_level / columns
+    (groups, columns), between = precision.shape, mixture.between
+    counted = 1 - cells.free_level / columns
     shrink = 1 / (1 + between * precision)
-    overall_variance = 1 / np.maximum((precision * shrink).sum(axis=0), 1e-6 / between)
-    overall = (totals * shrink).sum(axis=0) * overall_variance
+    overall, overall_variance = _overall(cells, mixture, precision, totals)
     own_variance = between * shrink
     centroids = totals * own_variance + overall * shrink
     scatter = ((centroids - overall) ** 2).sum() + counted * (own_variance + (1 - shrink) ** 2 * overall_variance).sum()
@@ -311,8 +329,7 @@ def left_out_probabilities(cells: Cells, mixture: Mixture) -> Array:
     total, tails = cells.variances + mixture.within(cells)[:, None], mixture.tails(cells)
     weights = cells.present / total
     precision, totals = _sums(cells, mixture, weights, weights * cells.values)
-    shrink = 1 / (1 + mixture.between * precision)
-    overall = (totals * shrink).sum(axis=0) / np.maximum((precision * shrink).sum(axis=0), 1e-6 / mixture.between)
+    overall, _ = _overall(cells, mixture, precision, totals)
     pull = mixture.membership * mixture.weight
     assert mixture.shifts is not None
     densities = []
@@ -325,12 +342,12 @@ def left_out_probabilities(cells: Cells, mixture: Mixture) -> Array:
             + overall / mixture.between
         ) * variance
         predictive = _Metric(cells, cells.present / (total + variance), mixture.gradients)
-        densities.append(predictive.density_of(cells.values - centroid, tails))
+        densities.append(predictive.density(predictive.distances(cells.values - centroid), tails))
     own_share = np.column_stack([mixture.membership, 1 - mixture.membership.sum(axis=1)])
     prior, counts = _counts(mixture.membership)
-    return _normalised(
-        np.column_stack([*densities, cells.misfit_density]) + np.log(np.maximum(counts - own_share, prior))
-    )[0]
+    return _normalised(np.column_stack([*densities, cells.misfits[0]]) + np.log(np.maximum(counts - own_share, prior)))[
+        0
+    ]
 
 
 def moderated(variances: Array, df: Array) -> tuple[Array, Array]:

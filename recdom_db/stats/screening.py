@@ -15,6 +15,8 @@ from recdom_db.stats.multiplicity import discoveries
 
 FALSE_DISCOVERY_RATE = 0.02
 OTHER_SCALE = 7.0
+TWO_SCALES = 2.0
+"""Pounds for kilograms would be 2.2."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,25 @@ def scale_ratios(means: Array) -> Array:
     logs = np.log(np.where(positive, means, np.nan))
     logs -= np.quantile(logs[positive], 0.5, method="lower")
     return np.where(np.abs(logs) > max(np.log(OTHER_SCALE), 6 * np.nanmedian(np.abs(logs))), np.exp(logs), np.nan)
+
+
+def two_scales(means: Array, classes: Array) -> tuple[Array, float] | None:
+    """The classes whose trials all lie above all the others', and by what ratio, if it is large. −1 is no class.
+
+    Each side needs three trials, and so does the average class, or any attribute would do.
+    """
+    means, classes = means[classes >= 0], classes[classes >= 0]
+    if not len(means) or len(means) < 3 * (classes.max() + 1):
+        return None
+    order = np.argsort(means)
+    means, classes = means[order], classes[order]
+    last = np.zeros(classes.max() + 1, int)
+    last[classes] = np.arange(len(classes))
+    clean_cuts = np.flatnonzero(np.maximum.accumulate(last[classes]) == np.arange(len(classes))) + 1
+    for cut in clean_cuts[(clean_cuts >= 3) & (clean_cuts <= len(means) - 3)]:
+        if (ratio := float(np.median(means[cut:]) / np.median(means[:cut]))) > TWO_SCALES:
+            return last >= cut, ratio
+    return None
 
 
 def similar_names(names: Sequence[str]) -> list[tuple[int, int, bool]]:

@@ -62,9 +62,8 @@ def group_cells(cells: Cells, k: int | None, seed: int) -> Grouping:
         final = left_out_probabilities(
             cells, improve(cells, Mixture.start(cells, start, final.shape[1] - 1, fits[chosen]), 30)
         )
-    return Grouping.named(
-        _labels(final), "precision", final[:, :-1], evidence={"alternatives": _distinct(alternatives)}
-    )
+    evidence, graded = {"alternatives": _distinct(alternatives)}, bool(fits[chosen].gradients.size)
+    return Grouping.named(_labels(final), "precision", final[:, :-1], evidence=evidence, graded=graded)
 
 
 def _labels(probabilities: Array) -> Array:
