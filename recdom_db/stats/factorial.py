@@ -103,7 +103,10 @@ class Factorial:
         return np.vstack([against, weights])
 
     def pooled_error(self, summary: Summary) -> tuple[Array, int]:
-        """The mean square of all that these effects leave: the interactions of three or more factors. With its df."""
+        """The mean square of all that these effects leave, with its df.
+
+        That is the interactions of three or more factors and, for rates, whatever departs from one common curvature.
+        """
         inside = self._inside[summary.terms]
         root = np.sqrt(summary.replication[inside])
         if not inside.any() or np.isnan(root).any():
@@ -125,7 +128,7 @@ def _codes(factor: str, levels: Array, rates: Rates | None, sown: Array) -> list
         numbers = np.array([float(level) if level else np.nan for level in levels])
         x = (2 * numbers - rates.low - rates.high) / (rates.high - rates.low)
         linear = _Code(factor, f"{factor} {rates.low:g} to {rates.high:g}", x)
-        return [linear, _Code(factor, f"{factor} curvature", (1 / 3 - x**2) / 2, interacts=False)][: 1 + rates.curved]
+        return [linear, _Code(factor, f"{factor} curvature", 2 * (1 / 3 - x**2), interacts=False)][: 1 + rates.curved]
     names = natural_order(set(levels[sown]) - {""})
     codes = []
     for before, name in enumerate(names[1:], 1):
