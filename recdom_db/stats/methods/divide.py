@@ -26,7 +26,8 @@ def divide(size: int, best_split: Callable[[Array], Split | None]) -> tuple[Arra
     def consider(rows: Array) -> None:
         if len(rows) > 1:
             split = best_split(rows) or Split(0.0, np.arange(len(rows)) < len(rows) // 2)
-            heapq.heappush(waiting, (-round(split.gain, 9), int(rows[0]), rows, split))
+            # To nine figures, so that rounding error breaks no tie, in any unit.
+            heapq.heappush(waiting, (-float(f"{split.gain:.9g}"), int(rows[0]), rows, split))
 
     consider(np.arange(size))
     while waiting:
