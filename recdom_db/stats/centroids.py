@@ -25,7 +25,8 @@ class Centroids:
 
     @classmethod
     def of(cls, profiles: Profiles, groups: list[Array]) -> "Centroids":
-        _, df, spread = spread_within([Differences.of(profiles, rows) for rows in groups if len(rows) > 1])
+        differences = [Differences.of(profiles, rows) for rows in groups if len(rows) > 1]
+        spread, df = spread_within(differences)[2], max(sum(each.df for each in differences), 1.0)
         own = typical_variance(profiles) + np.nan_to_num(spread)
         own = np.where(own > 0, own, np.nan)
         counts = np.array([profiles.present[rows].sum(axis=0) for rows in groups], float)

@@ -52,6 +52,17 @@ class Differences:
         return np.asarray(np.maximum(self.shared.sum(axis=1) - self.profiles.relative, 0))
 
     @property
+    def mean_others(self) -> Array:
+        """How many rows predict a typical term of each target."""
+        counts = (self.others * self.shared).sum(axis=1) / np.maximum(self.shared.sum(axis=1), 1)
+        return np.asarray(np.maximum(counts, 1))
+
+    @property
+    def df(self) -> float:
+        """Of the group's scatter: (sites − 1) × dimensions, if nothing is missing."""
+        return float(self.dimensions @ (self.mean_others / (self.mean_others + 1)))
+
+    @property
     def inflation(self) -> Array:
         """1 + 1/m: by how much the spread of sites is larger in a difference from the mean of m."""
         return np.where(self.shared, 1 + 1 / np.maximum(self.others, 1), 0)
@@ -95,8 +106,8 @@ class SiteTests:
 def site_tests(differences: Differences, spread: Array | None = None, spread_df: float = np.inf) -> SiteTests:
     """F = d′V⁻d / rank V, where V = V_i + Σ V_j / m² is the covariance of the differences d.
 
-    The denominator df are Satterthwaite's: rank² / Σ (c² / df) over every trial and stratum that V draws on, c being
-    that part's tr(V⁻ · part). With `spread`, each target's τ² (1 + 1/m) is added to V as one more part.
+    The denominator df are Satterthwaite's, over every trial and stratum that V draws on. With `spread`, each target's
+    τ² (1 + 1/m) is added to V as one more part.
     """
     profiles, members = differences.profiles, differences.members
     terms, errors = len(profiles.terms), profiles.errors
@@ -105,7 +116,9 @@ def site_tests(differences: Differences, spread: Array | None = None, spread_df:
     total = sum(
         _matrices(profiles, members[start : start + step]).sum(axis=0) for start in range(0, len(members), step)
     )
-    others_df = _others_df(differences)
+    others_df, inflation = _others_df(differences), differences.inflation
+    # τ² is the sites' whole scatter less their error, so it is as unsure as the whole, even where it comes to nothing.
+    scatter = inflation * (0 if spread is None else spread[:, None] + typical_variance(profiles)[members].mean())
     parts = []
     for start in range(0, len(differences.targets), step):
         chunk = slice(start, start + step)
@@ -118,10 +131,11 @@ def site_tests(differences: Differences, spread: Array | None = None, spread_df:
         pieces = [own * (shared[:, None, :, None] & shared[:, None, None, :]), others]
         df = [np.nan_to_num(errors.df[targets], nan=np.inf) if errors else np.ones((len(targets), 1)), others_df[chunk]]
         if spread is not None:
-            pieces.append(((spread[chunk, None] * differences.inflation[chunk])[:, :, None] * np.eye(terms))[:, None])
-            df.append(np.full((len(targets), 1), spread_df))
+            pieces.append(((spread[chunk, None] * inflation[chunk])[:, :, None] * np.eye(terms))[:, None])
+            df.append(np.full((len(targets), 1), np.inf))
+        stack = np.concatenate(pieces, axis=1)
         parts.append(
-            _quadratic(differences.values[chunk], np.concatenate(pieces, axis=1), np.hstack(df), profiles.relative)
+            _quadratic(differences.values[chunk], stack, np.hstack(df), profiles.relative, scatter[chunk], spread_df)
         )
     return SiteTests(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
@@ -160,7 +174,10 @@ def typical_variance(profiles: Profiles) -> Array:
     return np.asarray(np.nansum(profiles.variances, axis=1) / np.maximum(profiles.present.sum(axis=1), 1))
 
 
-def _quadratic(differences: Array, pieces: Array, df: Array, relative: bool) -> tuple[Array, ...]:
+def _quadratic(
+    differences: Array, pieces: Array, df: Array, relative: bool, scatter: Array, scatter_df: float
+) -> tuple[Array, ...]:
+    """The pieces are the target's own strata, the other sites' strata, and perhaps the spread of sites."""
     shared, terms = ~np.isnan(differences), differences.shape[1]
     counts, values, covariance = shared.sum(axis=1), np.nan_to_num(differences), pieces.sum(axis=1)
     mean = shared / np.maximum(counts, 1)[:, None] * relative
@@ -178,14 +195,56 @@ def _quadratic(differences: Array, pieces: Array, df: Array, relative: bool) -> 
         inverse -= level[:, :, None] * level[:, None, :] / np.where(testable, level.sum(axis=1), 1)[:, None, None]
     shares = np.einsum("nij,nsij->ns", inverse, pieces)
     rank = np.where(testable, shares.sum(axis=1).round(), np.nan)
+    df = np.where(df > 0, df, np.inf)
     with np.errstate(divide="ignore", invalid="ignore"):
+        error_df = _satterthwaite(shares, df)
+        statistic = np.einsum("ni,nij,nj->n", values, inverse, values, optimize=False)
+        has_two_strata = pieces.shape[1] >= 4
+        if has_two_strata and (rows := np.flatnonzero(testable & (shares[:, 1] > 0))).size:
+            statistic[rows] = _across_strata(values[rows], inverse[rows], pieces[rows], df[rows], error_df[rows])
+        from_scatter = np.minimum(np.einsum("nii,ni->n", inverse, scatter) / rank, 1) ** 2 / scatter_df
         return (
             np.sqrt(np.where(shared & testable[:, None], variances, np.nan)),
-            np.maximum(np.einsum("ni,nij,nj->n", values, inverse, values, optimize=False), 0) / rank,
+            np.maximum(statistic, 0) / rank,
             rank,
-            np.minimum(rank**2 / (shares**2 / np.where(df > 0, df, np.inf)).sum(axis=1), 1e6),
+            1 / (1 / error_df + from_scatter),
             np.where(rank == counts - relative, np.sqrt(counts / np.einsum("nii->n", inverse)), np.sqrt(size)),
         )
+
+
+def _satterthwaite(shares: Array, df: Array) -> Array:
+    """(Σ c)² / Σ (c² / df) over the last axis, c being each part's tr(V⁻ · part).
+
+    A false alarm comes when a mean square on few df is too small by chance, and then its share is too small as well,
+    and the df too many. So each share is first raised by df / (df − 2), the mean of σ² / s².
+    """
+    shares = shares / (1 - 2 / np.maximum(df, 3))
+    return np.asarray(np.minimum(shares.sum(axis=-1) ** 2 / (shares**2 / df).sum(axis=-1), 1e6))
+
+
+def _across_strata(values: Array, inverse: Array, pieces: Array, df: Array, common_df: Array) -> Array:
+    """d′V⁻d for trials with two strata, whose comparisons rest on very different df.
+
+    One F for them all would take a whole-plot comparison on 2 df as if it had the average df. So d is resolved into
+    independent sets of comparisons, by the share of their variance that comes from the trial's whole plots or blocks.
+    Each set's F, on its own df, is replaced by the F on the common df that has the same p-value.
+
+    Where a comparison draws on both strata, as in a lattice, their weights h and 1 − h were estimated, which adds
+    about 4h(1 − h) Σ 1/df to its variance (Meier's correction). On few df that is too little, so each is less 2.
+    """
+    sizes, axes = np.linalg.eigh((inverse + inverse.mT) / 2)
+    root = axes * np.sqrt(np.maximum(sizes, 0))[:, None]
+    parts, turn = np.linalg.eigh(root.mT @ pieces[:, 1] @ root)
+    axes, same_set = root @ turn, np.abs(parts[:, :, None] - parts[:, None]) < 1e-3
+    own_shares = ((pieces @ axes[:, None]) * axes[:, None]).sum(axis=2).mT
+    shares, squares = same_set @ own_shares, np.vecdot(same_set, (values[:, None] @ axes) ** 2)
+    rank = np.maximum(shares.sum(axis=2).round(), 1)
+    h = shares[:, :, 1] / (shares[:, :, 0] + shares[:, :, 1])
+    added = 4 * h * (1 - h) * (1 / np.maximum(df[:, :2] - 2, 1)).sum(axis=1, keepdims=True)
+    squares /= 1 + added * shares[:, :, :4].sum(axis=2) / rank
+    p = fdtrc(rank, _satterthwaite(shares, df[:, None]), squares / rank)
+    f = 1 / fdtri(common_df[:, None], rank, np.maximum(p, 1e-100))
+    return np.asarray(np.nansum(f * own_shares.sum(axis=2), axis=1))
 
 
 def domain_test(tests: SiteTests, variances: Array) -> float:
@@ -194,6 +253,8 @@ def domain_test(tests: SiteTests, variances: Array) -> float:
     Each site's p becomes a χ² on its own df. Their sum has mean Σ df and variance 2 df̄ Σ ρ_ij², where ρ_ij is the
     correlation between two sites' departures from the group's mean, and is referred to the scaled χ² with those
     moments. For two sites ρ = −1, and this is their own p-value.
+
+    Small errors in the sites' p-values add up: lattices of two replicates raise 5–11% false alarms at a nominal 5%.
     """
     tested = np.isfinite(tests.f)
     if tested.sum() < 2:
@@ -217,13 +278,13 @@ def spread_within(groups: list[Differences]) -> tuple[list[Array], float, float]
     excesses, dimensions, total, total_df = [], [], 0.0, 0.0
     for group in groups:
         variance = typical_variance(group.profiles)[group.targets]
-        others = np.maximum((group.others * group.shared).sum(axis=1) / np.maximum(group.shared.sum(axis=1), 1), 1)
+        others = group.mean_others
         predicted = _at_other_sites(group.profiles, group.members, group.targets, variance) / max(len(variance) - 1, 1)
         excess = np.nansum(group.values**2, axis=1) - group.dimensions * (variance + predicted / others)
         share = others / (others + 1)
         excesses.append(excess * share)
         dimensions.append(group.dimensions)
-        total, total_df = total + excess @ share**2, total_df + group.dimensions @ share
+        total, total_df = total + excess @ share**2, total_df + group.df
     left_df = [np.where(total_df - own > 0.5, total_df - own, np.nan) for own in dimensions]
     without = [np.maximum(total - excess, 0) / df for excess, df in zip(excesses, left_df, strict=True)]
     typical_df = total_df - max((own.max(initial=0) for own in dimensions), default=0)
