@@ -10,6 +10,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.labels import natural_order
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.additive import mean_of_present, two_way
+from recdom_db.stats.least_squares import generalised_inverse
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,25 @@ class Panel:
         return np.concatenate(
             [each.values[each.present] - offset for each, offset in zip(self.seasons, offsets, strict=True)]
         )
+
+    @cached_property
+    def season_df(self) -> int:
+        """Of season × treatment."""
+        sown = self.season_means[1] > 0
+        return max(int(sown.sum() - sown.any(axis=0).sum()) - self.relative * (len(sown) - 1), 0)
+
+    @cached_property
+    def alignment(self) -> Array:
+        """The variance that aligning the seasons adds to each term, in units of that of one season's mean.
+
+        It is a′C⁻a, with C the information on the seasons' levels, and a the term's shares of the seasons less those
+        of the average term of the latest season, for which advice is given. It is 0 if no treatment ever changes.
+        """
+        sown = (self.season_means[1] > 0) * 1.0
+        shares = sown / np.maximum(sown.sum(axis=0), 1)
+        inverse, _ = generalised_inverse(np.diag(sown.sum(axis=1)) - shares @ sown.T)
+        shares -= shares[:, self.columns[-1]].mean(axis=1, keepdims=True)
+        return np.asarray((shares * (inverse @ shares)).sum(axis=0) * self.relative)
 
     @cached_property
     def interaction(self) -> Array:

@@ -75,6 +75,10 @@ def variance_components(panel: Panel, domains: Array) -> Components:
     domain_season = max(strangers - neighbours - domain, 0)
     own = float(np.clip(np.nan_to_num(later_neighbours - later_self), 0, neighbours))
     season_alone = max(later_neighbours - neighbours - domain_season, 0)
+    if panel.relative and panel.season_df:
+        # Aligning the seasons on the treatments that they share has hidden this part of the variation between them.
+        hidden = max((panel.season_df + len(panel.seasons) - 1) * panel.centring / panel.season_df - 1, 0)
+        season_alone += hidden * max(later_neighbours - neighbours + neighbours * len(panel.seasons) / len(domains), 0)
     return Components(domain, season_alone, domain_season, own, neighbours - own, bool(np.isfinite(later_self)))
 
 
@@ -97,6 +101,7 @@ def predict(panel: Panel, domains: Array) -> Prediction:
 
         prediction = ρH + B (X − H),    variance = (ρ − B)² var(H) + (1 − B) σ²_D + ρC.
 
+    Where treatments come and go, the error of aligning the seasons is added to that variance.
     Effects and contrasts have no common scale, so their G is not shrunk.
     """
     parts = variance_components(panel, domains)
@@ -133,6 +138,8 @@ def predict(panel: Panel, domains: Array) -> Prediction:
     trust = parts.domain * weights
     means = lasting * level + trust * (plain - centre - level)
     variances = (lasting - trust) ** 2 * level_variance + (1 - trust) * parts.domain + lasting * common
+    trials_a_season = len(domains) / len(panel.seasons)
+    variances += panel.alignment * (parts.season + parts.domain_season / shape[0] + parts.residual / trials_a_season)
     return Prediction(means, variances, trials, _df(panel, domains, parts), parts)
 
 
@@ -144,8 +151,7 @@ def _df(panel: Panel, domains: Array, parts: Components) -> Array:
     trial_df = max(trials.sum() - len(trials), 1) * terms
     return np.asarray(
         np.maximum(
-            (by_season + by_trial) ** 2
-            / (by_season**2 / (max(seasons - 1, 1) * terms) + by_trial**2 / trial_df + 1e-300),
+            (by_season + by_trial) ** 2 / (by_season**2 / (panel.season_df or terms) + by_trial**2 / trial_df + 1e-300),
             1,
         )
     )
