@@ -5,7 +5,8 @@ seasons is tr(A′B) / √(tr(A′A) tr(B′B)). The first eigenvector of the RV
 seasons, and the weighted sum is decomposed.
 
 Where sites are missing, two seasons' RV is taken on the sites that they share, and each pair of sites is averaged over
-the seasons that have both. A season's gaps are filled from that compromise to get its partial scores.
+the seasons that have both. A season is scaled to its own sites' share of the compromise's scatter, or one that lacks
+the outlying sites would look spread out. Its gaps are filled from the compromise to get its partial scores.
 """
 
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from recdom_db.stats.ordination import double_centred, principal_coordinates
 LEAST_SITES = 3
 AXES = 3
 _BOOTSTRAPS = 500
+_RESCALINGS = 2
 
 
 @dataclass(frozen=True)
@@ -58,22 +60,17 @@ class Distatis:
 
 def distatis(tables: Sequence[tuple[Array, Array]], sites: int) -> Distatis:
     """Each table is a season's sites, numbered below `sites` and in order, and their squared distances."""
-    from scipy.spatial.distance import squareform
-
-    # The first eigenvalue grows with the number of sites, which must not make a small season look spread out.
-    scaled = [
-        (rows, squared / np.linalg.eigvalsh(double_centred(squared))[-1] * len(rows) / sites)
-        for rows, squared in tables
-    ]
-    rv, shared = _rv(scaled)
+    normed = [(rows, squared / np.linalg.eigvalsh(double_centred(squared))[-1]) for rows, squared in tables]
+    rv, shared = _rv(normed)
     known = np.where(np.isnan(rv), np.nanmean(rv[~np.eye(len(rv), dtype=bool)]), rv)
     weights = np.abs(np.linalg.eigh(known)[1][:, -1])
     weights /= weights.sum()
-    total, counted = np.zeros((sites, sites)), np.zeros((sites, sites))
-    for (rows, squared), weight in zip(scaled, weights, strict=True):
-        total[np.ix_(rows, rows)] += weight * squared
-        counted[np.ix_(rows, rows)] += weight
-    compromise = squareform(completed(squareform(total / np.where(counted, counted, np.nan), checks=False)))
+    scaled = [(rows, squared * len(rows) / sites) for rows, squared in normed]
+    compromise = _averaged(scaled, weights, sites)
+    for _ in range(_RESCALINGS if any(len(rows) < sites for rows, _ in tables) else 0):
+        scatter = compromise.sum() / sites
+        scaled = [(rows, own * compromise[np.ix_(rows, rows)].sum() / len(rows) / scatter) for rows, own in normed]
+        compromise = _averaged(scaled, weights, sites)
     coordinates, eigenvalues = principal_coordinates(compromise)
     scores = coordinates[:, :AXES]
     partial = np.full((len(tables), *scores.shape), np.nan)
@@ -82,6 +79,16 @@ def distatis(tables: Sequence[tuple[Array, Array]], sites: int) -> Distatis:
         own[np.ix_(rows, rows)] = squared
         partial[index, rows] = (double_centred(own) @ (scores / eigenvalues[:AXES]))[rows]
     return Distatis(rv, shared, weights, eigenvalues, scores, partial)
+
+
+def _averaged(tables: Sequence[tuple[Array, Array]], weights: Array, sites: int) -> Array:
+    from scipy.spatial.distance import squareform
+
+    total, counted = np.zeros((sites, sites)), np.zeros((sites, sites))
+    for (rows, squared), weight in zip(tables, weights, strict=True):
+        total[np.ix_(rows, rows)] += weight * squared
+        counted[np.ix_(rows, rows)] += weight
+    return np.asarray(squareform(completed(squareform(total / np.where(counted, counted, np.nan), checks=False))))
 
 
 def _rv(tables: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
