@@ -108,6 +108,12 @@ class Panel:
         return np.asarray((own - means) * np.sqrt(counts / np.where(counts > 1, counts - 1, np.nan)))
 
     @cached_property
+    def shows_interaction(self) -> bool:
+        """Some term differs between two trials by more than rounding. Otherwise no variance can be estimated."""
+        means = np.bincount(self.term, self.value) / np.maximum(np.bincount(self.term), 1)
+        return bool(np.abs(self.value - means[self.term]).max() > 1e-9 * np.abs(self.value).max())
+
+    @cached_property
     def error(self) -> Array:
         """The error variance of each value, or NaN."""
         return np.concatenate([season.variances[season.present] for season in self.seasons])
