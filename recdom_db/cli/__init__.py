@@ -2,7 +2,9 @@
 
 import gc
 import os
+import shutil
 import sys
+import textwrap
 
 from recdom_db.model.errors import RecdomError
 
@@ -17,10 +19,17 @@ def main() -> None:
     try:
         app(prog_name="recdom")
     except RecdomError as error:
-        sys.exit(str(error))
+        sys.exit(_wrapped(str(error)))
     except MemoryError:
         sys.exit("There is not enough memory for that. Try fewer seasons at a time, with --season.")
     except OSError as error:
         sys.exit(f"{error.filename or 'A file'} could not be read or written: {error.strerror or error}.")
     finally:
         gc.freeze()
+
+
+def _wrapped(message: str) -> str:
+    """For a terminal. Anything else that reads a refusal gets each fault on one line."""
+    width = shutil.get_terminal_size((0, 0)).columns or sys.maxsize
+    wrapper = textwrap.TextWrapper(width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, message.splitlines()))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from recdom_db.model.result import Result
 
 QUIET_SECONDS = 1.0
+_FORMATS = {".csv": "csv", ".json": "json", ".xlsx": "xlsx", ".txt": "table", "": "table"}
 _DB = Annotated[
     str | None,
     typer.Option(
@@ -48,6 +49,11 @@ def register(
             archive = Archive(db)
             if writing.output:
                 archive.check_output(writing.output, [*given.get("files", ()), given.get("groups"), given.get("sites")])
+            if writing.output and not writing.format and writing.output.suffix.lower() not in _FORMATS:
+                raise RecdomError(
+                    f"End {writing.output.name} in .csv, .json, .xlsx or .txt. "
+                    "For a document or a picture, use `recdom report` or `recdom figure`."
+                )
             if sys.stderr.isatty():
                 progress.display.set(_progress_bar)
             _print(handler(archive, **{key: value for key, value in given.items() if key in wanted}), writing)
@@ -86,8 +92,7 @@ def _print(result: "Result", writing: OutputOptions) -> None:
     from recdom_db.output import files
 
     path = writing.output
-    by_name = {".csv": "csv", ".json": "json", ".xlsx": "xlsx"}.get(path.suffix.lower() if path else "", "table")
-    form = writing.format or by_name
+    form = writing.format or _FORMATS.get(path.suffix.lower() if path else "", "table")
     if path is None and form == "xlsx":
         raise RecdomError("A workbook needs a file. Add -o FILE.xlsx.")
     if path is None:

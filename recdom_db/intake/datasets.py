@@ -1,5 +1,6 @@
 """Builds one experiment's Dataset from its joined records."""
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -49,6 +50,8 @@ def trial_ids(records: Records) -> Array:
 def build_dataset(experiment: str | None, records: Records, stored_traits: Collection[str], work: Assembly) -> Dataset:
     _check_labels(records, work.faults)
     trial, site, treatment = trial_ids(records), records.label("site"), records.label("treatment")
+    if "treatment" in records.labels:
+        _check_no_trial_is_torn(records, trial, work.faults)
     owners = {"site": labels.group_ids(site), "trial": trial}
     if "treatment" in records.labels:
         owners["treatment"] = labels.group_ids(treatment)
@@ -107,6 +110,28 @@ def _check_labels(records: Records, faults: Faults) -> None:
             if role in ("site", "treatment") or not (empty.all() or role == "trait"):
                 cure = f"the {role} is empty. Fill it in on every row, or delete the row."
                 faults.add(records.rows, empty, records.headers.get(role, ""), cure)
+
+
+def _check_no_trial_is_torn(records: Records, trial: Array, faults: Faults) -> None:
+    """Two spellings of a site, each with some of a trial's plots, would be two false trials past merging."""
+    site = records.label("site")
+    plain = labels.recoded(site, lambda name: unicodedata.normalize("NFKC", name).casefold().rstrip(". "))
+    if len(plain.unique()) == len(site.unique()):
+        return
+    whole = labels.group_ids(plain, records.label("season"), records.label("trial"))
+    cell = labels.group_ids(whole, *(records.label(role) for role in ("rep", "block", "treatment")))
+    overlapping = np.bincount(whole, labels.varies_within(cell, trial)) > 0
+    sizes = pd.Series(np.bincount(trial)[trial])
+    usual = sizes.groupby(whole).idxmax().to_numpy()[whole]
+    faults.add(
+        records.rows,
+        (trial != trial[usual]) & ~overlapping[whole],
+        records.headers["site"],
+        lambda at: (
+            f'"{site[at]}" seems to be part of the trial at "{site[usual[at]]}". '
+            "Spell them alike or, if they are two places, further apart."
+        ),
+    )
 
 
 def _measurements(

@@ -6,6 +6,7 @@ import numpy as np
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import MOST_FAULTS, InputError
+from recdom_db.model.wording import listing
 
 _ROWS_PER_SHEET = 2**32
 
@@ -33,11 +34,18 @@ class Faults:
         positions = np.flatnonzero(wrong)
         if not header:  # A fault of a whole row is usually the echo of one in its cells.
             positions = positions[~np.isin(rows[positions], [row for row, _ in self._found])]
-        self._total += len(positions)
         column = f', column "{header}"' if header else ""
-        for at in positions[:MOST_FAULTS].tolist():
-            text = describe if isinstance(describe, str) else describe(at)
-            self._found.append((rows[at], f"{self.place(rows[at])}{column}: {text}"))
+        if isinstance(describe, str):  # Said once for each sheet, with its rows.
+            for sheet in np.unique(sheet_of(rows[positions])):
+                own = np.unique(rows[positions][sheet_of(rows[positions]) == sheet])
+                numbers = f"row{'s' * (len(own) > 1)} {listing(own % _ROWS_PER_SHEET, 10)}"
+                self._found.append((own[0], f"{self._sheets[sheet]}, {numbers}{column}: {describe}"))
+                self._total += 1
+            return
+        self._total += len(positions)
+        self._found += [
+            (rows[at], f"{self.place(rows[at])}{column}: {describe(at)}") for at in positions[:MOST_FAULTS].tolist()
+        ]
 
     def stop_if_any(self) -> None:
         if self._found:

@@ -9,17 +9,16 @@ import pandas as pd
 
 from recdom_db.intake import labels
 from recdom_db.intake.faults import Faults
-from recdom_db.intake.layouts import LAYOUTS, PLAIN, ROLES, Layout, layout_of
+from recdom_db.intake.layouts import KNOWN_HEADERS, PLAIN, ROLES, Layout, key_of, layout_of
 from recdom_db.intake.sheets import Sheet, too_many_fields
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import InputError, RecdomError, unknown
 from recdom_db.model.labels import folded
 from recdom_db.model.options import ImportOptions
-from recdom_db.model.units import split_unit
+from recdom_db.model.units import UNIT
 from recdom_db.model.wording import count
 
 _PREFIXED = re.compile(r"(site|trial|treatment|factor|trait|effect|excluded): ?(.+)", re.IGNORECASE)
-_KNOWN = {key for layout in LAYOUTS for key in layout.signature.split()} | set(" ".join(ROLES.values()).split())
 _GPS = re.compile(r"-?[\d.]+ ?; ?-?[\d.]+.*")
 _ROLES_OF_KIND = {
     "sites": ("site",),
@@ -66,10 +65,6 @@ class Table:
         return [by_key[key] for key in keys.split() if key in by_key]
 
 
-def key_of(header: str) -> str:
-    return folded(split_unit(header)[0])
-
-
 def named_roles(options: ImportOptions) -> dict[str, str]:
     """The roles that --column gives, by header."""
     given = {}
@@ -97,13 +92,17 @@ def matching(name: str, headers: list[str]) -> str | None:
 
 def read_table(sheet: Sheet, options: ImportOptions, faults: Faults, notes: list[str]) -> Table | None:
     """None for a sheet with no header, or nothing below it."""
-    known = _KNOWN | {key_of(header) for header in named_headers(options)}
+    known = KNOWN_HEADERS | {key_of(header) for header in named_headers(options)}
     top = sheet.top()
     scores = [len({key_of(cell) for cell in row} & known) * (sum(map(bool, row)) > 1) for row in top]
     if not any(scores):
         return None
     start = scores.index(max(scores))
-    headers, body = top[start], [column[start + 1 :] for column in sheet.columns]
+    headers, below = top[start], top[min(start + 1, len(top) - 1)]
+    if any(below) and all(cell in ("", "-") or re.fullmatch(rf"{UNIT}|[(\[].+[)\]]", cell) for cell in below):
+        units = [f" ({cell.strip('()[]')})" * (cell not in ("", "-")) for cell in below]
+        headers, start = [header and header + unit for header, unit in zip(headers, units, strict=True)], start + 1
+    body = [column[start + 1 :] for column in sheet.columns]
     rows = faults.rows_of(sheet.place, np.arange(len(body[0])) + start + 2)
     is_data = _data_rows(sheet, headers, body, notes)
     if not is_data.any():
@@ -134,7 +133,7 @@ def _data_rows(sheet: Sheet, headers: list[str], body: list[pd.Categorical], not
     again = np.all([labels.where(cells, header.__eq__) for header, cells in zip(headers, body, strict=True)], axis=0)
     first = next(cells for header, cells in zip(headers, body, strict=True) if header)
     alone = (filled == 1) & (sum(map(bool, headers)) > 2) & labels.where(first, bool)
-    below = np.arange(len(filled)) > np.flatnonzero(filled > 1).max(initial=len(filled))
+    below = np.arange(len(filled)) > np.flatnonzero(filled > 1).max(initial=-1)
     # A last line that was cut short starts with a label that other rows have; a footnote does not.
     unique = np.bincount(first.codes, minlength=1)[first.codes] == 1
     remark = alone & unique & (below | labels.where(first, lambda text: text.startswith("#")))

@@ -1,13 +1,16 @@
-"""The layouts of other programs' files, as data for the one reader. Headers are written as `folded` leaves them."""
+"""The layouts of other programs' files, as data for the one reader. Headers are written as `key_of` leaves them."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+
+from recdom_db.model.labels import folded
+from recdom_db.model.units import split_unit
 
 ROLES: Mapping[str, str] = {
     "experiment": "experiment experimentname expt",
     "site": "site sitename sitecode siteid siteno location locationname loc locid locality farm farmid farmno station"
     " farmer place village sitio localidad localite environment env",
-    "season": "season cycle ciclo saison cropseason",
+    "season": "season cycle ciclo saison cropseason seasonvar",
     "year": "year yr cropyear harvestyear ano annee",
     "trial": "trial trialname trialid study studyname environment env",
     "treatment": "treatment treatmentname treatments trt treat tratamiento traitement gen genotype geno variety"
@@ -112,6 +115,11 @@ LAYOUTS = (
     ),
 )
 PLAIN = Layout("table")
+KNOWN_HEADERS = {key for keys in (*ROLES.values(), *(layout.signature for layout in LAYOUTS)) for key in keys.split()}
+
+
+def key_of(header: str) -> str:
+    return folded(split_unit(header)[0])
 
 
 def layout_of(headers: Collection[str]) -> Layout:

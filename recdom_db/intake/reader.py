@@ -9,7 +9,8 @@ import pandas as pd
 
 from recdom_db.intake import labels
 from recdom_db.intake.datasets import Assembly, build_dataset, trial_ids
-from recdom_db.intake.headers import Table, key_of, matching, named_headers, read_table
+from recdom_db.intake.headers import Table, matching, named_headers, read_table
+from recdom_db.intake.layouts import key_of
 from recdom_db.intake.records import Records, identified, joined, read_records
 from recdom_db.intake.shapes import shaped
 from recdom_db.intake.sheets import Sheet, SourceFile, read_file, tidied
@@ -101,7 +102,7 @@ def _tables(source: SourceFile, work: Assembly) -> list[Table]:
         tables = [table for table in tables if _holds_data(table)] or tables
     if not tables:
         raise InputError(_no_table(sheets[0]))
-    used = [table.sheet.title for table in tables]
+    used = [table.sheet.title for table in tables] + [each.title for each in sheets if folded(each.title) in described]
     if passed := [f'"{sheet.title}"' for sheet in sheets if sheet.title not in used and sheet.columns]:
         work.notes.append(f"{source.path.name}: no trial data was found on the sheet {listing(passed)}.")
     return tables

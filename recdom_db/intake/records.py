@@ -16,11 +16,12 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.errors import InputError
 from recdom_db.model.labels import folded
 from recdom_db.model.options import ImportOptions
-from recdom_db.model.units import conversion, split_unit
+from recdom_db.model.units import UNIT, conversion, split_unit
 
 LONGEST_LABEL = 500
 NUMERIC_ROLES = ("value", "mean", "reps", "ems", "df")
 LOCAL_CHECK = "localcheck"
+_WITH_UNIT = re.compile(rf"-?[\d.,]+ ?({UNIT})")
 _NO_LABEL = ("NA", "N/A", "#N/A", "NaN", "<NA>")
 
 
@@ -103,24 +104,36 @@ def _code(prefix: str, ids: Sequence[str]) -> str:
 
 def _fields(table: Table, columns: list[Column], options: ImportOptions) -> list[Field]:
     """A column's own cells settle its decimal mark; failing that, the rest of the sheet does."""
-    suffix, separator = table.layout.cell_suffix, table.sheet.separator
-    cells = [
-        labels.recoded(each.cells, lambda text: re.sub(suffix, "", text)) if suffix else each.cells for each in columns
-    ]
-    readings = [Readings.of(each, options.missing) for each in cells]
+    separator, bare = table.sheet.separator, [_bare(column, table.layout.cell_suffix) for column in columns]
+    readings = [Readings.of(cells, options.missing) for cells, _ in bare]
     in_sheet = {mark for each in readings for mark in each.marks()}
     fields = []
-    for column, reading in zip(columns, readings, strict=True):
+    for column, reading, (_, in_cells) in zip(columns, readings, bare, strict=True):
         marks = reading.marks() or in_sheet
         mark = options.decimal or (next(iter(marks)) if len(marks) == 1 else None)
         # A workbook's numbers arrive with points, and only files of the continental kind put points in thousands.
         points_are_decimal = not separator or (separator != ";" and "comma" not in marks and not options.decimal)
         name, unit = split_unit(column.name)
-        unit = unit or ("kg/ha" if table.layout.season_is_date and name == "yield" and _is_carob(table) else "")
+        unit = (
+            in_cells
+            or unit
+            or ("kg/ha" if table.layout.season_is_date and name == "yield" and _is_carob(table) else "")
+        )
         fields.append(
             Field(column.header, name, unit, column.use, reading.cells, *reading.settled(mark, points_are_decimal))
         )
     return fields
+
+
+def _bare(column: Column, suffix: str) -> tuple[pd.Categorical, str]:
+    """The cells without the layout's suffix, or without a unit that follows every number; and that unit."""
+    if suffix:
+        return labels.recoded(column.cells, lambda text: re.sub(suffix, "", text)), ""
+    numbers = (text for text in column.cells.unique() if text[-1:].isdigit() or _WITH_UNIT.fullmatch(text))
+    first = _WITH_UNIT.fullmatch(next(numbers, ""))
+    if first is None or column.use == "factor" or not all(text.endswith(first[1]) for text in numbers):
+        return column.cells, ""
+    return labels.recoded(column.cells, lambda text: text.removesuffix(first[1]).strip()), first[1]
 
 
 def _is_carob(table: Table) -> bool:

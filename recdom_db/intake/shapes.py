@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.intake import labels
-from recdom_db.intake.headers import Column, Table, key_of
-from recdom_db.intake.layouts import ROLES
+from recdom_db.intake.headers import Column, Table
+from recdom_db.intake.layouts import ROLES, key_of
 from recdom_db.intake.numbers import Readings, State
 from recdom_db.intake.sheets import Sheet
 from recdom_db.model.errors import InputError
@@ -71,7 +71,7 @@ def _kind(table: Table) -> str:
         raise InputError(
             f"{table.sheet.place} has no treatment column among {listing(column.header for column in table.columns)}. "
             "Name it with --column treatment=HEADER or --factor HEADER. If the columns are site attributes, add "
-            "--kind sites; if effects, --kind effects; if the means of treatments, --kind means."
+            "--kind sites; if effects, --kind effects; if treatments, --kind means or --kind plots."
         )
     if {"rep", "block", "plot"} & set(roles):
         return "plots"
@@ -147,6 +147,9 @@ def _unstacked(table: Table, options: ImportOptions) -> Table:
     in_blocks = bool({"rep", "block", "plot"} & set(roles))
     if len(blocks) > 1 and _has_treatments(table) and not in_blocks:
         return _melted(table, blocks, "block", "value")
+    years = [column for column in free if re.fullmatch(r"(19|20)\d\d([/-]\d+|[A-Za-z])?", column.header)]
+    if len(years) > 1 and _has_treatments(table) and not {"season", "year"} & set(roles) and not options.season:
+        return _melted(table, years, "season", "value" if in_blocks else "mean")
     numeric = [column for column in free if _is_numeric(column.cells)]
     numeric = [column for column in numeric if key_of(column.header) not in _SUMMARIES | _STATISTICS]
     if _has_treatments(table) and "site" not in roles and not options.site and not in_blocks:
@@ -202,6 +205,9 @@ def _name_site_and_season(table: Table, kind: str, options: ImportOptions, workb
         title = title if options.site else ""
     elif options.site:
         raise InputError(f'{sheet.place} has its own site column, "{roles["site"].header}". Leave out --site.')
+    for role in {"site", "treatment", "plot"} & set(roles):
+        if all(re.fullmatch(r"\d+\.0|", text) for text in roles[role].cells.unique()):
+            roles[role] = replace(roles[role], cells=labels.recoded(roles[role].cells, _without_point_zero))
     if kind == "sites":
         return
     for role in ("season", "year", "rep", "block"):

@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.intake import labels
+from recdom_db.intake.layouts import KNOWN_HEADERS, key_of
 from recdom_db.model.errors import InputError
 
 MOST_BYTES = 1_000_000_000
@@ -24,6 +25,7 @@ MOST_COLUMNS = 5_000
 MOST_CELLS = 200_000_000
 MOST_WORKBOOK_CELLS = 50_000_000
 TOP_ROWS = 60
+SEPARATORS = "\t;,| "
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\x00-\x08\x1a]")
@@ -83,8 +85,9 @@ def tidied(cell: str) -> str:
 def _decoded(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
     from charset_normalizer import from_bytes
 
-    # Left to itself, the detector mistakes Western European text for other code pages.
-    best = from_bytes(data, cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    # Left to itself, the detector mistakes Western European text for other code pages, and some UTF-8 for that.
+    matches = from_bytes(data, cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"], threshold=99)
+    best = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if best is None or "\0" in str(best):
         raise InputError(
             f"{path.name} is not a workbook, nor text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
@@ -111,11 +114,10 @@ def _text_sheet(path: Path, text: str) -> Sheet:
             sep=separator,
             header=None,
             names=range(width + 1),
-            dtype="category",
+            dtype=object,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            low_memory=width > 50,
         )
     except pd.errors.ParserError as error:
         if found := re.search(r"in line (\d+), saw (\d+)", str(error)):
@@ -123,7 +125,7 @@ def _text_sheet(path: Path, text: str) -> Sheet:
         start = re.search(r"starting at row (\d+)", str(error))
         where = f", row {int(start[1]) + 1}" if start else ""
         raise InputError(f'{path.name}{where}: a quote (") is opened and never closed. Close or remove it.') from None
-    columns = [grid[position].array for position in grid.columns]
+    columns = [labels.from_codes(*pd.factorize(grid.pop(position).to_numpy())) for position in range(width + 1)]
     _check_quotes(path, columns, separator)
     return Sheet(path, "", [labels.recoded(column, tidied) for column in columns], separator)
 
@@ -144,37 +146,43 @@ def _check_quotes(path: Path, columns: list[pd.Categorical], separator: str) -> 
 
 
 def _separator(top: list[str]) -> str:
-    """The one that splits most lines into the same number of fields, those without digits counting most."""
+    """The one that brings out the most usual headers; failing that, the one that splits most lines evenly."""
 
-    def merit(separator: str) -> tuple[bool, int, int]:
-        rows = [row for row in csv.reader(top, delimiter=separator) if len(row) > 1]
-        if not rows:
-            return False, 0, 0
-        width, lines = Counter(map(len, rows)).most_common(1)[0]
-        # Decimal commas split the data rows evenly too, but never the header.
-        header = any(len(row) >= width and not re.search(r"[\t;|]", "".join(row)) for row in rows[:TOP_ROWS])
-        return header or separator != ",", lines, -"\t;,|".index(separator)
+    def merit(separator: str) -> tuple[int, int, int]:
+        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in top]
+        width, lines = (
+            Counter(len(row) for row in rows if len(row) > 1).most_common(1)[0]
+            if any(row[1:] for row in rows)
+            else (0, 0)
+        )
+        # A title has spaces too, so for them the header must be as wide as the data.
+        full = [row for row in rows[:TOP_ROWS] if len(row) > 1 and (separator != " " or len(row) == width)]
+        headers = max((len({key_of(cell) for cell in row} & KNOWN_HEADERS) for row in full), default=0)
+        if separator == " " and (headers < 2 or 2 * lines < sum(map(bool, top))):
+            return 0, -1, 0
+        return headers, lines, -SEPARATORS.index(separator)
 
-    best = max("\t;,|", key=merit)
-    return best if 4 * merit(best)[1] > sum(map(bool, top)) or merit(best)[1] > 2 else " "
+    return max(SEPARATORS, key=merit)
 
 
 def _workbook_sheets(path: Path, data: bytes) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
     try:
-        if data.startswith(b"PK"):
-            _check_unpacked(path, data)
+        parts = _checked_parts(path, data) if data.startswith(b"PK") else []
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        return [_workbook_sheet(path, workbook.get_sheet_by_name(name, load_merged_cells=True)) for name in names]
+        merged = "content.xml" not in parts  # The reader cannot see merged cells in OpenDocument.
+        return [
+            _workbook_sheet(path, workbook.get_sheet_by_name(name, load_merged_cells=merged), merged) for name in names
+        ]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{path.name} cannot be read as a workbook ({error}). Save it again as xlsx, with no password."
         ) from None
 
 
-def _check_unpacked(path: Path, data: bytes) -> None:
+def _checked_parts(path: Path, data: bytes) -> list[str]:
     with zipfile.ZipFile(io.BytesIO(data)) as package:
         if sum(part.file_size for part in package.infolist()) > MOST_BYTES:
             raise InputError(f"{path.name} unpacks to more than the limit of {MOST_BYTES // 10**6:,} MB. {_SPLIT_UP}")
@@ -187,6 +195,7 @@ def _check_unpacked(path: Path, data: bytes) -> None:
                 last = re.match(rb'<row r="([0-9]+)"', content[content.rfind(b"<row r=", 0, content.rfind(b"<v>")) :])
                 if last and width * int(last[1]) > MOST_WORKBOOK_CELLS:
                     _check_size(path.name, int(last[1]), width, MOST_WORKBOOK_CELLS)
+        return package.namelist()
 
 
 def _column_number(letters: bytes) -> int:
@@ -201,12 +210,12 @@ def _check_size(place: str, rows: int, columns: int, most: int) -> None:
         )
 
 
-def _workbook_sheet(path: Path, sheet: Any) -> Sheet:
+def _workbook_sheet(path: Path, sheet: Any, merged: bool) -> Sheet:
     if sheet.end is None:
         return Sheet(path, sheet.name, [])
     _check_size(f'{path.name}, sheet "{sheet.name}"', sheet.end[0] + 1, sheet.end[1] + 1, MOST_WORKBOOK_CELLS)
     grid = np.array(sheet.to_python(skip_empty_area=False), dtype=object)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in (merged and sheet.merged_cell_ranges) or ():
         if top < grid.shape[0] and left < grid.shape[1]:
             grid[top : bottom + 1, left] = grid[top, left]
     factorised = (pd.factorize(column, use_na_sentinel=False) for column in grid.T)

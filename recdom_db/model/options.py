@@ -137,7 +137,7 @@ class Selection(Options):
 @dataclass(frozen=True)
 class CostOptions(Options):
     trait: str | None = option(None, "The trait that is sold.", metavar="NAME")
-    price: float | None = option(None, "The field price of one unit of the trait.", least=1e-12, most=1e15)
+    price: float | None = option(None, "The field price of one unit of the trait.", least=0, most=1e15)
     adjustment: float | None = option(
         None, "Percent by which farmers' yields fall short. The default is 10.", least=0, most=99
     )

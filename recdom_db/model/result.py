@@ -41,7 +41,11 @@ class Table:
     @cached_property
     def frame(self) -> pd.DataFrame:
         frame = self.source if isinstance(self.source, pd.DataFrame) else self.source()
-        return frame.reset_index(drop=True)
+        frame = frame.reset_index(drop=True)
+        # However a table was made, its labels are plain strings, with None for what is missing.
+        labels = [name for name, kind in frame.dtypes.items() if kind.kind == "O"]
+        frame[labels] = frame[labels].astype(object).where(frame[labels].notna(), None)
+        return frame
 
 
 @dataclass(frozen=True)

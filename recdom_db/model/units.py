@@ -10,6 +10,8 @@ _SIZES |= {mass: ("weight", _MASS[mass]) for mass in ("g", "kg", "t")}
 _SIZES |= {"mm": ("length", 1e-3), "cm": ("length", 1e-2), "m": ("length", 1.0)}
 del _SIZES["mg/m2"]
 
+UNIT = r"(?:[kM]?g|t|q|dt)(?:/(?:ha|plot|m2|m²))?|[mc]?m|masl|days|°C|%"
+"""A pattern for the units that can stand alone, below a header or after a number."""
 _BRACKETED = re.compile(r"(.+?)[\s_]*[(\[]([^()\[\]]+)[)\]]")
 _SUFFIXED = re.compile(r"(.+?)[\s_,]+((?:kg|t|q|g|dt)[/_ ]?(?:ha|m2|plot)|kg|cm|mm|%)", re.IGNORECASE)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.model.result import Grid
-from recdom_db.model.wording import decimals_for
+from recdom_db.model.wording import decimals_for, listing
 
 _PROBABILITIES = ("p", "p_adjusted", "p_spread")
 _DECIMALS = {
@@ -30,7 +30,7 @@ _DECIMALS |= dict.fromkeys(
         "chaining",
         "error_ratio",
         "forecast_ratio",
-        "lost_to_check",
+        "share_worse",
         "explained",
         "slope",
         "slope_se",
@@ -91,6 +91,8 @@ def cell(value: object, decimals: int | None = None, name: str = "") -> str:
         if name in _PROBABILITIES:
             return "<0.001" if value < 0.001 else f"{value:.3f}"
         return f"{value:z,.{decimals_for(value) if decimals is None else decimals}f}"
+    if name == "as_good":
+        return listing(str(value).split("; "), 6)
     return f"{value:,}" if isinstance(value, int | np.integer) else str(value)
 
 

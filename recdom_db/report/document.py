@@ -17,9 +17,10 @@ from recdom_db.model.errors import RecdomError
 from recdom_db.model.options import ReportOptions
 from recdom_db.model.release import VERSION, bundled
 from recdom_db.model.result import Result
-from recdom_db.model.wording import count
+from recdom_db.model.wording import count, listing
 from recdom_db.output.files import MOST_SHEET_ROWS, frames_of, replacing, write_workbook
 from recdom_db.report.blocks import Document
+from recdom_db.report.fonts import family_for, unusual_letters
 
 _IMAGES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
 NO_PANGO = (
@@ -39,6 +40,10 @@ def write_report(document: Document, path: Path, options: ReportOptions, check_n
     workbook = path.with_suffix(".xlsx")
     if options.workbook and not _is_own_workbook(workbook):
         check_new(workbook)
+    if printer and (lacking := sorted(letter for letter in unusual_letters(html) if not family_for(letter))):
+        notes.append(
+            f"No font here has {listing(lacking, 5)}, which print as boxes. Install one for that script, such as Noto."
+        )
     with replacing(path) as scratch:
         if printer is None:
             scratch.write_text(html, encoding="utf-8")

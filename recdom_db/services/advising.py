@@ -19,13 +19,14 @@ from recdom_db.services.describing import Description
 from recdom_db.services.lasting import Series
 from recdom_db.services.profiling import check_treatment
 from recdom_db.services.study import Study
-from recdom_db.services.verdict import UNTESTED, Verdict
+from recdom_db.services.verdict import Verdict
 from recdom_db.stats.factorial import main_effects
 from recdom_db.stats.panel import Panel
 from recdom_db.stats.prediction import Prediction, predict
 from recdom_db.stats.stability import regress
 
 BLANKET = "all"
+NO_ADVICE = "There is too little data for advice: it needs two trials that share treatments, and values that vary."
 _ADVICE = [
     "domain",
     "treatment",
@@ -34,7 +35,7 @@ _ADVICE = [
     "high",
     "sites",
     "trials",
-    "lost_to_check",
+    "share_worse",
     "as_good",
     "blanket",
     "same_as",
@@ -88,12 +89,18 @@ class Advice:
     @cached_property
     def description(self) -> Description:
         domains = self.verdict.domains
-        return Description(self.verdict.series.surroundings, domains.labels, domains.names, self.study.options.seed)
+        return Description(
+            self.verdict.series.surroundings,
+            domains.labels,
+            domains.names,
+            self.study.options.seed,
+            self.study.options.groups_by,
+        )
 
     @cached_property
     def blanket(self) -> _Outlook:
-        if np.bincount(self.panel.term).max() < 2:
-            raise TooLittleData("There is too little data for advice: it needs two trials with the same treatments.")
+        if not self.panel.shows_interaction:
+            raise TooLittleData(NO_ADVICE)
         everywhere = np.zeros(len(self.panel.units), int)
         return _Outlook.each((BLANKET,), everywhere, predict(self.panel, everywhere))[0]
 
@@ -122,9 +129,23 @@ class Advice:
 
     @cached_property
     def candidates(self) -> Array:
-        """The latest season's treatments, and the check. A site's own check is no advice to others."""
+        """The treatments under test, and the check. A site's own check is no advice to others.
+
+        Those under test are the latest season's or, while that has less than half the usual trials, earlier ones' too.
+        """
         panel, treatments = self.panel, self.study.experiment.treatments
-        current = np.arange(len(panel.terms)) if self.study.options.all_treatments else panel.columns[-1]
+        sizes = [len(season) for season in reversed(panel.seasons)]
+        latest = (
+            len(sizes)
+            if self.study.options.all_treatments
+            else 1 + int((np.cumsum(sizes) < np.median(sizes) / 2).sum())
+        )
+        current = np.unique(np.concatenate(panel.columns[-latest:]))
+        if dropped := len(panel.terms) - len(current):
+            self.study.notes.append(
+                f"Not considered, as no longer under test: {count(dropped, 'treatment')}. "
+                "--all-treatments has them too."
+            )
         local = np.isin(panel.terms, treatments["name"][treatments["is_local"]])
         return np.union1d(current[~local[current]], [] if self.check is None else [self.check]).astype(int)
 
@@ -132,16 +153,11 @@ class Advice:
         """Each term's gain over the check or the candidates' mean, and half the width of its interval."""
         means, variances, own = outlook.means, outlook.variances, self.candidates
         if self.check is None:
-            base, variance = (
-                means[own].mean(),
-                variances * (1 - 2 * np.isin(np.arange(len(means)), own) / len(own))
-                + variances[own].sum() / len(own) ** 2,
-            )
+            base, share = means[own].mean(), np.isin(np.arange(len(means)), own) / len(own)
+            variance = variances * (1 - 2 * share) + variances[own].sum() / len(own) ** 2
         else:
-            base, variance = (
-                means[self.check],
-                (variances + variances[self.check]) * (np.arange(len(means)) != self.check),
-            )
+            base = means[self.check]
+            variance = (variances + variances[self.check]) * (np.arange(len(means)) != self.check)
         return self.sign * (means - base), outlook.t * np.sqrt(np.maximum(variance, 0))
 
     def _lost(self, outlook: _Outlook, term: int) -> float:
@@ -154,18 +170,14 @@ class Advice:
                 np.bincount(panel.row[kept], panel.value[kept], len(counts)) / np.where(counts, counts, np.nan)
             )
 
-        margin = (
-            by_trial(panel.term == term) - by_trial(panel.term >= 0 if self.check is None else panel.term == self.check)
-        )[outlook.rows]
-        return (
-            float((self.sign * margin[np.isfinite(margin)] < 0).mean())
-            if np.isfinite(margin).any() and term != self.check
-            else np.nan
-        )
+        baseline = by_trial(panel.term >= 0 if self.check is None else panel.term == self.check)
+        margins = self.sign * (by_trial(panel.term == term) - baseline)[outlook.rows]
+        margins = margins[np.isfinite(margins)]
+        return float((margins < 0).mean()) if len(margins) and term != self.check else np.nan
 
     def _by_treatment(self, outlook: _Outlook) -> dict[str, Any]:
         (gains, margins), own = self._gains(outlook), self.candidates
-        ranked = own[np.argsort(-gains[own], kind="stable")]
+        ranked = own[np.lexsort((-gains[own], outlook.trials[own] == 0))]  # What was never sown there comes last.
         best, rest = ranked[0], ranked[1:]
         tied = rest[gains[best] - gains[rest] < outlook.t * np.sqrt(outlook.variances[best] + outlook.variances[rest])]
         row = {
@@ -176,8 +188,8 @@ class Advice:
         }
         return row | {
             "trials": outlook.trials[best],
-            "lost_to_check": self._lost(outlook, best),
-            "as_good": listing((self.panel.terms[each] for each in tied), 6),
+            "share_worse": self._lost(outlook, best),
+            "as_good": "; ".join(self.panel.terms[each] for each in tied),
         }
 
     def _factor_rows(self, outlook: _Outlook) -> pd.DataFrame:
@@ -324,7 +336,12 @@ class Advice:
             tables["stability"] = Table(
                 "Each treatment's regression on the trial mean (Hildebrand)", self._stability_rows, Shown.IN_FILES
             )
-            tables |= self._economics()
+            if economics := self._economics():
+                paying = economics["economics"].frame.set_index("domain")["treatment"]
+                advice = tables["advice"].frame.copy()
+                advice.insert(5, "pays_best", advice["domain"].map(paying))
+                caption = f"The highest yield, with its gain {over} and 95% interval; and what pays best"
+                tables |= {"advice": Table(caption, advice, unit=unit), **economics}
         else:
             rows = [self._factor_rows(each) for each in everyone]
             tables["factors"] = Table(
@@ -334,6 +351,12 @@ class Advice:
         return self.study.result(
             tables, lambda: [*self.verdict.sentences()[:1], *self.sentences(tables), self.description.sentence()]
         )
+
+    def choices(self) -> pd.Series:
+        """The advice by domain, the blanket one included: what pays best if costs are stored, else what yields most."""
+        result = self.result
+        rows = result["economics"] if "economics" in result.tables else pd.concat([result["advice"], result["blanket"]])
+        return rows.drop_duplicates("domain").set_index("domain")["treatment"]
 
     def sentences(self, tables: Mapping[str, Table]) -> list[str]:
         """One for each domain, in order, and then the rest."""
@@ -345,10 +368,14 @@ class Advice:
         if len(advice) > 1:
             chosen = advice["domain"].map(economic) if len(economic) else advice["treatment"]
             alike = [listing(own) for _, own in advice["domain"].groupby(chosen, sort=False) if len(own) > 1]
-            sentences.append(f"The blanket recommendation would be {economic.get(BLANKET, advice['blanket'].iloc[0])}.")
+            blanket = economic.get(BLANKET, advice["blanket"].iloc[0])
+            sentences.append(
+                f"The blanket recommendation{', with costs counted,' * bool(len(economic))} would be {blanket}."
+            )
             sentences += [f"Domains {domains} get the same advice." for domains in alike]
-        if self.verdict.word == UNTESTED and len(self.panel.seasons) == 1:
-            sentences.append("With one season, the intervals cannot count the variation between seasons.")
+        if not self.panel.season_df:
+            why = "With one season" if len(self.panel.seasons) == 1 else "As the seasons share so few treatments"
+            sentences.append(f"{why}, the intervals cannot count the variation between seasons, and are too narrow.")
         return sentences
 
     def _recommendation(self, row: Any, economic: str | None) -> str:

@@ -130,13 +130,15 @@ def _variation(study: Study[ProfileOptions]) -> pd.DataFrame:
 
 def _sentences(tables: dict[str, Table], trait: str) -> list[str]:
     trials, seasons = tables["trials"].frame, tables["seasons"].frame
-    designs = [f"{number:,} {design}" for design, number in trials["design"].value_counts().items()]
-    sentences = [f"{count(len(trials), 'trial')} of {trait}: {listing(designs)}."]
-    if trials["cv"].notna().any():
-        sentences.append(
-            f"The median CV is {trials['cv'].median():.1f}%, and the range "
-            f"{trials['cv'].min():.1f}% to {trials['cv'].max():.1f}%."
-        )
+    designs = trials["design"].value_counts()
+    kinds = (
+        designs.index[0]
+        if len(designs) == 1
+        else listing(f"{design} ({number:,})" for design, number in designs.items())
+    )
+    sentences, cv = [f"{count(len(trials), 'trial')} of {trait}: {kinds}."], trials["cv"].dropna()
+    if len(cv) > 1:
+        sentences.append(f"The median CV is {cv.median():.1f}%, and the range {cv.min():.1f}% to {cv.max():.1f}%.")
     if lacking := int((trials["ems"].isna() & trials["mean"].notna()).sum()):
         sentences.append(
             f"There is no error mean square for {count(lacking, 'trial')}; site × treatment then includes error."

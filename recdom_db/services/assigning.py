@@ -10,7 +10,7 @@ from recdom_db.model.errors import InputError, RecdomError, unknown
 from recdom_db.model.options import AssignOptions, ImportOptions
 from recdom_db.model.result import Result, Table
 from recdom_db.model.wording import count, listing
-from recdom_db.services.advising import Advice
+from recdom_db.services.advising import BLANKET, Advice
 from recdom_db.services.attributes import find_attribute
 from recdom_db.services.fitting import fit_trait
 from recdom_db.services.lasting import Series
@@ -28,12 +28,9 @@ def assign(study: Study[AssignOptions]) -> Result:
     advice = Advice(Verdict(Series(_without_sites(study))))
     rows = [*(_by_attributes(advice, study) if options.sites else ()), *_by_results(advice, study)]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"domain": object})
-    table["treatment"] = (
-        table["domain"]
-        .map(advice.result["advice"].set_index("domain")["treatment"])
-        .fillna(advice.result["blanket"]["treatment"].iloc[0])
-    )
-    outside = table["site"][table["outside"].fillna(False).astype(bool)]
+    advised = advice.choices()
+    table["treatment"] = table["domain"].map(advised).fillna(advised[BLANKET])
+    outside = table["site"][table["outside"].eq(True)]
     sentences = [
         advice.verdict.sentences()[0],
         advice.description.sentence() * bool(options.sites),

@@ -102,7 +102,7 @@ def quality(session: Session) -> Result:
 
 
 def _beside(table: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:
-    return table.join(attributes, rsuffix=" (attribute)")
+    return table.join(attributes.rename(columns=lambda name: f"{name} (yours)" if name in table else name))
 
 
 def _sites(session: Session, names: pd.Series, trials: pd.Series) -> pd.DataFrame:

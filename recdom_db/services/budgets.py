@@ -60,8 +60,8 @@ def _store(record: Change, experiment: Experiment, options: CostOptions) -> None
         stored = session.rows("price", ["price", "adjustment", "minimum_return"], trait=trait, **scope).to_dict(
             "records"
         )
-        if not stored and "price" not in given:
-            raise RecdomError("Give the --price too.")
+        if not given.get("price", stored):
+            raise RecdomError("Give a --price above zero.")
         usual = stored[0] if stored else {"adjustment": USUAL_ADJUSTMENT, "minimum_return": USUAL_MINIMUM_RETURN}
         record.put("price", **scope, trait=trait, **(usual | given))
     for name, text in pairs(options.cost, "--cost", "TREATMENT=AMOUNT").items():

@@ -21,6 +21,7 @@ KINDS = (
     "two scales",
     "outlier",
     "copied means",
+    "no variation",
     "no data",
     "no error",
     "similar names",

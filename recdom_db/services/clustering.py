@@ -36,7 +36,7 @@ def cluster(study: Study[ClusterOptions]) -> tuple[Result, Keepsake]:
     options = settled(study.options)
     seasons = group_seasons(study, compared_profiles(study))
     if not seasons:
-        raise RecdomError(f"Nothing can be grouped. {study.notes[-1]}")
+        raise RecdomError(study.notes[-1])
     if options.transpose and study.options.save:
         raise RecdomError("Only a grouping of sites can be saved. Leave out --save or --transpose.")
     tables = cluster_tables(study, seasons)
@@ -237,7 +237,7 @@ def season_sentence(season: Season, noun: str = "site") -> str:
     alone = season.profiles.names[grouping.labels < 0]
     subject = f"The {size:,} {noun}s{in_season(season.label)}"
     if not grouping.names:
-        return f"{subject} make no domain: no two are alike enough."
+        return f"{subject} make no domain: each stands alone."
     made = "are one domain" if len(grouping.names) == 1 else f"make {len(grouping.names)} domains"
     graded = (
         f" {'They' if len(grouping.names) == 1 else 'Within these, they'} vary along a gradient, with no clear break."

@@ -53,7 +53,7 @@ def compare(study: Study[CompareOptions]) -> Result:
             labels = unit_labels(study, next(iter(found.values())).profiles)
             members.append(labels.assign(**{method: season.grouping.domains for method, season in found.items()}))
     if not methods:
-        raise RecdomError(f"Nothing can be grouped. {study.notes[-1]}")
+        raise RecdomError(study.notes[-1])
     columns = ["season", "method", "domains", "ungrouped", "rejected", "ss_t_per_term", "agreement", "grouping"]
     table = pd.DataFrame(methods, columns=columns)
     agreements = pd.DataFrame(pairs, columns=["season", "method_a", "method_b", "agreement"])

@@ -37,6 +37,8 @@ class Description:
     """For each site code, its position in `names`, or −1."""
     names: tuple[str, ...]
     seed: int
+    drawn_by: str | None = None
+    """The attribute that the domains were drawn by, and which so predicts them without merit."""
 
     @cached_property
     def key(self) -> Key | None:
@@ -53,6 +55,8 @@ class Description:
             return (
                 "No site attributes are stored, so there is no key for placing a farm. Import some with --kind sites."
             )
+        if self.drawn_by:
+            return f"A farm's {self.drawn_by} places it."
         if self.key is None:
             return "Too few sites have attributes for a key to be made."
         scores = (
@@ -72,6 +76,18 @@ class Description:
     def wording(self, rule: Rule) -> str:
         # A later limit on the same side of one attribute is the tighter one.
         tightest = {(each.column, each.above): each for each in rule.conditions}
+        encoding = self.surroundings.encoding
+        # And once a category is named, what it is not goes without saying.
+        named = {
+            encoding.variable[column]
+            for column, above in tightest
+            if above and encoding.attributes[encoding.variable[column]].categories
+        }
+        tightest = {
+            (column, above): each
+            for (column, above), each in tightest.items()
+            if above or encoding.variable[column] not in named
+        }
         return " and ".join(map(self._condition, tightest.values()))
 
     def _condition(self, condition: Condition) -> str:

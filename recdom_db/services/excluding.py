@@ -41,9 +41,11 @@ def include(session: Session, name: str | None, selection: Selection, everything
     if not everything:
         wanted = _targets(session, experiment, selection, for_one_trial=False).astype(float)
         columns = list(wanted.columns[wanted.notna().all()])
+        plots = session.rows("plot", _TARGET[:3], trial_id=rules["trial_id"].dropna().astype(int)).astype(float)
+        sown = rules[["trial_id", "no"]].astype(float).merge(plots, how="left")["treatment_id"]
+        within = rules.fillna({"treatment_id": sown})[columns].astype(float)
         lifted = (
-            rules[columns].astype(float).merge(wanted[columns].drop_duplicates(), how="left", indicator=True)["_merge"]
-            == "both"
+            within.merge(wanted[columns].drop_duplicates(), how="left", indicator=True)["_merge"] == "both"
         ).to_numpy()
     if not lifted.any():
         raise RecdomError(
@@ -61,8 +63,10 @@ def _standing(session: Session, experiment: Experiment, sentence: str) -> Result
 
 
 def _counted(rules: pd.DataFrame) -> str:
-    kinds = np.select([rules["no"].notna(), rules["treatment_id"].notna()], ["plot", "treatment"], "trial")
-    return listing(count(int((kinds == kind).sum()), kind) for kind in dict.fromkeys(kinds.tolist()))
+    by_treatment = rules["treatment_id"].dropna()
+    numbers = {"plot": rules["no"].notna().sum(), "treatment": by_treatment.nunique()}
+    numbers["trial"] = len(rules) - numbers["plot"] - len(by_treatment)
+    return listing(count(int(number), kind) for kind, number in numbers.items() if number)
 
 
 def selected_trials(session: Session, experiment: Experiment, selection: Selection) -> pd.DataFrame:

@@ -47,7 +47,9 @@ def find_trait(experiment: Experiment, asked: str | None) -> Trait:
         if experiment.trait(name) is None:
             raise unknown("trait", name, names, f"in {experiment.name}")
     units = {find_trait(experiment, name).unit for name in formula.names}
-    return Trait(asked, units.pop() if len(units) == 1 and formula.degree == 1 else "", formula=formula)
+    # Only a plain sum or difference is sure to keep the unit.
+    plain = formula.degree == 1 and set(map(abs, formula.coefficients()[0].values())) == {1}
+    return Trait(asked, units.pop() if len(units) == 1 and plain else "", formula=formula)
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def group_seasons(study: Study[MethodOptions], seasons: list[Profiles]) -> list[
             study.notes.extend(found[-1].grouping.notes)
         except TooLittleData as why:
             thin.setdefault(str(why), []).append(profiles.season or "the season")
-    study.notes.extend(f"Not grouped, as {why}: {listing(labels)}." for why, labels in thin.items())
+    study.notes.extend(f"No domains were sought in {listing(labels)}, as {why}." for why, labels in thin.items())
     return found
 
 

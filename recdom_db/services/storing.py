@@ -14,6 +14,7 @@ from recdom_db.model.units import conversion
 from recdom_db.model.wording import in_season, listing
 from recdom_db.services.plot_numbers import or_none, store_plots
 from recdom_db.services.reconciling import Reconciler
+from recdom_db.store.experiment import exclusion_reasons
 
 UNNAMED_TRAIT = "yield"
 
@@ -109,6 +110,7 @@ class Storing:
             name = label or self._unnamed_trait(list(stored["name"]))
             stored = stored[[each.casefold() == name.casefold() for each in stored["name"]]]
             if stored.empty:
+                self._note_second_yield(name)
                 new = pd.DataFrame({"name": [name], "unit": [unit]})
                 ids[label], scales[label] = int(self.work.ids("trait", new, ["name"], **self.scope)[0]), 1.0
                 continue
@@ -125,6 +127,17 @@ class Storing:
             elif scale != 1:
                 self.work.notes.append(f"{name} was converted from {unit} to {kept}, its stored unit.")
         return ids, scales
+
+    def _note_second_yield(self, name: str) -> None:
+        here = {label.casefold() for label in self.dataset.units}
+        stored = self.session.rows("trait", **self.scope)["name"]
+        lacking = [each for each in stored if UNNAMED_TRAIT in each.casefold() and each.casefold() not in here]
+        if lacking and UNNAMED_TRAIT in name.casefold():
+            self.work.notes.append(
+                f'"{name}" is stored as a new trait, beside "{lacking[0]}", which this file '
+                "lacks. If they are the same, "
+                "run `recdom undo`, and import the file with the stored name in its header."
+            )
 
     def _unnamed_trait(self, stored: list[str]) -> str:
         likely = stored if len(stored) == 1 else [name for name in stored if UNNAMED_TRAIT in name.casefold()]
@@ -256,4 +269,15 @@ class Storing:
                 "trait_id": np.array([traits.get(str(name).casefold(), np.nan) for name in rows["trait"]], float),
             }
         ).astype(float)
-        self.work.ids("exclusion", wanted.assign(reason=rows["reason"].to_numpy()), list(wanted.columns), **self.scope)
+        # An export spells a wider exclusion out plot by plot, and must not add to it on coming back.
+        plots = self.session.rows("plot", ["trial_id", "no", "treatment_id"], trial_id=self.trials).astype(float)
+        sown = wanted[["trial_id", "no"]].merge(plots, how="left")["treatment_id"]
+        targets, stored = (
+            wanted.fillna({"treatment_id": sown}).fillna(0).astype(int),
+            self.session.rows("exclusion", **self.scope),
+        )
+        covered = pd.concat(
+            [exclusion_reasons(stored, own, trait) for trait, own in targets.groupby("trait_id")]
+        ).notna()
+        new = wanted.assign(reason=rows["reason"].to_numpy())[~covered.sort_index()]
+        self.work.added["exclusion"] += len(self.work.change.create("exclusion", new.assign(**self.scope)))

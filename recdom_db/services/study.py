@@ -124,9 +124,8 @@ class Study(Generic[Settings]):
             [rows["trial"][rows["excluded"].notna()] for rows in (data.plots, data.means, data.effects)]
         )
         if len(empty := np.setdiff1d(self.trials, np.union1d(fitted, excluded))):
-            why = " (a formula that is not a plain sum needs plots)" * bool(
-                self.trait.formula and self.trait.formula.degree > 1
-            )
+            curved = self.trait.formula and self.trait.formula.degree > 1
+            why = " (the formula needs plots, and must not divide by zero or take the log of it)" * bool(curved)
             notes.append(f"Left out, with no value of {self.trait.name}{why}: {name_trials(self.experiment, empty)}.")
         lost = data.plots[data.plots["value"].isna() & data.plots["excluded"].isna() & ~data.plots["trial"].isin(empty)]
         if len(lost):

@@ -151,11 +151,19 @@ class Screen:
         )
 
     def _copied(self) -> Iterator[Finding]:
-        text = (
-            f"The blocks agree exactly on {self.trait.name}, as when means are copied into each. The EMS is not used. "
-            "Import the real plots, with --replace."
-        )
-        return (self._at(trial, "copied means", text) for trial in np.flatnonzero(self._zero_error).tolist())
+        plots = self.fitted.data.used_plots
+        for trial in np.flatnonzero(self._zero_error).tolist():
+            values = plots["value"][plots["trial"] == trial].unique()
+            if len(values) == 1:
+                text = f"Every plot has {self.trait.name} {values[0]:g}, so the trial tells no treatments apart."
+                yield self._at(trial, "no variation", text)
+            else:
+                text = (
+                    f"Plots of the same treatment agree exactly on {self.trait.name}, as "
+                    "when means are copied into each "
+                    "block, so the EMS is not used. If they were copied, import the real plots with --replace."
+                )
+                yield self._at(trial, "copied means", text)
 
     def _absent(self) -> Iterator[Finding]:
         """A trait that several trials lack, while they have others, was simply not measured there."""

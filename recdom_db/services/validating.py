@@ -125,7 +125,7 @@ class Tested:
 def validate(study: Study[GroupOptions]) -> Result:
     found = grouped(study)
     if not found.seasons:
-        raise RecdomError(f"There is nothing to test. {study.notes[-1]}")
+        raise RecdomError(study.notes[-1])
     return validated(study, found)
 
 
@@ -216,7 +216,7 @@ def _domain_rows(tested: Tested) -> Iterable[Sequence[Any]]:
             name,
             len(rows),
             sites["ss_t"][counted].sum() if len(counted) else np.nan,
-            int(sites["terms"][counted].sum()),
+            sites["terms"][counted].sum() or np.nan,
             own,
             adjusted,
             int(sites["misfit"][rows].sum()),
@@ -228,6 +228,7 @@ def _class_rows(tested: Tested) -> Iterable[Sequence[Any]]:
         t = np.abs(differences.values / tests.se)
         if (t := t[np.isfinite(t)]).size and differences.profiles.errors:
             limits = validation.t_class_limits(float(np.median(differences.profiles.errors.df[differences.targets, 0])))
+            limits = limits.round(2)
             classes = [f"{low:.2f} to {high:.2f}" for low, high in zip([0, *limits], limits, strict=False)] + [
                 f"over {limits[-1]:.2f}"
             ]

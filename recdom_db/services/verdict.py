@@ -118,7 +118,7 @@ class Verdict:
             if self.basis == BY_GROUPS and self._prospective:
                 scored = [index for index in scored if outcomes.seasons[index].season in self._prospective]
             training = outcomes.without(fold)
-            if not scored or len(np.unique(training.sites)) < LEAST_SITES:
+            if not scored or len(np.unique(training.sites)) < LEAST_SITES or not training.shows_interaction:
                 continue
             domains = series.candidates if self.basis == BY_GROUPS else series.from_results(without=labels)
             blanket = predict(training, np.zeros(len(training.units), int))
@@ -249,4 +249,4 @@ class Verdict:
                 "no farm recurs, and there are neither site attributes nor replicated plots "
                 "by which to place a held-out farm"
             )
-        return f"fewer than {LEAST_SEASONS} seasons have enough sites to be scored"
+        return f"fewer than {LEAST_SEASONS} seasons have enough comparable sites to be scored"

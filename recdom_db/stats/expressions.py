@@ -1,6 +1,7 @@
 """Formulas of traits and contrasts of treatments. The text is parsed into a tree and never run."""
 
 import ast
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -18,6 +19,12 @@ _OPERATORS: Mapping[type, Any] = {
     ast.Pow: np.power,
 }
 _FUNCTIONS: Mapping[str, Any] = {"log": np.log, "log10": np.log10, "sqrt": np.sqrt}
+_WORD = re.compile(r""" "[^"]*" | '[^']*' | (?<![\w.]) (?P<word>[^\W\d]\w*) (?![\w"'] | \s*\() """, re.VERBOSE)
+
+
+def _quoted(found: re.Match[str]) -> str:
+    """Every name reaches the parser in quotes, since `yield` is one of its keywords. Backslashes mean nothing."""
+    return repr(found["word"] or found[0][1:-1])
 
 
 class Expression:
@@ -29,7 +36,7 @@ class Expression:
             raise RecdomError(f"A formula or contrast can have at most {LONGEST:,} letters.")
         self.names: list[str] = []
         try:
-            self._tree = ast.parse(self.text, mode="eval").body
+            self._tree = ast.parse(_WORD.sub(_quoted, self.text), mode="eval").body
             self.degree = self._inspect(self._tree)
             """0 for a constant, 1 if it is linear in the names, and 2 otherwise."""
         except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError):
@@ -51,8 +58,6 @@ class Expression:
         return {name: value - constant for name, value in zip(self.names, at_names, strict=True)}, constant
 
     def _name(self, node: ast.expr) -> str | None:
-        if isinstance(node, ast.Name):  # The source, because the parser normalises some letters.
-            return ast.get_source_segment(self.text, node)
         return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
     def _inspect(self, node: ast.expr) -> int:
@@ -60,7 +65,7 @@ class Expression:
             self.names += [name] * (name not in self.names)
             return 1
         match node:
-            case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
+            case ast.Constant(value=int() | float() as number):
                 return int(float(number) * 0)
             case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
                 return self._inspect(node.operand)

@@ -37,6 +37,9 @@ def lasting_domains(panel: Panel, options: MethodOptions) -> Lasting:
     with the doubt that it deserves. In a very large archive only the most widely tested treatments are used.
     """
     usable = np.isfinite(panel.interaction)
+    if not panel.shows_interaction or not usable.any():
+        sites = np.unique(panel.sites)
+        return Lasting(sites, Grouping.named(np.zeros(len(sites), int), str(options.method)))
     trials = np.bincount(panel.term[usable], minlength=len(panel.terms))
     most = max(_MOST_CELLS // len(np.unique(panel.sites)), _LEAST_TERMS)
     usable &= np.isin(panel.term, np.argsort(trials, kind="stable")[-most:])
@@ -53,7 +56,7 @@ def lasting_domains(panel: Panel, options: MethodOptions) -> Lasting:
     known = np.isfinite(error)
     error = np.where(known, error, np.median(error[known])) if known.mean() >= 0.5 else np.zeros(len(error))
     # An EMS on few df is unsure, so each counts for half, and the typical one for the other half.
-    variance = (error + error.mean()) / 2 + max(passing / panel.centring - error.mean(), 0) if len(error) else error
+    variance = (error + error.mean()) / 2 + max(passing / panel.centring - error.mean(), 0)
     weight = 1 / variance if variance.any() else np.ones(len(variance))
     present = counts > 0
     precision = np.where(present, summed(weight), 1)

@@ -38,7 +38,6 @@ def test_a_formula_is_worked_out_plot_by_plot(text, expected, degree):
         "log(beans, 2)",
         "3 *",
         "",
-        "True",
     ],
 )
 def test_anything_but_arithmetic_is_refused(text):
@@ -83,3 +82,9 @@ def test_a_contrast_gives_its_name_and_weights(text, expected):
 def test_what_is_no_contrast_is_refused_with_the_reason(text, reason):
     with pytest.raises(RecdomError, match=reason):
         read_contrast(text)
+
+
+def test_a_name_can_be_one_of_pythons_keywords():
+    formula = Expression("2e1 * log(yield) - in")
+    assert formula.names == ["yield", "in"]
+    assert formula.evaluate({"yield": np.e, "in": 5.0}.get) == pytest.approx(15)

@@ -3,8 +3,9 @@
 import base64
 import io
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,10 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from recdom_db.model.arrays import Array
+from recdom_db.report.fonts import family_for, needs_shaping, unusual_letters
 from recdom_db.report.palette import FAINT, INK, MUTED, UNGROUPED, Style
 
 WIDTH = 6.8
@@ -63,12 +66,25 @@ def canvas(height: float, columns: Sequence[float] = (1,), **options: Any) -> tu
 
 def embedded(figure: Figure) -> str:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="svg", dpi=200, metadata={"Date": None})
+    # Text stays searchable, unless it is in a script that the PDF's drawing of SVG would set letter by letter.
+    with matplotlib.rc_context({"svg.fonttype": "path" if needs_shaping(_with_fonts(figure)) else "none"}):
+        figure.savefig(buffer, format="svg", dpi=200, metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 def save(figure: Figure, path: Path) -> None:
+    _with_fonts(figure)
     figure.savefig(path, format=path.suffix[1:].lower(), dpi=200)
+
+
+def _with_fonts(figure: Figure) -> set[str]:
+    """Gives each text the fonts that its letters need. Returns the unusual letters."""
+    found: set[str] = set()
+    for text in figure.findobj(Text):
+        if letters := unusual_letters(text.get_text()):
+            text.set_fontfamily(["sans-serif", *sorted(set(filter(None, map(family_for, letters))))])
+            found |= letters
+    return found
 
 
 def short(label: object, most: int = 26) -> str:
@@ -77,11 +93,24 @@ def short(label: object, most: int = 26) -> str:
     return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
 
 
+def distinct(labels: Iterable[object], most: int = 26) -> list[str]:
+    """Short labels. Where two would come out alike, each shows the part in which they differ."""
+    texts = [str(label) for label in labels]
+    shown = [short(text, most) for text in texts]
+    for cut in {cut for cut in shown if shown.count(cut) > 1}:
+        alike = [at for at, each in enumerate(shown) if each == cut]
+        letters = zip(*(texts[at] for at in alike), strict=False)
+        start = max(sum(1 for _ in takewhile(lambda same: len(set(same)) == 1, letters)) - 4, 0)
+        for at in alike:
+            shown[at] = f"…{texts[at][start : start + most - 2]}…" if start else cut
+    return shown
+
+
 def ticks(axis: Any, labels: Sequence[object], most: int, **options: Any) -> None:
     """Every label, or every so many if there are more than fit."""
     step = -(-len(labels) // most)
     at = range((len(labels) - 1) % step, len(labels), step)
-    axis.set_ticks(list(at), [short(labels[index]) for index in at], **options)
+    axis.set_ticks(list(at), distinct(labels[index] for index in at), **options)
 
 
 def season_ticks(axis: Any, seasons: Sequence[str], room: int = 90) -> None:

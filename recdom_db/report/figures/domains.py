@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from recdom_db.model.arrays import Array
-from recdom_db.report.figures.canvas import canvas, label_points, legend, points, short
+from recdom_db.report.figures.canvas import canvas, distinct, label_points, legend, points, short
 from recdom_db.report.palette import FAINT, MUTED, Style, styles_for
 
 MOST_LABELLED = 60
@@ -24,7 +24,7 @@ def intervals(rows: pd.DataFrame, term: str, value: str, label: str, styles: Map
     for index in range(0, len(terms), 2):
         axes.axhspan(index - 0.5, index + 0.5, color="#f3f5f6", linewidth=0, zorder=0)
     axes.axvline(0, color=MUTED, linewidth=0.5)
-    axes.set_yticks(range(len(terms)), [short(name, 34) for name in terms])
+    axes.set_yticks(range(len(terms)), distinct(terms, 34))
     axes.tick_params(axis="y", length=0)
     axes.set(ylim=(len(terms) - 0.5, -0.5), xlabel=short(label, 90))
     if len(domains) > 1:
@@ -81,7 +81,7 @@ def stability(observed: pd.DataFrame, lines: pd.DataFrame, label: str) -> Figure
     axes.grid()
     figure.legend(
         axes.get_lines(),
-        [short(name, 22) for name in lines["treatment"]],
+        distinct(lines["treatment"], 22),
         loc="outside lower center",
         ncols=3,
         handlelength=3.5,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
@@ -76,8 +77,7 @@ def between_overview(between: pd.DataFrame) -> Figure:
     square = np.where(np.eye(len(groups)), 0, np.nan)
     square[first, second] = square[second, first] = between["distance"]
     figure, axes = canvas(4.6)
-    image = axes.imshow(square, cmap="Blues_r", interpolation="nearest")
-    image.cmap.set_bad("#bbbbbb")
+    image = axes.imshow(square, cmap=colormaps["Blues_r"].with_extremes(bad="#bbbbbb"), interpolation="nearest")
     season, seasons = pd.factorize(groups.get_level_values("season"))
     shown = np.arange(len(seasons))[:: -(-len(seasons) // 20)]
     middles = [np.flatnonzero(season == index).mean() for index in shown]

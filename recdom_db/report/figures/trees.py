@@ -11,7 +11,7 @@ from scipy.spatial.distance import squareform
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.options import MethodOptions
-from recdom_db.report.figures.canvas import canvas, legend, points, short
+from recdom_db.report.figures.canvas import canvas, distinct, legend, points
 from recdom_db.report.palette import INK, MUTED, Style
 from recdom_db.services.groups import Season
 from recdom_db.stats.distances import distances
@@ -80,9 +80,7 @@ class Tree:
 def _leaves(axes: Any, tree: Tree, styles: Mapping[str, Style], side: str = "left") -> None:
     order, size = tree.order, len(tree.names)
     labelled = size <= MOST_LABELLED
-    axes.set_yticks(
-        range(size) if labelled else [], [short(name) for name in tree.names[order]] if labelled else [], fontsize=7
-    )
+    axes.set_yticks(range(size) if labelled else [], distinct(tree.names[order]) if labelled else [], fontsize=7)
     axes.yaxis.set_ticks_position(side)
     axes.tick_params(axis="y", length=0, pad=7)
     axes.set_ylim(size - 0.5, -0.5)

@@ -10,8 +10,7 @@ from recdom_db.report.blocks import Block, Heading, Picture, listed, omitted, pa
 from recdom_db.report.figures import domains as figures
 from recdom_db.report.figures.canvas import embedded
 from recdom_db.report.results import Results
-from recdom_db.report.sections.findings import NO_ADVICE
-from recdom_db.services.advising import BLANKET, Advice
+from recdom_db.services.advising import BLANKET, NO_ADVICE, Advice
 from recdom_db.services.attributes import find_attribute
 
 MOST_DOMAINS, MOST_TERMS, MOST_SITES = 8, 16, 40
@@ -25,9 +24,9 @@ def blocks(results: Results) -> Iterator[Block]:
         return
     result, styles = advice.result, results.styles
     table = result["advice"]
-    columns = ["domain", "sites", "treatment", "gain", "low", "high", "trials", "lost_to_check", "as_good"]
+    columns = ["domain", "sites", "treatment", "gain", "low", "high", "trials", "share_worse", "as_good"]
     note = (
-        "The last columns give the share of trials in which it lost to the check, and the "
+        "The last columns give the share of trials in which it did worse than that, and the "
         "treatments that cannot be told from it." * advice.panel.relative
     )
     with_blanket = pd.concat([table, result["blanket"]]).drop_duplicates("domain")

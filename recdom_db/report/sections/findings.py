@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from recdom_db.model.wording import count, listing
 from recdom_db.report.blocks import Answer, Block
 from recdom_db.report.results import Results
+from recdom_db.services.advising import NO_ADVICE
 from recdom_db.services.clustering import season_sentence
 from recdom_db.services.tracking import interaction_sentence, repetition
 from recdom_db.services.verdict import ONE_DOMAIN, SPLIT
-
-NO_ADVICE = "There is too little data for advice: it needs at least two trials with the same treatments."
 
 
 def blocks(results: Results) -> Iterator[Block]:
@@ -108,7 +107,7 @@ def _certainty(results: Results) -> Answer:
     if lacking := int(trials["ems"].isna().sum()):
         who = "No trial has an" if lacking == len(trials) else f"{count(lacking, 'trial')} had no"
         sentences.append(f"{who} error mean square to be tested against.")
-    suspect = found[found["kind"] != "no error"]
+    suspect = found
     sentences.append(
         f"The data check has {count(len(suspect), 'finding')}, listed with the evidence."
         if len(suspect)

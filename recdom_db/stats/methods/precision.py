@@ -62,7 +62,7 @@ def group_cells(cells: Cells, k: int | None, seed: int) -> Grouping:
         final = left_out_probabilities(
             cells, improve(cells, Mixture.start(cells, start, final.shape[1] - 1, fits[chosen]), 30)
         )
-    evidence, graded = {"alternatives": _distinct(alternatives)}, bool(fits[chosen].gradients.size)
+    evidence, graded = {"alternatives": _distinct(alternatives)}, bool(fits[chosen].gradients.size) and not k
     return Grouping.named(_labels(final), "precision", final[:, :-1], evidence=evidence, graded=graded)
 
 
@@ -197,13 +197,14 @@ class _Starts:
 
     def __init__(self, cells: Cells, rng: np.random.Generator) -> None:
         from scipy.cluster.hierarchy import linkage
+        from scipy.spatial.distance import pdist
 
         self._rng, self._small = rng, cells.values.size <= 2000
         self._weight = 1 / (cells.error + cells.total_variance / 2)
         weighted = cells.values * np.sqrt(self._weight)[:, None]
         self._scores = cells.values @ _leading_axes(weighted, MOST_DOMAINS)
         self._leaves = np.sort(rng.permutation(len(weighted))[:_TREE_ROWS])
-        self._tree = linkage(self._scores[self._leaves], "ward") if len(weighted) > 1 else np.zeros((0, 4))
+        self._tree = linkage(pdist(self._scores[self._leaves]), "ward") if len(weighted) > 1 else np.zeros((0, 4))
 
     def labels(self, groups: int, previous: Mixture) -> list[Array]:
         from_tree = np.full(len(self._scores), UNGROUPED)

@@ -1,0 +1,79 @@
+"""The manual's commands run as written, and it leaves none out."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from recdom_db import Archive
+from recdom_db.cli.commands import app
+from recdom_db.demo import simulated_programme
+
+ROOT = Path(__file__).parent.parent.parent
+COMMANDS = get_command(app).commands
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text_of(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def typed(name):
+    return [shlex.split(line) for line in re.findall(r"^\$ recdom (.*)$", text_of(name), re.MULTILINE)]
+
+
+def run_python_of(name):
+    (code,) = re.findall(r"```python\n(.*?)```", text_of(name), re.DOTALL)
+    exec(code, {})
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_is_in_the_docs_and_in_python(name):
+    assert re.search(f"`recdom {name}[ `]", text_of("docs/commands.md"))
+    assert name == "demo" or hasattr(Archive, {"import": "import_files"}.get(name, name))
+
+
+def test_the_docs_name_only_options_and_pages_that_exist():
+    flags = {flag for command in COMMANDS.values() for option in command.params for flag in option.opts} | {"--help"}
+    for page in PAGES:
+        text = page.read_text(encoding="utf-8")
+        if page.name != "measurements.md":
+            assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text)) <= flags, page.name
+        for target in re.findall(r"\]\(([^)#]+)", text):
+            assert (page.parent / target).exists(), target
+
+
+def test_the_readme(recdom, write, tmp_path, monkeypatch, capsys):
+    plots = simulated_programme()[0]
+    write(plots.assign(variety=plots["variety"] + plots.pop("N").astype(str)))
+    shown = {words[0]: recdom(*words).stdout for words in typed("README.md")}
+    assert "Splitting pays" in shown["track"] and (tmp_path / "review.pdf").exists()
+    monkeypatch.chdir(tmp_path)
+    run_python_of("README.md")
+    assert "make 3 domains" in capsys.readouterr().out
+
+
+def test_the_tutorial(recdom, write, tmp_path, monkeypatch, capsys):
+    plots, sites = simulated_programme()
+    for frame, name in ((plots, "trials.csv"), (sites, "sites.csv"), (simulated_programme(2)[1].head(), "farms.csv")):
+        write(frame, name)
+    shown = {words[0]: recdom(*words).stdout for words in typed("docs/tutorial.md")}
+    assert "Placed 5 of 5 sites" in shown["assign"] and "0 sites moved" in shown["track"]
+    for name, output in shown.items():
+        assert all(len(line) <= 80 or line.startswith("  recdom") for line in output.splitlines()), name
+    monkeypatch.chdir(tmp_path)
+    run_python_of("docs/commands.md")
+    assert "--k is 0" in capsys.readouterr().out
+
+
+def test_the_demo_and_the_commands_that_it_suggests(recdom, tmp_path):
+    shown = recdom("demo", ".").stdout
+    assert all(words in shown for words in ("simulated data", "Splitting pays", "economic choice", "A key"))
+    assert len(list(tmp_path.glob("*.pdf"))) == 5
+    suggested = re.findall(r"^  recdom (.*)$", shown, re.MULTILINE)
+    assert len(suggested) == 5
+    for line in suggested:
+        assert recdom(*shlex.split(line)).stdout
+    assert "already exists" in recdom("demo", ".", refused=True).stderr
