@@ -106,9 +106,13 @@ def build_demo(folder: Path) -> Result:
 def _load_mead(archive: Archive, folder: Path) -> Path:
     """Returns a copy of Mead's own groups for the factors trials."""
     fixtures = bundled("fixtures")
-    ipiales, tillage = (
-        [fixtures / name / file for file in ("means.csv", "ems.csv")] for name in ("ipiales", "ghana_tillage")
-    )
+    tillage, ipiales = sorted((fixtures / "ghana_tillage").glob("*.csv")), []
+    for path in sorted((fixtures / "ipiales").glob("*.csv")):
+        # The paper numbers the sites of both series from 1, and in one archive a name is one place.
+        ipiales.append(folder / f"ipiales-{path.name}")
+        pd.read_csv(path).assign(site=lambda rows: "Ipiales " + rows["site"].astype(str)).to_csv(
+            ipiales[-1], index=False
+        )
     archive.import_files(*ipiales, experiment="ipiales", trait_name="3 × beans + maize")
     archive.import_files(*tillage, experiment="tillage", factor=list("ABCD"))
     archive.import_files(fixtures / "ghana_factors" / "effects.csv", experiment="factors", kind="effects")

@@ -17,6 +17,12 @@ def listing(items: Iterable[object], most: int = 8, last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def called(noun: str, *labels: object, most: int = 8) -> str:
+    """The labels in a list. Bare numbers would be taken for amounts, so they follow their noun."""
+    bare = all(str(label).replace(".", "").isdigit() for label in labels)
+    return f"{noun}{'s' * (len(labels) > 1)} " * bare + listing(labels, most)
+
+
 def decimals_for(size: float, digits: int = 3) -> int:
     """Decimal places that show a number of this size to so many significant digits."""
     return min(max(0, digits - 1 - math.floor(math.log10(abs(size)))), 8) if size and math.isfinite(size) else 0

@@ -66,6 +66,11 @@ class Listing:
     """Rows that start a group."""
     dense: bool = False
 
+    @property
+    def narrow(self) -> bool:
+        """It would look lost across the whole page."""
+        return len(self.columns) <= 6 and all(len(cell) <= _PROSE for column in self.columns for cell in column.cells)
+
 
 Block = Paragraph | Heading | Bullets | Answer | Picture | Listing
 

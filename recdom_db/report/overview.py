@@ -38,7 +38,7 @@ def overview(session: Session, options: ReportOptions) -> Callable[[], Document]
                     results["list"].table("sites"),
                     sites.columns[:9],
                     rows=sites.sort_values("trials", ascending=False, kind="stable"),
-                    most=60,
+                    most=30,
                     caption="Sites, the most used first",
                 )
             ),

@@ -13,7 +13,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.errors import RecdomError, TooLittleData
 from recdom_db.model.options import AdviceOptions
 from recdom_db.model.result import Grid, Result, Shown, Table, stacked
-from recdom_db.model.wording import count, listing, with_interval
+from recdom_db.model.wording import called, count, listing, with_interval
 from recdom_db.services.budgets import Economics
 from recdom_db.services.describing import Description
 from recdom_db.services.lasting import Series
@@ -125,7 +125,7 @@ class Advice:
 
     @property
     def baseline(self) -> str:
-        return "the trial mean" if self.check is None else self.panel.terms[self.check]
+        return "the trial mean" if self.check is None else called("treatment", self.panel.terms[self.check])
 
     @cached_property
     def candidates(self) -> Array:
@@ -278,7 +278,11 @@ class Advice:
 
     def leading_lines(self, most: int = 5) -> pd.DataFrame:
         """The regressions of the advised treatments, the check and the next best."""
-        wanted = [*self.result["advice"]["treatment"], self.baseline, *self._mean_rows(self.blanket)["treatment"]]
+        wanted = [
+            *self.result["advice"]["treatment"],
+            *([] if self.check is None else [self.panel.terms[self.check]]),
+            *self._mean_rows(self.blanket)["treatment"],
+        ]
         lines = self.result["stability"].dropna(subset="slope").set_index("treatment")
         return lines.loc[[name for name in dict.fromkeys(wanted) if name in lines.index][:most]].reset_index()
 
@@ -370,7 +374,8 @@ class Advice:
             alike = [listing(own) for _, own in advice["domain"].groupby(chosen, sort=False) if len(own) > 1]
             blanket = economic.get(BLANKET, advice["blanket"].iloc[0])
             sentences.append(
-                f"The blanket recommendation{', with costs counted,' * bool(len(economic))} would be {blanket}."
+                f"The blanket recommendation{', with costs counted,' * bool(len(economic))} would "
+                f"be {called('treatment', blanket)}."
             )
             sentences += [f"Domains {domains} get the same advice." for domains in alike]
         if not self.panel.season_df:
@@ -383,16 +388,16 @@ class Advice:
             return f"{row.treatment}."
         versus = f"{'above' if self.sign > 0 else 'below'} {self.baseline if self.panel.relative else 'the average'}"
         gain = with_interval(row.gain, row.low, row.high, self.study.trait.unit, versus)
+        best = called("treatment", row.treatment)
         if economic not in (None, row.treatment):
-            return (
-                f"use {economic}. "
-                f"{row.treatment} yields most{f', {gain}' * bool(row.gain)}, but does not repay its extra cost."
-            )
+            most = f"The highest yield is from {best}{f', {gain}' * bool(row.gain)}"
+            return f"use {called('treatment', economic)}. {most}, but it does not repay its extra cost."
         if row.low == row.high:
-            return f"keep {row.treatment}: nothing is expected to beat it."
+            return f"keep {best}: nothing is expected to beat it."
         return (
-            f"use {row.treatment}: "
-            f"{gain}.{' The gain is not certain.' * bool(row.low <= 0)}{' It also pays best.' * bool(economic)}"
+            f"use {best}: {gain}."
+            + " The gain is not certain." * bool(row.low <= 0)
+            + " It also pays best." * bool(economic)
         )
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from recdom_db.model.errors import RecdomError
 from recdom_db.model.options import ClusterOptions, MethodOptions
 from recdom_db.model.result import Result, Shown, Table, stacked
-from recdom_db.model.wording import count, in_season, listing
+from recdom_db.model.wording import called, count, in_season, listing
 from recdom_db.services import domain_tables as shared
 from recdom_db.services.domain_tables import by_season
 from recdom_db.services.groups import Season, group_seasons
@@ -244,7 +244,7 @@ def season_sentence(season: Season, noun: str = "site") -> str:
     )
     return (
         f"{subject} {made}"
-        + (f", with {listing(alone, 6)} ungrouped." if len(alone) else ".")
+        + (f", with {called(noun, *alone, most=6)} ungrouped." if len(alone) else ".")
         + graded * grouping.graded
     )
 

@@ -15,7 +15,7 @@ from recdom_db.model.options import GroupOptions, MethodOptions
 from recdom_db.model.profiles import Profiles
 from recdom_db.model.progress import steps
 from recdom_db.model.result import Result, Shown, Table, stacked
-from recdom_db.model.wording import count, listing
+from recdom_db.model.wording import called, count
 from recdom_db.services import domain_tables as shared
 from recdom_db.services.groups import Grouped, Season, grouped
 from recdom_db.services.scope import TRIAL_COLUMNS, trial_labels
@@ -331,7 +331,9 @@ def _sentences(study: Study[GroupOptions], found: Grouped, sites: pd.DataFrame, 
         misfits = sites[sites["misfit"].fillna(False)]
         names = [f"{row.site} ({row.season})" if len(found.seasons) > 1 else row.site for row in misfits.itertuples()]
         verdict = (
-            f"{listing(names)} {'does' if len(names) == 1 else 'do'} not fit" if names else "every site fits its domain"
+            f"{called('site', *names)} {'does' if len(names) == 1 else 'do'} not fit"
+            if names
+            else "every site fits its domain"
         )
         sentences.append(f"Allowing for the usual spread within a domain, {verdict}.")
     if any(season.grouping.found and len(season.grouping.names) for season in found.seasons):

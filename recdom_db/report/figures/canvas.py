@@ -25,6 +25,7 @@ _MANY_POINTS = 400
 _LOOK: dict[Any, Any] = {
     "text.parse_math": False,  # Otherwise a site named "$5 or $6" is read as mathematics.
     "axes.formatter.use_mathtext": False,
+    "axes.unicode_minus": False,
     "axes.formatter.useoffset": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "recdom",
@@ -81,8 +82,9 @@ def _with_fonts(figure: Figure) -> set[str]:
     """Gives each text the fonts that its letters need. Returns the unusual letters."""
     found: set[str] = set()
     for text in figure.findobj(Text):
-        if letters := unusual_letters(text.get_text()):
-            text.set_fontfamily(["sans-serif", *sorted(set(filter(None, map(family_for, letters))))])
+        if not text.get_text().isascii():
+            letters = unusual_letters(text.get_text())
+            text.set_fontfamily(["sans-serif", "DejaVu Sans", *sorted(set(filter(None, map(family_for, letters))))])
             found |= letters
     return found
 
@@ -141,7 +143,7 @@ def legend(figure: Figure, names: Sequence[Any], styles: Mapping[str, Style]) ->
     handles = [
         Line2D([], [], color=style.colour, marker=style.marker, linestyle="", markersize=4.5) for _, style in shown
     ]
-    across = max(1, min(len(shown), 95 // (6 + max((len(name) for name, _ in shown), default=0))))
+    across = max(1, min(len(shown), 95 // (4 + max((len(name) for name, _ in shown), default=0))))
     figure.legend(
         handles,
         [name for name, _ in shown],

@@ -8,6 +8,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
+from recdom_db.model.labels import domain_order
 from recdom_db.report.figures.canvas import canvas, label_points, legend, points, season_ticks, short, ticks
 from recdom_db.report.palette import FAINT, INK, MUTED, UNGROUPED, Style
 
@@ -34,7 +35,7 @@ def precision(trials: pd.DataFrame) -> Figure:
 def timeline(lineages: pd.DataFrame, seasons: Sequence[str], styles: Mapping[str, Style]) -> Figure:
     """A line for each lineage, solid between successive seasons, with markers as large as its share of sites."""
     present = lineages[lineages["sites"] > 0]
-    names = list(present["lineage"].unique())
+    names = domain_order(present["lineage"].unique())
     figure, axes = canvas(0.75 + 0.2 * len(names))
     x = pd.Index(seasons).get_indexer(present["season"])
     for row, name in enumerate(names):

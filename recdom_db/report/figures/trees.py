@@ -12,19 +12,19 @@ from scipy.spatial.distance import squareform
 from recdom_db.model.arrays import Array
 from recdom_db.model.options import MethodOptions
 from recdom_db.report.figures.canvas import canvas, distinct, legend, points
-from recdom_db.report.palette import INK, MUTED, Style
+from recdom_db.report.palette import FAINT, INK, Style
 from recdom_db.services.groups import Season
 from recdom_db.stats.distances import distances
 from recdom_db.stats.methods import find_groups
 from recdom_db.stats.scaling import metric_of, scaled, term_weights
 from recdom_db.stats.trees import leaf_order
 
-MOST_LEAVES, MOST_LABELLED = 200, 60
+MOST_LEAVES, MOST_LABELLED = 120, 60
 
 
 @dataclass(frozen=True)
 class Tree:
-    """A season's own tree or, for a method that has none, that of average linkage; on a sample if it is large."""
+    """A season's own tree or, for a method that has none, a second opinion; on a sample if it is large."""
 
     names: Array
     domains: Array
@@ -39,7 +39,8 @@ class Tree:
         rows = season.profiles.sample(MOST_LEAVES, options.seed)
         profiles, merges, method = season.profiles.take(rows), season.grouping.tree, options.method
         if merges is None:
-            options = replace(options, method="average", reallocate=False)
+            # Among many sites, average linkage mostly shows the noisy ones joining one by one.
+            options = replace(options, method="average" if len(rows) <= MOST_LABELLED else "ward", reallocate=False)
         if merges is None or len(rows) < len(season.profiles):
             merges, method = find_groups(profiles, replace(options, k=1)).tree, options.method
         assert merges is not None
@@ -124,12 +125,9 @@ def _branches(axes: Any, tree: Tree) -> None:
 
 def _heat(figure: Figure, axes: Any, tree: Tree) -> None:
     apart = tree.apart[np.ix_(tree.order, tree.order)]
-    image = axes.imshow(
-        np.sqrt(apart) if tree.metric == "sqeuclidean" else apart,
-        cmap="Blues_r",
-        aspect="auto",
-        interpolation="nearest",
-    )
+    apart = np.sqrt(apart) if tree.metric == "sqeuclidean" else apart
+    low, high = np.nanquantile(apart[np.triu_indices(len(apart), 1)], [0.01, 0.97]) if len(apart) > 10 else (0, None)
+    image = axes.imshow(apart, cmap="Blues_r", vmin=low, vmax=high, aspect="auto", interpolation="nearest")
     axes.set_xticks([])
     axes.set_xlabel("the same sites, in the same order")
     axes.spines[["left", "bottom"]].set_visible(False)
@@ -171,9 +169,9 @@ def icicle(tree: Tree, styles: Mapping[str, Style]) -> Figure:
     last = np.zeros(size + len(tree.merges))
     last[tree.order] = np.arange(size)
     for step, (first, second) in enumerate(tree.merges[:, :2].astype(int)):
-        axes.barh(min(last[first], last[second]) + 0.5, size - step - 1, 0.62, 0.5, color=MUTED)
+        axes.barh(min(last[first], last[second]) + 0.5, size - step - 1, 0.62, 0.5, color=FAINT)
         last[size + step] = max(last[first], last[second])
-    axes.barh(np.arange(size), size, 0.42, 0.5, color=MUTED)
+    axes.barh(np.arange(size), size, 0.42, 0.5, color=FAINT)
     axes.set(xlim=(0.5, min(size, 30) + 0.5), xlabel="number of groups")
     axes.locator_params(axis="x", integer=True)
     _leaves(axes, tree, styles)
@@ -189,6 +187,7 @@ def schedule(tree: Tree, _: Mapping[str, Style]) -> Figure:
     )
     axes.set(xlabel="groups left after the merge", ylabel=tree.measure, ylim=(0, None))
     axes.locator_params(axis="x", integer=True)
+    axes.yaxis.set_major_formatter("{x:,.8g}")
     axes.invert_xaxis()
     axes.grid(axis="y")
     return figure

@@ -14,7 +14,7 @@ from recdom_db.report.figures.canvas import embedded
 from recdom_db.report.results import Results
 from recdom_db.services.tracking import interaction_sentence, repetition
 
-MOST_CLUSTERS, MOST_TERMS, MOST_LINEAGES, MOST_SITES = 18, 11, 24, 48
+MOST_CLUSTERS, MOST_TERMS, MOST_LINEAGES, MOST_SITES = 18, 11, 24, 36
 
 
 def blocks(results: Results) -> Iterator[Block]:

@@ -100,7 +100,7 @@ def _certainty(results: Results) -> Answer:
         )
         if len(close):
             sentences.append(
-                f"Other treatments cannot be told from the best{f' in {listing(close)}' * (len(table) > 1)}."
+                f"Some other treatments cannot be told from the best{f' in {listing(close)}' * (len(table) > 1)}."
             )
     if trials["cv"].notna().any():
         sentences.append(f"The typical trial has a CV of {trials['cv'].median():.0f}%.")

@@ -21,7 +21,7 @@ _PRECISION = (
     "Domains come from a mixture model in which each trial is weighed by its own error, with heavy "
     "tails and shrunken centroids. The number "
     "of domains, one included, is that with the greatest evidence. "
-    "The trees are a second opinion, by average linkage (Mead)."
+    "The trees are a second opinion, by average linkage (Mead) or, for many sites, Ward’s method."
 )
 _TESTS = (
     "Each site is tested against the other sites of its domain (Mead), by an F-test on the full covariance "
