@@ -8,7 +8,6 @@ memory of the command line in MB. Unix only.
 
 import argparse
 import inspect
-import os
 import secrets
 import shlex
 import subprocess
@@ -27,6 +26,14 @@ from recdom_db import Archive
 from recdom_db.demo import build_demo
 from recdom_db.model.wording import command
 from recdom_db.output.files import frames_of
+
+# A child starts with its parent's peak memory, so each command is started by a parent that has next to none.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(f"{time.perf_counter() - start:.1f} ({resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024})")
+"""
 
 
 def series(seasons: int, sites: int, treatments: int, **rest: object) -> Scenario:
@@ -109,16 +116,11 @@ def write_inputs(name: str, folder: Path, seed: int) -> int:
 
 def through_cli(location: str, name: str, arguments: list[object], options: dict[str, object]) -> str:
     words = shlex.split(command(name, *arguments, **options, db=location))[1:]
-    start = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as errors:
-        process = subprocess.Popen(
-            [Path(sys.executable).with_name("recdom"), *words], stdout=subprocess.DEVNULL, stderr=errors
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            errors.seek(0)
-            raise SystemExit(f"recdom {shlex.join(words)}: {errors.read()}")
-    return f"{time.perf_counter() - start:.1f} ({usage.ru_maxrss // 1024})"
+    launched = [sys.executable, "-S", "-c", LAUNCHER, str(Path(sys.executable).with_name("recdom")), *words]
+    done = subprocess.run(launched, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"recdom {shlex.join(words)}: {done.stderr}")
+    return done.stdout.strip()
 
 
 def through_python(location: str, name: str, arguments: list[object], options: dict[str, object]) -> str:

@@ -24,10 +24,10 @@ def class_of(field: Field, kind: str, owners: Mapping[str, Array], stored_traits
         return "effect" if kind == "effects" and use == "trait" else use
     if kind in ("plots", "means") and field.name.casefold() in stored_traits:
         return "trait"
-    values = stated(field)
-    given = labels.where(values, bool)
+    values = pd.factorize(field.number)[0] if _is_all_numbers(field) else stated(field)
+    given = values >= 0 if isinstance(values, np.ndarray) else labels.where(values, bool)
     if not given.any():
-        return UNUSED
+        return "trait" if field.is_numeric() and kind != "ems" else UNUSED
     if kind == "effects" and field.is_numeric():
         return "effect"
     for owner, groups in owners.items():
@@ -37,11 +37,15 @@ def class_of(field: Field, kind: str, owners: Mapping[str, Array], stored_traits
     return "trait" if field.is_numeric() and kind != "ems" else UNUSED
 
 
+def _is_all_numbers(field: Field) -> bool:
+    return field.is_numeric() and not (field.state == State.TEXT).any()
+
+
 def stated(field: Field) -> pd.Categorical:
     """An attribute's values as they are stored: numbers in one spelling, and "" where nothing is stated."""
     if field.use == "factor":
         return field.text
-    if not field.is_numeric() or (field.state == State.TEXT).any():
+    if not _is_all_numbers(field):
         return labels.recoded(field.text, lambda text: "" if text in _NOT_STATED else text)
     codes, numbers = pd.factorize(field.number, use_na_sentinel=False)
     return labels.from_codes(codes, ["" if np.isnan(number) else f"{number:.15g}" for number in numbers.tolist()])

@@ -16,21 +16,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recdom_db.intake import labels
+from recdom_db.intake import labels, limits
 from recdom_db.intake.layouts import KNOWN_HEADERS, key_of
 from recdom_db.model.errors import InputError
 
-MOST_BYTES = 1_000_000_000
-MOST_COLUMNS = 5_000
-MOST_CELLS = 200_000_000
-MOST_WORKBOOK_CELLS = 50_000_000
 TOP_ROWS = 60
 SEPARATORS = "\t;,| "
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\x00-\x08\x1a]")
 _FORMULA_GUARD = re.compile(r"'(?='*[=+\-@])")
-_SPLIT_UP = "Split it into several files, or delete what is not data."
 
 
 @dataclass(frozen=True)
@@ -61,12 +56,12 @@ class SourceFile:
 def read_file(path: Path, encoding: str | None = None) -> SourceFile:
     """The content decides how a file is read, since text is often named .xls."""
     try:
+        limits.check_bytes(path.name, path.stat().st_size)
         with path.open("rb") as file:
-            data = b"" if (too_large := path.stat().st_size > MOST_BYTES) else file.read(MOST_BYTES + 1)
+            data = file.read(limits.MOST_BYTES + 1)  # A pipe has no size to go by.
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
-    if too_large or len(data) > MOST_BYTES:
-        raise InputError(f"{path.name} is larger than the limit of {MOST_BYTES // 10**6:,} MB. {_SPLIT_UP}")
+    limits.check_bytes(path.name, len(data))
     checksum = hashlib.sha256(data).hexdigest()
     if data.startswith(_WORKBOOK_SIGNATURES):
         return SourceFile(path, checksum, _workbook_sheets(path, data))
@@ -104,7 +99,7 @@ def _text_sheet(path: Path, text: str) -> Sheet:
         width = max(map(len, csv.reader(top, delimiter=separator, skipinitialspace=separator != "\t")), default=0)
     except csv.Error:
         raise InputError(f"{path.name} has a cell of enormous length. Look for a quote that is never closed.") from None
-    _check_size(path.name, text.count("\n") + 1, width, MOST_CELLS)
+    limits.check_cells(path.name, text.count("\n") + 1, width, limits.MOST_CELLS)
     if not text.strip():
         raise InputError(f"{path.name} is empty.")
     try:
@@ -169,7 +164,7 @@ def _workbook_sheets(path: Path, data: bytes) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
     try:
-        parts = _checked_parts(path, data) if data.startswith(b"PK") else []
+        parts = limits.checked_parts(path.name, data) if data.startswith(b"PK") else []
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         merged = "content.xml" not in parts  # The reader cannot see merged cells in OpenDocument.
@@ -182,38 +177,12 @@ def _workbook_sheets(path: Path, data: bytes) -> list[Sheet]:
         ) from None
 
 
-def _checked_parts(path: Path, data: bytes) -> list[str]:
-    with zipfile.ZipFile(io.BytesIO(data)) as package:
-        if sum(part.file_size for part in package.infolist()) > MOST_BYTES:
-            raise InputError(f"{path.name} unpacks to more than the limit of {MOST_BYTES // 10**6:,} MB. {_SPLIT_UP}")
-        # One stray cell far from the data makes the reader allocate everything in between.
-        for name in package.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                content = package.read(name)
-                far = set(re.findall(rb'<c r="([A-Z]{2,3})[0-9]', content))
-                width = max((_column_number(letters) for letters in far), default=26)
-                last = re.match(rb'<row r="([0-9]+)"', content[content.rfind(b"<row r=", 0, content.rfind(b"<v>")) :])
-                if last and width * int(last[1]) > MOST_WORKBOOK_CELLS:
-                    _check_size(path.name, int(last[1]), width, MOST_WORKBOOK_CELLS)
-        return package.namelist()
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * int(26**power) for power, letter in enumerate(reversed(letters)))
-
-
-def _check_size(place: str, rows: int, columns: int, most: int) -> None:
-    if columns > MOST_COLUMNS or rows * columns > most:
-        raise InputError(
-            f"{place} spans {rows:,} rows and {columns:,} columns; "
-            f"the limits are {MOST_COLUMNS:,} columns and {most:,} cells. {_SPLIT_UP}"
-        )
-
-
 def _workbook_sheet(path: Path, sheet: Any, merged: bool) -> Sheet:
     if sheet.end is None:
         return Sheet(path, sheet.name, [])
-    _check_size(f'{path.name}, sheet "{sheet.name}"', sheet.end[0] + 1, sheet.end[1] + 1, MOST_WORKBOOK_CELLS)
+    limits.check_cells(
+        f'{path.name}, sheet "{sheet.name}"', sheet.end[0] + 1, sheet.end[1] + 1, limits.MOST_WORKBOOK_CELLS
+    )
     grid = np.array(sheet.to_python(skip_empty_area=False), dtype=object)
     for (top, left), (bottom, _) in (merged and sheet.merged_cell_ranges) or ():
         if top < grid.shape[0] and left < grid.shape[1]:

@@ -1,17 +1,20 @@
 """Places farms in the lasting domains: new ones by their attributes, and those with a trial by its results."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from recdom_db.model.arrays import Array
 from recdom_db.model.errors import InputError, RecdomError, unknown
 from recdom_db.model.options import AssignOptions, ImportOptions
 from recdom_db.model.result import Result, Table
 from recdom_db.model.wording import count, listing
 from recdom_db.services.advising import BLANKET, Advice
-from recdom_db.services.attributes import find_attribute
+from recdom_db.services.attributes import Encoding, find_attribute
 from recdom_db.services.fitting import fit_trait
 from recdom_db.services.lasting import Series
 from recdom_db.services.study import Study
@@ -26,7 +29,7 @@ def assign(study: Study[AssignOptions]) -> Result:
     if options.sites is None and not options.site:
         raise RecdomError("Say what to place: --sites FILE for new farms, or --site NAME for a site that has a trial.")
     advice = Advice(Verdict(Series(_without_sites(study))))
-    rows = [*(_by_attributes(advice, study) if options.sites else ()), *_by_results(advice, study)]
+    rows = [*(_by_attributes(advice, options.sites) if options.sites else ()), *_by_results(advice, study)]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"domain": object})
     advised = advice.choices()
     table["treatment"] = table["domain"].map(advised).fillna(advised[BLANKET])
@@ -91,55 +94,46 @@ def _by_results(advice: Advice, study: Study[AssignOptions]) -> list[dict[str, A
     return rows
 
 
-def _by_attributes(advice: Advice, study: Study[AssignOptions]) -> list[dict[str, Any]]:
-    from recdom_db.intake.reader import Known, read_files
-
-    path, description = study.options.sites, advice.description
-    assert path
-    farms = read_files([path], ImportOptions(kind="sites"), Known()).datasets[0]
-    table = (
-        farms.site_attributes.pivot(index="site", columns="name", values="value").reindex(farms.sites).astype(object)
-    )
-    encoding, key = description.surroundings.encoding, description.useful_key
-    given = {attribute.name: find_attribute(list(table.columns), attribute.name) for attribute in encoding.attributes}
+def _by_attributes(advice: Advice, path: Path) -> list[dict[str, Any]]:
+    description, key = advice.description, advice.description.useful_key
+    encoding = description.surroundings.encoding
     needed = description.attributes_in(key) if key else []
-    if lacking := [name for name in needed if given[name] is None]:
-        raise InputError(
-            f"{path.name} has no values of {listing(lacking)}, which the key needs. "
-            f"Add {'that column' if len(lacking) == 1 else 'those columns'}."
-        )
-    table = pd.DataFrame(
-        {name: table[column] for name, column in given.items() if column}, index=table.index, dtype=object
-    )
-    values = encoding.encode(table)
+    sites, values = _read_farms(path, encoding, needed)
     covered = description.surroundings.values[np.unique(advice.panel.sites)]
     beyond = (values < np.fmin.reduce(covered)) | (values > np.fmax.reduce(covered))
+    strange, lacking = {}, {}
+    for number, attribute in enumerate(encoding.attributes):
+        if attribute.name in needed or not key:
+            own = encoding.variable == number
+            unheard_of = (values[:, own].sum(axis=1) == 0) & bool(attribute.categories)
+            strange[attribute.name] = beyond[:, own].any(axis=1) | unheard_of
+            lacking[attribute.name] = np.isnan(values[:, own].sum(axis=1))
+    placings: list[dict[str, Any]] = [
+        {"domain": description.names[rule.domain], "confidence": rule.confidence, "basis": description.wording(rule)}
+        for rule in (key.rules if key else ())
+    ]
+    placings.append(
+        {"domain": description.names[0], "basis": "there is one domain"} if len(description.names) == 1 else {}
+    )
     rows = []
-    for at, (site, rule) in enumerate(zip(table.index, key.place(values) if key else [-1] * len(table), strict=True)):
-        strange = [
-            attribute.name
-            for number, attribute in enumerate(encoding.attributes)
-            for own in [encoding.variable == number]
-            if (attribute.name in needed or not key)
-            and (beyond[at, own].any() or (attribute.categories and values[at, own].sum() == 0))
-        ]
-        row = {
-            "site": site,
-            "outside": bool(strange),
-            "note": f"{listing(strange)} beyond the trials' range" if strange else "",
-        }
-        if key and rule >= 0:
-            row |= {
-                "domain": description.names[key.rules[rule].domain],
-                "confidence": key.rules[rule].confidence,
-                "basis": description.wording(key.rules[rule]),
-            }
-        elif key:
-            unknown_values = [
-                name for name in needed if np.isnan(values[at, encoding.variable == list(given).index(name)]).any()
-            ]
-            row["note"] = f"no usable value of {listing(unknown_values)}"
-        elif len(description.names) == 1:
-            row |= {"domain": description.names[0], "basis": "there is one domain"}
-        rows.append(row)
+    for at, rule in enumerate(key.place(values) if key else np.full(len(sites), -1)):
+        outside = [name for name, flags in strange.items() if flags[at]]
+        note = f"{listing(outside)} beyond the trials' range" if outside else ""
+        if key and rule < 0:
+            note = f"no usable value of {listing(name for name, flags in lacking.items() if flags[at])}"
+        rows.append({"site": sites[at], "outside": bool(outside), "note": note, **placings[rule]})
     return rows
+
+
+def _read_farms(path: Path, encoding: Encoding, needed: list[str]) -> tuple[Sequence[str], Array]:
+    from recdom_db.intake.reader import Known, read_files
+
+    farms = read_files([path], ImportOptions(kind="sites"), Known()).datasets[0]
+    table = farms.site_attributes.pivot(index="site", columns="name", values="value").reindex(farms.sites)
+    given = {each.name: find_attribute(list(table.columns), each.name) for each in encoding.attributes}
+    if lacking := [name for name in needed if given[name] is None]:
+        raise InputError(
+            f"{path.name} has no values of {listing(lacking)}, which the key needs. Add a column for each."
+        )
+    known = {name: table[column] for name, column in given.items() if column}
+    return farms.sites, encoding.encode(pd.DataFrame(known, index=table.index, dtype=object))

@@ -16,6 +16,7 @@ from recdom_db.services.study import Study
 from recdom_db.services.validating import LEVEL, Tested
 from recdom_db.stats.agreement import adjusted_rand
 from recdom_db.stats.methods import settled
+from recdom_db.stats.multiplicity import holm
 
 USUAL = ("precision", "average", "complete", "within", "ward", "kmeans")
 
@@ -38,13 +39,17 @@ def compare(study: Study[CompareOptions]) -> Result:
         partitions = {method: season.grouping.partition() for method, season in found.items()}
         agreement = {pair: adjusted_rand(*(partitions[method] for method in pair)) for pair in combinations(found, 2)}
         pairs += [(label, *pair, value) for pair, value in agreement.items()]
+        distinct = {partitions[method].tobytes(): season for method, season in found.items()}
+        scores = {partition: _against_error(season) for partition, season in distinct.items()}
         for method, season in found.items():
             others = [value for pair, value in agreement.items() if method in pair]
             methods.append(
                 (
                     label,
                     method,
-                    *_scores(season),
+                    len(season.grouping.names),
+                    int((season.grouping.labels < 0).sum()),
+                    *scores[partitions[method].tobytes()],
                     np.mean(others) if others else np.nan,
                     spelled(season.grouping.labels, season.profiles.names),
                 )
@@ -54,7 +59,7 @@ def compare(study: Study[CompareOptions]) -> Result:
             members.append(labels.assign(**{method: season.grouping.domains for method, season in found.items()}))
     if not methods:
         raise RecdomError(study.notes[-1])
-    columns = ["season", "method", "domains", "ungrouped", "rejected", "ss_t_per_term", "agreement", "grouping"]
+    columns = ["season", "method", "domains", "ungrouped", "rejected", "mean_t_squared", "agreement", "grouping"]
     table = pd.DataFrame(methods, columns=columns)
     agreements = pd.DataFrame(pairs, columns=["season", "method_a", "method_b", "agreement"])
     return study.result(
@@ -77,13 +82,11 @@ def compare(study: Study[CompareOptions]) -> Result:
     )
 
 
-def _scores(season: Season) -> tuple[int, int, float, float]:
-    grouping, rejected, per_term = season.grouping, np.nan, np.nan
-    if season.profiles.has_error.any():
-        sites = Tested(season).sites
-        if (tested := np.isfinite(sites["p"])).any():
-            rejected, per_term = (
-                (sites["p_adjusted"] < LEVEL).sum(),
-                sites["ss_t"][tested].sum() / sites["terms"][tested].sum(),
-            )
-    return len(grouping.names), int((grouping.labels < 0).sum()), rejected, per_term
+def _against_error(season: Season) -> tuple[float, float]:
+    """How many sites plot error rejects, and the mean squared t."""
+    tests = Tested(season).against_error.values()
+    if not tests:
+        return np.nan, np.nan
+    p = np.concatenate([own.p for _, own in tests])
+    squares = np.concatenate([(differences.values / own.se).ravel() ** 2 for differences, own in tests])
+    return (float((holm(p) < LEVEL).sum()), float(np.nanmean(squares))) if np.isfinite(p).any() else (np.nan, np.nan)

@@ -40,7 +40,7 @@ def spelled(labels: Array, names: Array, most: int = MOST_NAMED) -> str:
     if len(names) > most:
         sizes = np.bincount(partition)
         return f"groups of {listing(sizes[sizes > 1], 20)}" + f", and {(sizes == 1).sum()} alone" * (1 in sizes)
-    return "; ".join(",".join(names[partition == label]) for label in range(partition.max() + 1))
+    return "; ".join(", ".join(names[partition == label]) for label in range(partition.max() + 1))
 
 
 def membership_table(study: Study[Any], seasons: Sequence[Season]) -> pd.DataFrame:

@@ -45,25 +45,29 @@ def studentised(fit: Fit) -> tuple[Array, int]:
 
 def outliers(fits: Sequence[Fit], values: Array) -> list[Outlier]:
     """Plots whose externally studentised residual is too large for the number of plots tested."""
-    found: list[Outlier] = []
-    p: list[float] = []
-    tested = 0
-    for fit in fits:
-        if fit.rows is None or fit.residuals is None or fit.leverage is None:
-            continue
+    candidates, p, tested = [], [np.zeros(0)], 0
+    for fit in (fit for fit in fits if fit.rows is not None):
         t, df = studentised(fit)
         tested += int(np.count_nonzero(t))
-        for trial, plot in np.argwhere(np.abs(t) > 3.3):
-            rows, own = fit.rows[trial], np.abs(t[trial])
-            alike = np.flatnonzero(np.isclose(own, own[plot], rtol=1e-6))
-            alike = alike[np.argsort(-np.abs(values[rows[alike]] - np.median(values[rows])), kind="stable")]
-            if alike[0] == plot:
-                expected = values[rows[plot]] - fit.residuals[trial, plot] / (1 - fit.leverage[plot])
-                found.append(Outlier(rows[plot], t[trial, plot], expected, rows[alike[1]] if len(alike) > 1 else -1))
-                p.append(2 * stdtr(df, -own[plot]))
-    return [
-        each for each, kept in zip(found, discoveries(np.array(p), tested, FALSE_DISCOVERY_RATE), strict=True) if kept
-    ]
+        large = (np.abs(t) > 3.3).nonzero()
+        candidates += [(fit, t, trial, plot) for trial, plot in zip(*large, strict=True)]
+        p.append(2 * stdtr(df, -np.abs(t[large])))
+    kept = np.flatnonzero(discoveries(np.concatenate(p), tested, FALSE_DISCOVERY_RATE))
+    return [found for index in kept if (found := _outlier(*candidates[index], values))]
+
+
+def _outlier(fit: Fit, t: Array, trial: int, plot: int, values: Array) -> Outlier | None:
+    """Of plots whose residuals mirror each other, the one furthest from the trial's median stands for all."""
+    assert fit.rows is not None and fit.residuals is not None and fit.leverage is not None
+    rows, own = fit.rows[trial], np.abs(t[trial])
+    alike = np.flatnonzero(np.isclose(own, own[plot], rtol=1e-6))
+    alike = alike[np.argsort(-np.abs(values[rows[alike]] - np.median(values[rows])), kind="stable")]
+    expected = values[rows[plot]] - fit.residuals[trial, plot] / (1 - fit.leverage[plot])
+    return (
+        Outlier(rows[plot], t[trial, plot], expected, rows[alike[1]] if len(alike) > 1 else -1)
+        if alike[0] == plot
+        else None
+    )
 
 
 def scale_ratios(means: Array) -> Array:

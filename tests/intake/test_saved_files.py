@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from recdom_db import Archive, RecdomError
-from recdom_db.intake import sheets
+from recdom_db.intake import limits
 
 
 @pytest.fixture
@@ -225,7 +225,7 @@ def test_stray_quotes_cannot_swallow_rows(archive, clean, write, quotes):
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(archive, tmp_path, monkeypatch):
-    monkeypatch.setattr(sheets, "MOST_BYTES", 2_000_000)
+    monkeypatch.setattr(limits, "MOST_BYTES", 2_000_000)
     with zipfile.ZipFile(tmp_path / "book.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/worksheets/sheet1.xml", " " * 3_000_000)
     with pytest.raises(RecdomError, match="unpacks to more than the limit"):
@@ -241,3 +241,13 @@ def test_a_stray_cell_far_from_the_data_is_refused_before_it_is_read(archive, tm
         sheet.write("XFD1048576", 1)
     with pytest.raises(RecdomError, match="1,048,576 rows and 16,384 columns"):
         archive.import_files(tmp_path / "book.xlsx")
+
+
+def test_runs_of_repeated_cells_count_toward_the_limit(archive, tmp_path):
+    cell = '<table:table-cell table:number-columns-repeated="90" office:value-type="float" office:value="1"/>'
+    with zipfile.ZipFile(tmp_path / "book.ods", "w") as book:
+        book.writestr(
+            "content.xml", f'<table:table name="a"><table:table-row table:number-rows-repeated="900000">{cell}'
+        )
+    with pytest.raises(RecdomError, match="900,000 rows and 90 columns"):
+        archive.import_files(tmp_path / "book.ods")

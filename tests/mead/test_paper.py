@@ -44,7 +44,7 @@ def partition(membership):
 
 
 def spelled(groups):
-    return {frozenset(group.strip().split(",")) for group in groups.split(";")}
+    return {frozenset(group.replace(" ", "").split(",")) for group in groups.split(";")}
 
 
 @pytest.mark.parametrize(
