@@ -29,9 +29,9 @@ def assign(study: Study[AssignOptions]) -> Result:
     if options.sites is None and not options.site:
         raise RecdomError("Say what to place: --sites FILE for new farms, or --site NAME for a site that has a trial.")
     advice = Advice(Verdict(Series(_without_sites(study))))
+    advised = advice.choices()
     rows = [*(_by_attributes(advice, options.sites) if options.sites else ()), *_by_results(advice, study)]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"domain": object})
-    advised = advice.choices()
     table["treatment"] = table["domain"].map(advised).fillna(advised[BLANKET])
     outside = table["site"][table["outside"].eq(True)]
     sentences = [

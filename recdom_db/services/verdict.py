@@ -199,7 +199,8 @@ class Verdict:
     def domains(self) -> Domains:
         """The domains that advice is given by."""
         candidates = self.series.candidates
-        return one_domain(self.series) if self.word == ONE_DOMAIN or not candidates.names else candidates
+        places_a_trial = (candidates.of_rows(self.series.outcomes) >= 0).any()
+        return candidates if places_a_trial and self.word != ONE_DOMAIN else one_domain(self.series)
 
     def sentences(self) -> list[str]:
         if self.word == UNTESTED:

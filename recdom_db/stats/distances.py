@@ -160,7 +160,7 @@ def comparable_sets(profiles: Profiles) -> Array:
     """For each row, its set: the rows that a chain of sufficient overlaps joins."""
     if profiles.present.all(axis=1).any() and profiles.present.sum(axis=1).min() >= profiles.least_shared:
         return np.zeros(len(profiles), int)  # One complete row joins all the others.
-    packed = np.packbits(profiles.present, axis=1)
+    packed = np.ascontiguousarray(np.packbits(profiles.present, axis=1))
     _, first, which = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
     patterns, sets = profiles.present[first].astype(np.float32), np.full(len(first), -1)
     while (sets < 0).any():

@@ -69,7 +69,8 @@ class Factorial:
         varied = {
             name: np.array(own, object) for name, own in levels.items() if len(set(np.array(own)[sown]) - {""}) > 1
         }
-        self._inside = np.all([own != "" for own in varied.values()], axis=0) if varied else np.zeros(0, bool)
+        has_levels = [own != "" for own in varied.values()]
+        self._inside = np.all(has_levels, axis=0) if varied else np.zeros(sown.max() + 1, bool)
         mains = [code for name, own in varied.items() for code in _codes(name, own, rates.get(name), sown)]
         products = [
             _Code("", f"{a.name} × {b.name}", a.values * b.values)

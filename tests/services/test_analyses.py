@@ -187,3 +187,17 @@ def test_the_order_of_rows_never_changes_a_result(archive, simulate, write, tmp_
         ours, theirs = getattr(archive, command)(), getattr(other, command)()
         for name in ours.tables:
             pd.testing.assert_frame_equal(ours[name], theirs[name])
+
+
+def test_treatments_with_gaps_can_be_clustered(archive, simulate, write):
+    plots = simulate(seasons=1, sites=18)
+    gap = plots["site"].str[1:].astype(int) == plots["treatment"].str[1:].astype(int)
+    archive.import_files(write(plots[~gap]))
+    assert archive.cluster(transpose=True, k=1)["membership"]["domain"].tolist() == ["A"] * 6
+
+
+def test_no_error_is_pooled_where_no_factor_varies(archive, simulate, write):
+    plots = simulate(seasons=1, blocks=1).query("treatment == 'T0'").drop(columns="treatment").assign(N=0, P=0)
+    archive.import_files(write(plots), factor=["N", "P"])
+    with pytest.raises(RecdomError, match="needs interactions"):
+        archive.validate(error="pool")

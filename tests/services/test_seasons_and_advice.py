@@ -192,3 +192,9 @@ def test_no_advice_is_made_up(archive, simulate, write, fault):
     with pytest.raises(RecdomError, match="too little data for advice"):
         archive.recommend()
     assert archive.track()["verdict"]["verdict"][0] == "untested"
+
+
+def test_a_site_is_not_placed_by_one_other(archive, simulate, write):
+    archive.import_files(write(simulate(seasons=1, sites=2)))
+    with pytest.raises(RecdomError, match="too little data for advice"):
+        archive.assign(site="S000")
