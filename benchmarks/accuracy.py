@@ -4,15 +4,11 @@ python benchmarks/accuracy.py [--seasons 100] [--seed 1]
 """
 
 import argparse
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from trials import Scenario, simulate
-
-from recdom_db import Archive
+from trials import Scenario, archive_of, simulate
 
 SCENARIOS = {
     "1 to 4 domains": Scenario(),
@@ -47,10 +43,7 @@ def main() -> None:
     print(f"| Scenario | {' | '.join(METHODS)} |\n|---|{'---|' * len(METHODS)}")
     for name, scenario in SCENARIOS.items():
         plots = simulate(replace(scenario, seasons=arguments.seasons), arguments.seed)
-        with tempfile.TemporaryDirectory() as folder:
-            plots.drop(columns="domain").to_csv(Path(folder, "plots.csv"), index=False)
-            archive = Archive(Path(folder, "archive.db"))
-            archive.import_files(Path(folder, "plots.csv"))
+        with archive_of(plots) as archive:
             truth = plots[["site", "season", "domain"]].drop_duplicates()
             errors = [pair_error(truth, archive.cluster(method=method)["membership"]) for method in METHODS]
         print(f"| {name} | {' | '.join(f'{error:.3f}' for error in errors)} |", flush=True)

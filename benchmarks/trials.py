@@ -1,9 +1,15 @@
 """Simulated trials with known domains, for the benchmarks."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from recdom_db import Archive
 
 PLOT_SD = 400.0
 
@@ -40,6 +46,16 @@ def simulate(scenario: Scenario, seed: int) -> pd.DataFrame:
             domain, centres, blocks = _truth(scenario, rng)
         frames.append(_season(scenario, rng, domain, centres, blocks).assign(season=1900 + season))
     return pd.concat(frames, ignore_index=True)
+
+
+@contextmanager
+def archive_of(plots: pd.DataFrame) -> Iterator[Archive]:
+    """A temporary archive of the plots, without their true domains."""
+    with tempfile.TemporaryDirectory() as folder:
+        plots.drop(columns="domain").to_csv(Path(folder, "plots.csv"), index=False)
+        archive = Archive(Path(folder, "archive.db"))
+        archive.import_files(Path(folder, "plots.csv"))
+        yield archive
 
 
 def _truth(scenario: Scenario, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, int]:
