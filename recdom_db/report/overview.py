@@ -30,7 +30,7 @@ def overview(session: Session, options: ReportOptions) -> Callable[[], Document]
         ),
         Section("Saved analyses", list(_saved(results["saved"]))),
         Section("Data quality", list(_quality(results["quality"]))),
-        Section("Seasons", list(listed(results["quality"].table("seasons"), most=60))),
+        Section("Seasons", list(listed(results["quality"].table("seasons"), most=30))),
         Section(
             "Sites",
             list(
