@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.errors import InputError, RecdomError, unknown
+from recdom_db.model.errors import InputError, RecdomError
 from recdom_db.model.options import AssignOptions, ImportOptions
 from recdom_db.model.result import Result, Table
 from recdom_db.model.wording import count, listing
@@ -48,14 +48,7 @@ def _without_sites(study: Study[AssignOptions]) -> Study[AssignOptions]:
     """A site that is to be placed by its results has no part in making the domains."""
     if not study.options.site:
         return study
-    for site in study.options.site:
-        if study.stored.site_ids.get(site) not in study.stored.sites.index:
-            raise unknown("site", site, study.stored.sites, f"in {study.experiment.name}")
-    kept = (
-        ~study.experiment.trials["site_id"]
-        .isin([study.stored.site_ids[site] for site in study.options.site])
-        .to_numpy()
-    )
+    kept = ~study.experiment.trials["site_id"].isin([study.site_id(site) for site in study.options.site]).to_numpy()
     data = study.fitted.data
     others = {
         level: rows[kept[rows["trial"]]] for level in ("plots", "means", "effects") for rows in [getattr(data, level)]
@@ -69,12 +62,11 @@ def _by_results(advice: Advice, study: Study[AssignOptions]) -> list[dict[str, A
     domains, panel = advice.verdict.domains, advice.panel
     own = domains.of_rows(panel)
     prediction, shares = predict(panel, own), np.bincount(own[own >= 0]) / (own >= 0).sum()
-    position, rows = {term: index for index, term in enumerate(panel.terms)}, []
-    whole = Series(study)
+    whole, rows = Series(study), []
     for site in study.options.site:
         chances, trials = shares, 0
         for season in whole.outcomes.seasons:
-            columns = np.array([position.get(term, -1) for term in season.terms])
+            columns = panel.columns_of(season)
             for values in season.values[
                 study.experiment.trials["site_id"].to_numpy()[season.units] == study.stored.site_ids[site]
             ]:

@@ -172,8 +172,7 @@ def saved_groups(study: Study[Any], name: str) -> Given:
 
 
 def _spelled(study: Study[GroupOptions], text: str) -> Given:
-    known = study.stored.site_ids
-    if "," not in text and ";" not in text and text.strip() not in known:
+    if "," not in text and ";" not in text and text.strip() not in study.stored.site_ids:
         raise RecdomError(
             f'--groups {text} is no file and no saved analysis. Groups of sites are written "4,12,16; 6,7,14".'
         )
@@ -184,9 +183,7 @@ def _spelled(study: Study[GroupOptions], text: str) -> Given:
     domains: dict[int, str] = {}
     for sites, name in zip(filter(None, groups), domain_names(), strict=False):
         for site in sites:
-            if known.get(site) not in study.stored.sites.index:
-                raise unknown("site", site, study.stored.sites, f"in {study.experiment.name}")
-            if domains.setdefault(known[site], name) != name:
+            if domains.setdefault(study.site_id(site), name) != name:
                 raise RecdomError(f"--groups has the site {site} in two groups. Keep it in one.")
     return Given(_plain(study.experiment.trials["site_id"].map(domains)), "your groups")
 

@@ -12,6 +12,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.grouping import UNGROUPED
 from recdom_db.model.labels import domain_names, domain_order
 from recdom_db.model.options import AdviceOptions
+from recdom_db.model.profiles import Profiles
 from recdom_db.services.describing import Surroundings
 from recdom_db.services.groups import Grouped, Season, grouped, renamed
 from recdom_db.services.profiling import natural_profile, season_profiles
@@ -42,8 +43,8 @@ class Domains:
         names = domain_order({name for name in domains if name is not None})
         return cls(pd.Index(names, dtype=object).get_indexer(domains), tuple(names))
 
-    def of_rows(self, panel: Panel) -> Array:
-        return np.asarray(self.labels[panel.sites] if self.of_trials is None else self.of_trials[panel.units])
+    def of_rows(self, rows: Panel | Profiles) -> Array:
+        return np.asarray(self.labels[rows.sites] if self.of_trials is None else self.of_trials[rows.units])
 
 
 @dataclass(frozen=True)
@@ -142,14 +143,14 @@ class Series:
         return given is not None and not (given.by_season and given.found_in is not None)
 
     def lineages(self, seasons: Sequence[Season]) -> list[Event]:
-        position, traced = {term: index for index, term in enumerate(self.panel.terms)}, []
+        traced = []
         for season in seasons:
-            columns = np.array([position[term] for term in season.profiles.terms])
+            columns = self.panel.columns_of(season.profiles)
             centroids = season.centroids if season.grouping.names else None
             if centroids and self.study.options.centre_seasons:
                 centroids = replace(centroids, values=centroids.values - mean_of_present(season.profiles.values))
             traced.append((centroids, columns))
-        return trace(traced, len(position))
+        return trace(traced, len(self.panel.terms))
 
     @cached_property
     def events(self) -> list[Event]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.errors import RecdomError
+from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.options import DataOptions, quantity
 from recdom_db.model.result import Result
 from recdom_db.model.summary import Summary
@@ -85,6 +85,12 @@ class Study(Generic[Settings]):
     def result(self, tables: Any, summary: Any = ()) -> Result:
         settings = {"experiment": self.experiment.name, "trait": self.trait.name, **self.options.settings()}
         return Result(tables, summary, list(dict.fromkeys(self.notes)), settings)
+
+    def site_id(self, name: str) -> int:
+        """By name or alias, for one of the experiment's sites."""
+        if self.stored.site_ids.get(name) not in self.stored.sites.index:
+            raise unknown("site", name, self.stored.sites, f"in {self.experiment.name}")
+        return self.stored.site_ids[name]
 
     def set_aside(self, trials: Array, why: str) -> None:
         if len(trials):

@@ -121,19 +121,18 @@ def _holdout(verdict: Verdict) -> pd.DataFrame:
 def _between(series: Series, with_lone: bool) -> pd.DataFrame:
     """Mead's table. A pair is scaled up to the length of the longer of its two seasons' profiles."""
     panel, labels, rows, lengths = series.panel, [], [], []
-    position = {term: index for index, term in enumerate(panel.terms)}
     for season in series.seasons:
         profiles, grouping = season.profiles, season.grouping
         lone = np.flatnonzero((grouping.labels < 0) & with_lone)
         values = np.vstack([season.centroids.values if grouping.names else profiles.values[:0], profiles.values[lone]])
-        table = np.full((len(values), len(position)), np.nan)
-        table[:, [position[term] for term in profiles.terms]] = (
-            values - series.study.options.centre_seasons * mean_of_present(profiles.values)
+        table = np.full((len(values), len(panel.terms)), np.nan)
+        table[:, panel.columns_of(profiles)] = values - series.study.options.centre_seasons * mean_of_present(
+            profiles.values
         )
         rows.append(table)
         labels += [(season.label, name) for name in (*grouping.names, *(f"({name})" for name in profiles.names[lone]))]
         lengths += [len(profiles.terms)] * len(values)
-    centroids, length = np.vstack([np.zeros((0, len(position))), *rows]), np.array(lengths, int)
+    centroids, length = np.vstack([np.zeros((0, len(panel.terms))), *rows]), np.array(lengths, int)
     squared, counts = squared_between(centroids, centroids, panel.relative, length=np.maximum.outer(length, length))
     first, second = np.triu_indices(len(labels), 1)
     named, least = (

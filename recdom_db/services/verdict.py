@@ -135,7 +135,7 @@ class Verdict:
 
     def _placer(self, domains: Domains, prediction: Prediction, sizes: Array) -> Callable[[int], Placed | None]:
         series, outcomes = self.series, self.series.outcomes
-        values, position = series.surroundings.values, {term: index for index, term in enumerate(outcomes.terms)}
+        values = series.surroundings.values
         key = make_key(values, domains.labels, series.study.options.seed) if self.basis == BY_ATTRIBUTES else None
 
         def place(index: int) -> Placed | None:
@@ -148,15 +148,11 @@ class Verdict:
                     by_rule[key.place(values[season.sites]) if key and key.useful else np.zeros(len(season), int)],
                 )
             if self.basis != BY_HALVES:
-                return (
-                    season,
-                    columns,
-                    domains.labels[season.sites] if domains.of_trials is None else domains.of_trials[season.units],
-                )
+                return season, columns, domains.of_rows(season)
             if season.season not in self._halves or len(self._halves[season.season][1]) < 2:
                 return None
             first, second = self._halves[season.season]
-            placing, scoring = (np.array([position.get(term, -1) for term in half.terms]) for half in (first, second))
+            placing, scoring = outcomes.columns_of(first), outcomes.columns_of(second)
             shares = sizes / sizes.sum() if len(sizes) == len(prediction.means) else np.ones(1)
             where = [
                 placement(prediction, row[placing >= 0], placing[placing >= 0], first.relative, shares).argmax()

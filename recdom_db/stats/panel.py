@@ -33,10 +33,16 @@ class Panel:
         return self.seasons[0].relative
 
     @cached_property
+    def _position(self) -> dict[str, int]:
+        return {term: index for index, term in enumerate(self.terms)}
+
+    def columns_of(self, profiles: Profiles) -> Array:
+        """Where these profiles' terms are among all; −1 for one that the panel lacks."""
+        return np.array([self._position.get(term, -1) for term in profiles.terms])
+
+    @cached_property
     def columns(self) -> list[Array]:
-        """Where each season's terms are among all."""
-        position = {term: index for index, term in enumerate(self.terms)}
-        return [np.array([position[term] for term in season.terms]) for season in self.seasons]
+        return [self.columns_of(season) for season in self.seasons]
 
     @cached_property
     def season_of_row(self) -> Array:
