@@ -14,6 +14,7 @@ from recdom_db.model.result import Result, Table
 from recdom_db.model.wording import command
 
 SIMULATED = "simulated-maize"
+MEAD_GROUPS = "mead-groups.csv"
 _RATES, _VARIETIES = (0, 50, 100, 150), ("Local", "Hybrid")
 
 
@@ -65,13 +66,20 @@ def simulated_programme(seed: int = 1) -> tuple[pd.DataFrame, pd.DataFrame]:
     return pd.DataFrame(rows, columns=["site", "season", "block", "variety", "N", "yield (t/ha)"]), sites
 
 
+def demo_archive(folder: Path) -> Archive:
+    """The archive, with the files that it was made from beside it."""
+    archive = Archive(folder / "recdom.db")
+    _load_mead(archive, folder)
+    _load_simulated(archive, folder)
+    return archive
+
+
 def build_demo(folder: Path) -> Result:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise RecdomError(f"{folder} already exists. Remove it, or name another folder: recdom demo FOLDER")
     folder.mkdir(parents=True, exist_ok=True)
-    archive = Archive(folder / "recdom.db")
-    groups = _load_mead(archive, folder)
-    _load_simulated(archive, folder)
+    archive = demo_archive(folder)
+    groups = folder / MEAD_GROUPS
     reviews: dict[str, dict[str, Any]] = {
         "ipiales": {"title": "Beans and maize at Ipiales, Colombia", "on": "means", "check": "1"},
         "tillage": {"title": "Zero tillage in Ghana", "on": "effects"},
@@ -103,8 +111,7 @@ def build_demo(folder: Path) -> Result:
     return Result(tables, sentences, list(dict.fromkeys(notes)))
 
 
-def _load_mead(archive: Archive, folder: Path) -> Path:
-    """Returns a copy of Mead's own groups for the factors trials."""
+def _load_mead(archive: Archive, folder: Path) -> None:
     fixtures = bundled("fixtures")
     tillage, ipiales = sorted((fixtures / "ghana_tillage").glob("*.csv")), []
     for path in sorted((fixtures / "ipiales").glob("*.csv")):
@@ -116,9 +123,7 @@ def _load_mead(archive: Archive, folder: Path) -> Path:
     archive.import_files(*ipiales, experiment="ipiales", trait_name="3 × beans + maize")
     archive.import_files(*tillage, experiment="tillage", factor=list("ABCD"))
     archive.import_files(fixtures / "ghana_factors" / "effects.csv", experiment="factors", kind="effects")
-    groups = folder / "mead-groups.csv"
-    groups.write_bytes((fixtures / "ghana_factors" / "groups.csv").read_bytes())
-    return groups
+    (folder / MEAD_GROUPS).write_bytes((fixtures / "ghana_factors" / "groups.csv").read_bytes())
 
 
 def _load_simulated(archive: Archive, folder: Path) -> None:
