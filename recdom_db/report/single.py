@@ -19,7 +19,7 @@ from recdom_db.services.lasting import Series
 from recdom_db.services.profiling import compared_profiles
 from recdom_db.services.study import Study
 from recdom_db.services.verdict import Verdict
-from recdom_db.stats.methods import settled
+from recdom_db.stats.cluster.methods import settled
 
 _OF_TREES = {
     "dendrogram": trees.dendrogram,

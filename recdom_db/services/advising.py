@@ -20,10 +20,10 @@ from recdom_db.services.lasting import Series
 from recdom_db.services.profiling import check_treatment
 from recdom_db.services.study import Study
 from recdom_db.services.verdict import Verdict
-from recdom_db.stats.factorial import main_effects
-from recdom_db.stats.panel import Panel
-from recdom_db.stats.prediction import Prediction, predict
-from recdom_db.stats.stability import regress
+from recdom_db.stats.series.panel import Panel
+from recdom_db.stats.series.prediction import Prediction, predict
+from recdom_db.stats.series.stability import regress
+from recdom_db.stats.trial.factorial import main_effects
 
 BLANKET = "all"
 NO_ADVICE = "There is too little data for advice: it needs two trials that share treatments, and values that vary."

@@ -12,7 +12,7 @@ from recdom_db.services.fitting import find_trait
 from recdom_db.services.profiling import natural_profile, season_profiles
 from recdom_db.services.scope import chosen_trials, exclusion_notes, name_trials, trial_labels
 from recdom_db.services.study import Study
-from recdom_db.stats.variation import bartlett, components
+from recdom_db.stats.trial.variation import bartlett, components
 from recdom_db.store.experiment import Experiment, read_experiment
 from recdom_db.store.session import Session
 

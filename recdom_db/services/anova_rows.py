@@ -6,8 +6,8 @@ from scipy.special import fdtrc
 
 from recdom_db.model.arrays import Array
 from recdom_db.services.fitting import Fitted
-from recdom_db.stats.anova import ERROR, TREATMENTS, Fit, Term, is_zero_error
-from recdom_db.stats.profiles import average_sed
+from recdom_db.stats.trial.anova import ERROR, TREATMENTS, Fit, Term, is_zero_error
+from recdom_db.stats.trial.profiles import average_sed
 
 NO_DATA, EXCLUDED = "no data", "excluded"
 

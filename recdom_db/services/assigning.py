@@ -19,7 +19,7 @@ from recdom_db.services.fitting import fit_trait
 from recdom_db.services.lasting import Series
 from recdom_db.services.study import Study
 from recdom_db.services.verdict import Verdict
-from recdom_db.stats.prediction import placement, predict
+from recdom_db.stats.series.prediction import placement, predict
 
 _COLUMNS = ["site", "domain", "confidence", "treatment", "outside", "basis", "note"]
 

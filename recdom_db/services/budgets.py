@@ -14,7 +14,7 @@ from recdom_db.model.wording import listing
 from recdom_db.services.changes import change
 from recdom_db.services.fitting import find_trait
 from recdom_db.services.study import Stored, Study
-from recdom_db.stats.economics import Prices, economic_optimum, partial_budget
+from recdom_db.stats.series.economics import Prices, economic_optimum, partial_budget
 from recdom_db.store.experiment import Experiment, read_experiment
 from recdom_db.store.journal import Change
 from recdom_db.store.session import Session

@@ -17,15 +17,15 @@ from recdom_db.services.groups import Season, group_seasons
 from recdom_db.services.profiling import DESCRIPTIONS, chosen_profile, compared_profiles, unit_labels, unit_noun
 from recdom_db.services.saving import Keepsake
 from recdom_db.services.study import Study
-from recdom_db.stats import trees
-from recdom_db.stats.additive import filled
-from recdom_db.stats.agreement import adjusted_rand, moved
-from recdom_db.stats.distances import between_within
-from recdom_db.stats.methods import find_groups, settled
-from recdom_db.stats.methods.base import condensed
-from recdom_db.stats.ordination import principal_components
-from recdom_db.stats.resampling import Support, resample
-from recdom_db.stats.scaling import scaled
+from recdom_db.stats.cluster import trees
+from recdom_db.stats.cluster.agreement import adjusted_rand, moved
+from recdom_db.stats.cluster.methods import find_groups, settled
+from recdom_db.stats.cluster.methods.base import condensed
+from recdom_db.stats.cluster.resampling import Support, resample
+from recdom_db.stats.distance.additive import filled
+from recdom_db.stats.distance.distances import between_within
+from recdom_db.stats.distance.ordination import principal_components
+from recdom_db.stats.distance.scaling import scaled
 
 DIAGNOSTIC_ROWS = 1000
 SECOND_OPINIONS = ("average", "complete")

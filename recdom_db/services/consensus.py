@@ -13,9 +13,9 @@ from recdom_db.model.result import Grid, Shown, Table
 from recdom_db.services.domain_tables import detail
 from recdom_db.services.groups import Season
 from recdom_db.services.lasting import Series
-from recdom_db.stats.agreement import adjusted_rand
-from recdom_db.stats.distances import completed, distances
-from recdom_db.stats.distatis import AXES, LEAST_SITES, Distatis, distatis
+from recdom_db.stats.cluster.agreement import adjusted_rand
+from recdom_db.stats.distance.distances import completed, distances
+from recdom_db.stats.distance.distatis import AXES, LEAST_SITES, Distatis, distatis
 
 MOST_SITES = 600
 

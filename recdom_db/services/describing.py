@@ -12,7 +12,7 @@ from recdom_db.model.result import Grid, Shown, Table
 from recdom_db.model.wording import amount, listing
 from recdom_db.services.attributes import Encoding
 from recdom_db.services.study import Study
-from recdom_db.stats.key import Condition, Key, Rule, make_key, separation
+from recdom_db.stats.cluster.key import Condition, Key, Rule, make_key, separation
 from recdom_db.stats.multiplicity import holm
 
 

@@ -8,8 +8,8 @@ from recdom_db.model.profiles import Profiles
 from recdom_db.model.result import Grid, Result, Table, stacked
 from recdom_db.services.profiling import DESCRIPTIONS, chosen_profile, compared_profiles, unit_labels, unit_noun
 from recdom_db.services.study import Study
-from recdom_db.stats import distances as measures
-from recdom_db.stats.scaling import metric_of, scaled, term_weights
+from recdom_db.stats.distance import distances as measures
+from recdom_db.stats.distance.scaling import metric_of, scaled, term_weights
 
 MOST_IN_PAIRS = 2000
 _SEED = 1

@@ -14,8 +14,8 @@ from recdom_db.model.wording import listing
 from recdom_db.services.groups import Season
 from recdom_db.services.profiling import unit_labels
 from recdom_db.services.study import Study
-from recdom_db.stats.centroids import compare
-from recdom_db.stats.distances import squared_between
+from recdom_db.stats.cluster.centroids import compare
+from recdom_db.stats.distance.distances import squared_between
 
 MOST_ROWS_UNASKED = 20_000
 MOST_NAMED = 40

@@ -13,7 +13,7 @@ from recdom_db.model.wording import count
 from recdom_db.services.profiling import check_treatment, chosen_profile, natural_profile, season_profiles
 from recdom_db.services.scope import TRIAL_COLUMNS, name_trials, trial_labels
 from recdom_db.services.study import Study
-from recdom_db.stats.profiles import standard_errors
+from recdom_db.stats.trial.profiles import standard_errors
 
 _CAPTIONS = {
     "response": "Each treatment against its trial's level",

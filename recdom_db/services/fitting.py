@@ -10,9 +10,9 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.summary import Summary
 from recdom_db.model.wording import listing
-from recdom_db.stats.anova import Fit, Plots, fit_trials
-from recdom_db.stats.expressions import Expression
-from recdom_db.stats.reported import ReportedErrors, fit_reported, with_error
+from recdom_db.stats.trial.anova import Fit, Plots, fit_trials
+from recdom_db.stats.trial.expressions import Expression
+from recdom_db.stats.trial.reported import ReportedErrors, fit_reported, with_error
 from recdom_db.store.experiment import Experiment, ranks, read_values
 from recdom_db.store.session import Session
 

@@ -22,8 +22,8 @@ from recdom_db.services.attributes import find_attribute, require_attribute
 from recdom_db.services.profiling import attribute_profiles, chosen_profile, natural_profile, season_profiles
 from recdom_db.services.saving import fingerprint
 from recdom_db.services.study import Study
-from recdom_db.stats.centroids import Centroids
-from recdom_db.stats.methods import find_groups, settled
+from recdom_db.stats.cluster.centroids import Centroids
+from recdom_db.stats.cluster.methods import find_groups, settled
 
 MOST_GIVEN = 200
 

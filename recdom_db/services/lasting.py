@@ -17,12 +17,12 @@ from recdom_db.services.describing import Surroundings
 from recdom_db.services.groups import Grouped, Season, grouped, renamed
 from recdom_db.services.profiling import natural_profile, season_profiles
 from recdom_db.services.study import Study
-from recdom_db.stats.additive import mean_of_present
-from recdom_db.stats.agreement import cross_table, matched
-from recdom_db.stats.lasting import lasting_domains
-from recdom_db.stats.lineages import Event, trace
-from recdom_db.stats.methods import settled
-from recdom_db.stats.panel import Panel
+from recdom_db.stats.cluster.agreement import cross_table, matched
+from recdom_db.stats.cluster.methods import settled
+from recdom_db.stats.distance.additive import mean_of_present
+from recdom_db.stats.series.lasting import lasting_domains
+from recdom_db.stats.series.lineages import Event, trace
+from recdom_db.stats.series.panel import Panel
 
 LEAST_RECURRING = 0.5
 """With fewer of the trials at sites that recur, domains are kinds of response, and not sets of sites."""

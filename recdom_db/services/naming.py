@@ -12,7 +12,7 @@ from recdom_db.model.wording import command, in_season, listing
 from recdom_db.services.changes import change
 from recdom_db.services.fitting import find_trait
 from recdom_db.services.scope import name_trials
-from recdom_db.stats.expressions import read_contrast
+from recdom_db.stats.trial.expressions import read_contrast
 from recdom_db.store.experiment import Experiment, find_experiment, read_experiment
 from recdom_db.store.journal import Change
 from recdom_db.store.session import Session

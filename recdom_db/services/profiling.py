@@ -16,8 +16,8 @@ from recdom_db.model.wording import listing
 from recdom_db.services.attributes import Encoding
 from recdom_db.services.scope import trial_labels
 from recdom_db.services.study import Study
-from recdom_db.stats.expressions import read_contrast
-from recdom_db.stats.profiles import Frame, contrast_profiles, on_terms, term_profiles
+from recdom_db.stats.trial.expressions import read_contrast
+from recdom_db.stats.trial.profiles import Frame, contrast_profiles, on_terms, term_profiles
 
 DESCRIPTIONS = {
     "response": "their response to the treatments",

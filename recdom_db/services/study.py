@@ -15,7 +15,7 @@ from recdom_db.model.summary import Summary
 from recdom_db.model.wording import count, listing
 from recdom_db.services.fitting import Fitted, Trait, find_trait, fit_trait, load_trait, usable
 from recdom_db.services.scope import chosen_trials, exclusion_notes, name_trials
-from recdom_db.stats.factorial import Factorial, Rates, common_rates, numeric_levels
+from recdom_db.stats.trial.factorial import Factorial, Rates, common_rates, numeric_levels
 from recdom_db.store.experiment import Experiment, no_experiment, read_attributes, read_experiment, site_ids
 from recdom_db.store.session import Session
 

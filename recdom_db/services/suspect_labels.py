@@ -8,7 +8,7 @@ import pandas as pd
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.wording import command, in_season, listing
-from recdom_db.stats.screening import similar_names
+from recdom_db.stats.trial.screening import similar_names
 from recdom_db.store.experiment import Experiment
 
 Finding = dict[str, Any]

@@ -14,8 +14,8 @@ from recdom_db.services.excluding import plot_labels
 from recdom_db.services.fitting import Fitted, Trait
 from recdom_db.services.scope import name_trials
 from recdom_db.services.suspect_labels import Finding, about
-from recdom_db.stats.anova import ERROR, TREATMENTS, is_zero_error
-from recdom_db.stats.screening import Outlier, outliers, scale_ratios, two_scales
+from recdom_db.stats.trial.anova import ERROR, TREATMENTS, is_zero_error
+from recdom_db.stats.trial.screening import Outlier, outliers, scale_ratios, two_scales
 from recdom_db.store.experiment import Experiment, read_attributes
 from recdom_db.store.session import Session
 

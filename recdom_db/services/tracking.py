@@ -15,11 +15,11 @@ from recdom_db.services.lasting import Series
 from recdom_db.services.saving import Keepsake
 from recdom_db.services.study import Study
 from recdom_db.services.verdict import SPLIT, Verdict
-from recdom_db.stats import holdout
-from recdom_db.stats.additive import mean_of_present
-from recdom_db.stats.agreement import matched
-from recdom_db.stats.distances import squared_between
-from recdom_db.stats.prediction import variance_components
+from recdom_db.stats.cluster.agreement import matched
+from recdom_db.stats.distance.additive import mean_of_present
+from recdom_db.stats.distance.distances import squared_between
+from recdom_db.stats.series import holdout
+from recdom_db.stats.series.prediction import variance_components
 
 MOST_WITH_LONE_SITES = 400
 

@@ -20,12 +20,19 @@ from recdom_db.services import domain_tables as shared
 from recdom_db.services.groups import Grouped, Season, grouped
 from recdom_db.services.scope import TRIAL_COLUMNS, trial_labels
 from recdom_db.services.study import Study
-from recdom_db.stats import validation
-from recdom_db.stats.agreement import adjusted_rand, moved
-from recdom_db.stats.centroids import compare
-from recdom_db.stats.methods import find_groups, settled
+from recdom_db.stats.cluster import validation
+from recdom_db.stats.cluster.agreement import adjusted_rand, moved
+from recdom_db.stats.cluster.centroids import compare
+from recdom_db.stats.cluster.methods import find_groups, settled
+from recdom_db.stats.cluster.validation import (
+    Differences,
+    SiteTests,
+    domain_test,
+    site_tests,
+    spread_within,
+    typical_variance,
+)
 from recdom_db.stats.multiplicity import holm
-from recdom_db.stats.validation import Differences, SiteTests, domain_test, site_tests, spread_within, typical_variance
 
 LEVEL = 0.05
 _MOST_PAIRED = 12

@@ -15,11 +15,11 @@ from recdom_db.services.consensus import Consensus
 from recdom_db.services.fitting import fit_trait
 from recdom_db.services.lasting import Domains, Series, one_domain
 from recdom_db.services.profiling import natural_profile, season_profiles
-from recdom_db.stats import holdout
-from recdom_db.stats.factorial import main_effects
-from recdom_db.stats.holdout import Estimate, Score
-from recdom_db.stats.key import make_key
-from recdom_db.stats.prediction import Prediction, placement, predict
+from recdom_db.stats.cluster.key import make_key
+from recdom_db.stats.series import holdout
+from recdom_db.stats.series.holdout import Estimate, Score
+from recdom_db.stats.series.prediction import Prediction, placement, predict
+from recdom_db.stats.trial.factorial import main_effects
 
 SPLIT, ONE_DOMAIN, UNTESTED = "split", "one domain", "untested"
 BY_RECORD, BY_GROUPS, BY_ATTRIBUTES, BY_HALVES = (

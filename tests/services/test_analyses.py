@@ -144,7 +144,7 @@ def test_what_makes_no_sense_is_refused_with_a_cure(surveyed, options, cure):
 
 
 def test_a_tree_that_would_not_fit_is_refused_before_it_starts(surveyed, monkeypatch):
-    monkeypatch.setattr("recdom_db.stats.distances.MOST_ROWS", 10)
+    monkeypatch.setattr("recdom_db.stats.distance.distances.MOST_ROWS", 10)
     with pytest.raises(RecdomError, match="--method precision"):
         surveyed.cluster("e", method="average")
 

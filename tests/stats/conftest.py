@@ -9,10 +9,10 @@ import pytest
 from recdom_db.model.options import MethodOptions
 from recdom_db.model.profiles import Errors, Profiles
 from recdom_db.model.summary import Covariance
-from recdom_db.stats.anova import Plots, fit_trials
-from recdom_db.stats.methods import find_groups, settled
-from recdom_db.stats.panel import Panel
-from recdom_db.stats.profiles import Frame, term_profiles
+from recdom_db.stats.cluster.methods import find_groups, settled
+from recdom_db.stats.series.panel import Panel
+from recdom_db.stats.trial.anova import Plots, fit_trials
+from recdom_db.stats.trial.profiles import Frame, term_profiles
 
 
 @pytest.fixture

@@ -14,10 +14,10 @@ from recdom_db.model.options import MethodOptions
 from recdom_db.report.figures.canvas import canvas, distinct, legend, points
 from recdom_db.report.palette import FAINT, INK, Style
 from recdom_db.services.groups import Season
-from recdom_db.stats.distances import distances
-from recdom_db.stats.methods import find_groups
-from recdom_db.stats.scaling import metric_of, scaled, term_weights
-from recdom_db.stats.trees import leaf_order
+from recdom_db.stats.cluster.methods import find_groups
+from recdom_db.stats.cluster.trees import leaf_order
+from recdom_db.stats.distance.distances import distances
+from recdom_db.stats.distance.scaling import metric_of, scaled, term_weights
 
 MOST_LEAVES, MOST_LABELLED = 120, 60
 

@@ -15,7 +15,7 @@ from recdom_db.report.results import Results
 from recdom_db.services.clustering import differences_sentence, season_sentence
 from recdom_db.services.groups import Season
 from recdom_db.services.profiling import DESCRIPTIONS
-from recdom_db.stats.methods import settled
+from recdom_db.stats.cluster.methods import settled
 
 MOST_SITES, MOST_WHEN_CUT = 36, 12
 _KEY = (

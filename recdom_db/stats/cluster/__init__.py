@@ -1,0 +1,1 @@
+"""Groups of sites: finding them, testing them and describing them."""

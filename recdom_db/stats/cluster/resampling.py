@@ -1,0 +1,100 @@
+"""How firmly a grouping stands when the data are drawn again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from recdom_db.model.arrays import Array
+from recdom_db.model.grouping import Grouping
+from recdom_db.model.options import MethodOptions
+from recdom_db.model.profiles import Profiles
+from recdom_db.model.progress import steps
+from recdom_db.stats.cluster.agreement import cross_table
+from recdom_db.stats.cluster.methods import find_groups
+from recdom_db.stats.distance.additive import levelled
+
+SAME_DOMAIN = 0.75
+"""A domain has come back if some group shares this part of the two's sites (Jaccard; Hennig 2007)."""
+MOST_IN_PAIRS = 2000
+
+
+@dataclass(frozen=True)
+class Support:
+    redrawn: str
+    domains: Array
+    """The share of resamples in which each domain came back."""
+    cohesion: Array
+    """The mean share of each domain's pairs that stayed together."""
+    rows: Array
+    together: Array
+    """For those rows, the share of resamples in which each pair was in one group."""
+
+
+def resample(profiles: Profiles, grouping: Grouping, options: MethodOptions, times: int) -> Support:
+    """Redraws each trial's error about its estimates or, where there is no EMS, the terms with replacement.
+
+    The estimates already carry one error, so the redrawn ones carry two, and the support errs on the low side.
+    """
+    rng = np.random.default_rng(options.seed)
+    by_error = profiles.has_error.mean() >= 0.5
+    draw = _with_new_errors(profiles, rng) if by_error else _with_new_terms(profiles, rng)
+    original, domains = grouping.partition(), len(grouping.names)
+    groups = max(domains, 1) if options.method == "precision" else int(original.max()) + 1
+    options = replace(
+        options, k=None if options.method == "recurrent" else groups, weight=options.weight if by_error else ()
+    )
+    rows, sizes = profiles.sample(MOST_IN_PAIRS, options.seed), np.bincount(original)[:domains, None]
+    back, pairs, together = np.zeros(domains), np.zeros(domains), np.zeros((len(rows), len(rows)), np.int32)
+    for _ in steps(range(times), "Resampling"):
+        labels = find_groups(draw(), options).partition()
+        table = cross_table(np.minimum(original, domains), labels)[:domains]
+        back += (table / (sizes + np.bincount(labels) - table)).max(axis=1) >= SAME_DOMAIN
+        pairs += (table * (table - 1)).sum(axis=1)
+        together += labels[rows, None] == labels[rows]
+    cohesion = pairs / (sizes * (sizes - 1))[:, 0] / times
+    return Support("the trials' errors" if by_error else "the terms", back / times, cohesion, rows, together / times)
+
+
+def _with_new_errors(profiles: Profiles, rng: np.random.Generator) -> Callable[[], Profiles]:
+    assert profiles.errors
+    errors = profiles.errors
+    scale = np.sqrt(np.where(profiles.has_error, errors.scale, np.nanmedian(errors.scale)))[:, None]
+    roots = []
+    for shape in np.unique(errors.shape):
+        sizes, axes = np.linalg.eigh(sum(stratum.matrix() for stratum in errors.shapes[shape]))
+        roots.append((np.flatnonzero(errors.shape == shape), (axes * np.sqrt(np.maximum(sizes, 0))).T))
+    never_negative = not profiles.relative and not (profiles.values < 0).any()
+
+    def draw() -> Profiles:
+        noise = rng.standard_normal(profiles.values.shape)
+        for rows, root in roots:
+            noise[rows] = noise[rows] @ root
+        noise *= scale * profiles.present
+        if profiles.relative:
+            noise -= (noise.sum(axis=1) / profiles.present.sum(axis=1))[:, None]
+        values = profiles.values + noise
+        return replace(profiles, values=np.maximum(values, 0) if never_negative else values)
+
+    return draw
+
+
+def _with_new_terms(profiles: Profiles, rng: np.random.Generator) -> Callable[[], Profiles]:
+    terms, plain = len(profiles.terms), replace(profiles, errors=None)
+    variable = np.arange(terms) if profiles.variable is None else profiles.variable
+    columns = [np.flatnonzero(variable == number) for number in np.unique(variable)]
+
+    def draw() -> Profiles:
+        chosen = [columns[index] for index in rng.integers(len(columns), size=len(columns))]
+        drawn = plain.keep_terms(np.concatenate(chosen))
+        if profiles.variable is not None:
+            drawn = replace(drawn, variable=np.repeat(np.arange(len(chosen)), [len(each) for each in chosen]))
+        return _recentred(drawn) if profiles.relative else drawn
+
+    return draw
+
+
+def _recentred(profiles: Profiles) -> Profiles:
+    means = np.nansum(profiles.values, axis=1) / np.maximum(profiles.present.sum(axis=1), 1)
+    centred = replace(profiles, values=profiles.values - means[:, None])
+    return replace(centred, values=levelled(centred))

@@ -1,0 +1,1 @@
+"""Distances between profiles, and maps made from them."""

@@ -1,0 +1,1 @@
+"""Several seasons together: what repeats, what to expect and what pays."""

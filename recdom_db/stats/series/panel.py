@@ -1,0 +1,135 @@
+"""Every season's profiles as one long table, on one scale."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from recdom_db.model.arrays import Array
+from recdom_db.model.labels import natural_order
+from recdom_db.model.profiles import Profiles
+from recdom_db.stats.distance.additive import mean_of_present, two_way
+from recdom_db.stats.trial.least_squares import generalised_inverse
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The seasons' trials in one run of rows. `row`, `term` and the other long arrays have an entry for each value."""
+
+    seasons: tuple[Profiles, ...]
+    terms: tuple[str, ...]
+
+    @classmethod
+    def of(cls, seasons: Sequence[Profiles]) -> "Panel":
+        terms = dict.fromkeys(term for season in seasons for term in season.terms)
+        return cls(tuple(seasons), tuple(natural_order(terms) if seasons[0].relative else terms))
+
+    def without(self, held_out: Sequence[int]) -> "Panel":
+        return replace(self, seasons=tuple(each for index, each in enumerate(self.seasons) if index not in held_out))
+
+    @property
+    def relative(self) -> bool:
+        return self.seasons[0].relative
+
+    @cached_property
+    def _position(self) -> dict[str, int]:
+        return {term: index for index, term in enumerate(self.terms)}
+
+    def columns_of(self, profiles: Profiles) -> Array:
+        """Where these profiles' terms are among all; −1 for one that the panel lacks."""
+        return np.array([self._position.get(term, -1) for term in profiles.terms])
+
+    @cached_property
+    def columns(self) -> list[Array]:
+        return [self.columns_of(season) for season in self.seasons]
+
+    @cached_property
+    def season_of_row(self) -> Array:
+        return np.repeat(np.arange(len(self.seasons)), [len(season) for season in self.seasons])
+
+    @cached_property
+    def units(self) -> Array:
+        return np.concatenate([season.units for season in self.seasons])
+
+    @cached_property
+    def sites(self) -> Array:
+        return np.concatenate([season.sites for season in self.seasons])
+
+    @cached_property
+    def row(self) -> Array:
+        return np.repeat(
+            np.arange(len(self.units)), np.concatenate([season.present.sum(axis=1) for season in self.seasons])
+        )
+
+    @cached_property
+    def term(self) -> Array:
+        return np.concatenate(
+            [own[np.nonzero(each.present)[1]] for each, own in zip(self.seasons, self.columns, strict=True)]
+        )
+
+    @cached_property
+    def season_means(self) -> tuple[Array, Array]:
+        """Seasons × terms, and the number of trials behind each."""
+        means, counts = (
+            np.full((len(self.seasons), len(self.terms)), np.nan),
+            np.zeros((len(self.seasons), len(self.terms))),
+        )
+        for index, (season, columns) in enumerate(zip(self.seasons, self.columns, strict=True)):
+            means[index, columns], counts[index, columns] = mean_of_present(season.values), season.present.sum(axis=0)
+        return means, counts
+
+    @cached_property
+    def value(self) -> Array:
+        """Responses are measured from each season's own treatments, so seasons are aligned on those that they share."""
+        offsets = two_way(*self.season_means)[0] if self.relative else np.zeros(len(self.seasons))
+        return np.concatenate(
+            [each.values[each.present] - offset for each, offset in zip(self.seasons, offsets, strict=True)]
+        )
+
+    @cached_property
+    def season_df(self) -> int:
+        """Of season × treatment."""
+        sown = self.season_means[1] > 0
+        return max(int(sown.sum() - sown.any(axis=0).sum()) - self.relative * (len(sown) - 1), 0)
+
+    @cached_property
+    def alignment(self) -> Array:
+        """The variance that aligning the seasons adds to each term, in units of that of one season's mean.
+
+        It is a′C⁻a, with C the information on the seasons' levels, and a the term's shares of the seasons less those
+        of the average term of the latest season, for which advice is given. It is 0 if no treatment ever changes.
+        """
+        sown = (self.season_means[1] > 0) * 1.0
+        shares = sown / np.maximum(sown.sum(axis=0), 1)
+        inverse, _ = generalised_inverse(np.diag(sown.sum(axis=1)) - shares @ sown.T)
+        shares -= shares[:, self.columns[-1]].mean(axis=1, keepdims=True)
+        return np.asarray((shares * (inverse @ shares)).sum(axis=0) * self.relative)
+
+    @cached_property
+    def interaction(self) -> Array:
+        """Each value less its term's mean in that season, scaled for the mean having been taken from few trials."""
+        means, counts = (part[self.season_of_row[self.row], self.term] for part in self.season_means)
+        own = np.concatenate([season.values[season.present] for season in self.seasons])
+        return np.asarray((own - means) * np.sqrt(counts / np.where(counts > 1, counts - 1, np.nan)))
+
+    @cached_property
+    def shows_interaction(self) -> bool:
+        """Some term differs between two trials by more than rounding. Otherwise no variance can be estimated."""
+        means = np.bincount(self.term, self.value) / np.maximum(np.bincount(self.term), 1)
+        return bool(np.abs(self.value - means[self.term]).max() > 1e-9 * np.abs(self.value).max())
+
+    @cached_property
+    def error(self) -> Array:
+        """The error variance of each value, or NaN."""
+        return np.concatenate([season.variances[season.present] for season in self.seasons])
+
+    @cached_property
+    def centring(self) -> float:
+        """By how much taking out each trial's level has shrunk the variances."""
+        return 1 - len(self.units) / len(self.row) if self.relative else 1.0
+
+    def recurring(self) -> float:
+        """The share of trials whose site was sown in another season too."""
+        seasons = np.bincount(np.unique(self.sites * len(self.seasons) + self.season_of_row) // len(self.seasons))
+        return float((seasons[self.sites] > 1).mean())
