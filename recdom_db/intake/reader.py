@@ -93,7 +93,7 @@ def _tables(source: SourceFile, work: Assembly) -> list[Table]:
         titles = [sheet.title for sheet in sheets]
         for name in options.sheet:
             if not matching(name, titles):
-                raise unknown("sheet", name, titles, f"in {source.path.name}")
+                raise unknown("sheet", name, titles, source.path.name)
         sheets = [sheet for sheet in sheets if sheet.title in {matching(name, titles) for name in options.sheet}]
     found = [(sheet, read_table(sheet, options, work.faults, work.notes)) for sheet in sheets]
     described = {table.layout.description for _, table in found if table and table.layout.description}

@@ -3,13 +3,16 @@
 import difflib
 from collections.abc import Iterable, Sequence
 
-from recdom_db.model.wording import listing
+from recdom_db.model.messages import Phrase, either, joined, say
 
 MOST_FAULTS = 20
 
 
 class RecdomError(Exception):
     """A request that cannot be met."""
+
+    def __init__(self, message: Phrase | str) -> None:
+        super().__init__(str(message))
 
 
 class ArchiveError(RecdomError):
@@ -19,24 +22,38 @@ class ArchiveError(RecdomError):
 class InputError(RecdomError):
     """Faults in the user's files, listed together."""
 
-    def __init__(self, faults: str | Sequence[str], total: int = 0, closing: str = "") -> None:
-        self.faults = [faults] if isinstance(faults, str) else list(faults)
-        self.total, self.closing = max(total, len(self.faults)), closing
+    def __init__(self, faults: Phrase | Sequence[Phrase], total: int = 0, closing: Sequence[Phrase] = ()) -> None:
+        self.faults = [faults] if isinstance(faults, Phrase | str) else list(faults)
+        self.total = max(total, len(self.faults))
+        self.closing = closing
         lines = self.faults[:MOST_FAULTS]
         if self.total > len(lines):
-            lines.append(f"... and {self.total - len(lines):,} more.")
-        super().__init__("\n".join([*lines, closing]).strip())
+            lines.append(say("... and {more} more.", more=self.total - len(lines)))
+        if closing:
+            lines.append(joined([closing] if isinstance(closing, str) else closing))
+        super().__init__(joined(lines, "\n"))
 
 
 class TooLittleData(RecdomError):
     """One trial or season cannot be analysed. Callers set it aside by name and go on."""
 
 
-def unknown(kind: str, name: object, known: Iterable[str], where: str = "") -> RecdomError:
-    """The error for a name that does not exist, with the nearest one that does."""
+def no_such(kind: object, name: object, known: Iterable[str], within: object = None) -> Phrase:
+    """That a name does not exist, with the nearest one that does. `kind` is a Thing, or an option's flag."""
     names = [candidate for candidate in known if candidate]
-    opening = f'There is no {kind} "{name}"{where and f" {where}"}.'
     folded = {candidate.casefold(): candidate for candidate in names}
+    if within is None:
+        lacking = say('There is no {kind} "{name}".', kind=kind, name=str(name))
+    else:
+        lacking = say('There is no {kind} "{name}" in {within}.', kind=kind, name=str(name), within=within)
     if close := difflib.get_close_matches(str(name).casefold(), folded, n=1, cutoff=0.8):
-        return RecdomError(f'{opening} Did you mean "{folded[close[0]]}"?')
-    return RecdomError(f"{opening} Choose from {listing(names, 20, 'or')}." if names else f"{opening} There are none.")
+        cure = say('Did you mean "{name}"?', name=folded[close[0]])
+    elif names:
+        cure = say("Choose from {names}.", names=either(names, 20))
+    else:
+        cure = say("There are none.")
+    return joined([lacking, cure])
+
+
+def unknown(kind: object, name: object, known: Iterable[str], within: object = None) -> RecdomError:
+    return RecdomError(no_such(kind, name, known, within))

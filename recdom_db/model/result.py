@@ -64,7 +64,7 @@ class Result:
 
     def table(self, name: str) -> Table:
         if name not in self.tables:
-            raise unknown("table", name, self.tables, "in this result")
+            raise unknown("table", name, self.tables, "this result")
         return self.tables[name]
 
     def __getitem__(self, name: str) -> pd.DataFrame:

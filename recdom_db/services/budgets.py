@@ -74,14 +74,14 @@ def _store(record: Change, experiment: Experiment, options: CostOptions) -> None
     by_unit = {(key, None): text for key, text in pairs(options.unit_cost, "--unit-cost", "FACTOR=AMOUNT").items()}
     for (factor, level), text in (*by_level.items(), *by_unit.items()):
         if factor not in experiment.levels:
-            raise unknown("factor", factor, experiment.levels.columns, f"in {experiment.name}")
+            raise unknown("factor", factor, experiment.levels.columns, experiment.name)
         levels = experiment.levels[factor].dropna()
         if level is None and pd.to_numeric(levels, errors="coerce").isna().any():
             raise RecdomError(
                 f"The levels of {factor} are not numbers, so it has no unit. Use --level-cost {factor}:LEVEL=AMOUNT."
             )
         if level is not None and level not in set(levels):
-            raise unknown("level", level, levels.unique(), f"of {factor}")
+            raise unknown("level", level, levels.unique(), factor)
         record.put(
             "factor_cost", **scope, factor=factor, level=level or "", amount=quantity(text, f"The cost of {factor}")
         )

@@ -76,10 +76,10 @@ def selected_trials(session: Session, experiment: Experiment, selection: Selecti
     )
     for site in selection.site:
         if known.get(site) not in set(trials["site_id"]):
-            raise unknown("site", site, trials["site"].unique(), f"in {listing(selection.season) or experiment.name}")
+            raise unknown("site", site, trials["site"].unique(), listing(selection.season) or experiment.name)
     trials = trials[trials["site_id"].isin([known[site] for site in selection.site]) | (not selection.site)]
     if selection.trial is not None and selection.trial not in set(trials["trial"]):
-        raise unknown("trial", selection.trial, trials["trial"].unique(), "there")
+        raise unknown("trial", selection.trial, trials["trial"].unique())
     return trials if selection.trial is None else trials[trials["trial"] == selection.trial]
 
 
@@ -101,7 +101,7 @@ def _targets(
     treatments = [experiment.treatments["id"].iat[experiment.treatment(name)] for name in selection.treatment]
     trait = experiment.trait(selection.trait) if selection.trait else None
     if selection.trait and trait is None:
-        raise unknown("measured trait", selection.trait, experiment.traits["name"], f"in {experiment.name}")
+        raise unknown("measured trait", selection.trait, experiment.traits["name"], experiment.name)
     if some_plots:
         if len(trials) > 1 and for_one_trial:
             raise RecdomError(
@@ -126,7 +126,7 @@ def _plots(plots: pd.DataFrame, selection: Selection, treatments: list[int]) -> 
     for noun, asked, labels in (("block", selection.block, blocks), ("plot", selection.plot, plot_labels(plots))):
         for label in asked:
             if label not in set(labels):
-                raise unknown(noun, label, labels.dropna().unique(), "in that trial")
+                raise unknown(noun, label, labels.dropna().unique(), "that trial")
         kept &= labels.isin(asked) | (not asked)
     if not kept.any():
         raise RecdomError("No plot matches all of that. `recdom show EXPERIMENT --table plots` lists the plots.")

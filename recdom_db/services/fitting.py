@@ -39,13 +39,13 @@ def find_trait(experiment: Experiment, asked: str | None) -> Trait:
         return Trait(stored["name"], stored["unit"], int(stored["id"]))
     formulas = experiment.definitions.query("kind == 'formula'").set_index("name")["text"]
     if asked not in formulas and not any(sign in asked for sign in "+-*/(×"):
-        raise unknown("trait", asked, [*names, *formulas.index], f"in {experiment.name}")
+        raise unknown("trait", asked, [*names, *formulas.index], experiment.name)
     formula = Expression(formulas.get(asked, asked))
     if not formula.names:
         raise RecdomError(f"The formula {asked} names no trait. Use {listing(names, last='or')}.")
     for name in formula.names:
         if experiment.trait(name) is None:
-            raise unknown("trait", name, names, f"in {experiment.name}")
+            raise unknown("trait", name, names, experiment.name)
     units = {find_trait(experiment, name).unit for name in formula.names}
     # Only a plain sum or difference is sure to keep the unit.
     plain = formula.degree == 1 and set(map(abs, formula.coefficients()[0].values())) == {1}

@@ -154,7 +154,7 @@ def _by_attribute(study: Study[GroupOptions], asked: str) -> Given:
 def saved_groups(study: Study[Any], name: str) -> Given:
     groupings, trials = study.stored.tables["grouping"].set_index("name"), study.experiment.trials
     if name not in groupings.index:
-        raise unknown("saved analysis", name, groupings.index, f"for {study.experiment.name}")
+        raise unknown("saved analysis", name, groupings.index, study.experiment.name)
     saved, members = groupings.loc[name], study.stored.tables["grouping_member"]
     members, settings = members[members["grouping_id"] == saved["id"]], json.loads(saved["settings"])
     by_trial = bool(members["trial_id"].notna().any())

@@ -191,7 +191,7 @@ def define(
     if called is not None:
         with change(session, "definition") as record:
             if remove and called not in set(experiment.definitions["name"]):
-                raise unknown("definition", called, experiment.definitions["name"], f"in {experiment.name}")
+                raise unknown("definition", called, experiment.definitions["name"], experiment.name)
             if remove:
                 record.delete("definition", experiment.definitions[experiment.definitions["name"] == called])
             else:

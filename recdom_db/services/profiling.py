@@ -141,7 +141,7 @@ def _contrasts(study: Study[ProfileOptions]) -> dict[str, Array]:
     found: dict[str, Array] = {}
     for given in asked:
         if given not in sets and not any(sign in given for sign in "=-−"):
-            raise unknown("set of contrasts", given, sets.index, f"in {experiment.name}")
+            raise unknown("set of contrasts", given, sets.index, experiment.name)
         for name, weights in map(read_contrast, sets.get(given, given).splitlines()):
             if name in found:
                 raise RecdomError(f'Two contrasts are named "{name}". Give each its own name.')

@@ -17,7 +17,7 @@ TRIAL_COLUMNS = ["season", "site", "trial"]
 def chosen_trials(experiment: Experiment, seasons: Sequence[str]) -> Array:
     for season in seasons:
         if season not in experiment.seasons:
-            raise unknown("season", season, experiment.seasons, f"in {experiment.name}")
+            raise unknown("season", season, experiment.seasons, experiment.name)
     return np.flatnonzero(experiment.trials["season"].isin(seasons or experiment.seasons))
 
 

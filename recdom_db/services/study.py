@@ -89,7 +89,7 @@ class Study(Generic[Settings]):
     def site_id(self, name: str) -> int:
         """By name or alias, for one of the experiment's sites."""
         if self.stored.site_ids.get(name) not in self.stored.sites.index:
-            raise unknown("site", name, self.stored.sites, f"in {self.experiment.name}")
+            raise unknown("site", name, self.stored.sites, self.experiment.name)
         return self.stored.site_ids[name]
 
     def set_aside(self, trials: Array, why: str) -> None:

@@ -55,7 +55,7 @@ class Experiment:
     def treatment(self, name: str) -> int:
         found = np.flatnonzero((self.treatments["name"] == name) | (self.treatments["id"] == self.aliases.get(name)))
         if not len(found):
-            raise unknown("treatment", name, self.treatments["name"], f"in {self.name}")
+            raise unknown("treatment", name, self.treatments["name"], self.name)
         return int(found[0])
 
     def trait(self, name: str) -> pd.Series | None:
@@ -71,7 +71,7 @@ def find_experiment(session: Session, name: str | None) -> tuple[int, str]:
         raise RecdomError(f"Name the experiment{choices}.")
     name = stored.index[0] if name is None else name
     if name not in stored:
-        raise unknown("experiment", name, stored.index, f"in {session.backend.name}")
+        raise unknown("experiment", name, stored.index, session.backend.name)
     return int(stored[name]), name
 
 

@@ -66,5 +66,5 @@ def term_weights(profiles: Profiles, options: DistanceOptions) -> Array | None:
     owners = [term.partition(" = ")[0] for term in profiles.terms]
     for name in given:
         if name not in owners:
-            raise unknown("term", name, dict.fromkeys(owners), "to weigh")
+            raise unknown("term", name, dict.fromkeys(owners))
     return np.array([quantity(given.get(name, "1"), f"The weight of {name}") for name in owners]) if given else None

@@ -1,0 +1,62 @@
+"""The values that options can take. They are typed by users, and so are never translated."""
+
+from enum import StrEnum
+
+
+class Basis(StrEnum):
+    """What sites are compared on."""
+
+    RESPONSE = "response"
+    MEANS = "means"
+    EFFECTS = "effects"
+    CONTRASTS = "contrasts"
+    ATTRIBUTES = "attributes"
+
+
+class Metric(StrEnum):
+    SQEUCLIDEAN = "sqeuclidean"
+    EUCLIDEAN = "euclidean"
+    MANHATTAN = "manhattan"
+    CANBERRA = "canberra"
+    BRAYCURTIS = "braycurtis"
+    CORRELATION = "correlation"
+    GOWER = "gower"
+    MATCHING = "matching"
+    JACCARD = "jaccard"
+
+
+class Transform(StrEnum):
+    LOG = "log"
+    SQRT = "sqrt"
+    CUBEROOT = "cuberoot"
+
+
+class Standardise(StrEnum):
+    SITE = "site"
+    VARIABLE = "variable"
+    BOTH = "both"
+
+
+class Method(StrEnum):
+    PRECISION = "precision"
+    AVERAGE = "average"
+    COMPLETE = "complete"
+    WITHIN = "within"
+    SINGLE = "single"
+    WEIGHTED = "weighted"
+    CENTROID = "centroid"
+    MEDIAN = "median"
+    WARD = "ward"
+    FLEXIBLE = "flexible"
+    INFORMATION = "information"
+    DIVISIVE = "divisive"
+    ASSOCIATION = "association"
+    INFORMATION_DIVISIVE = "information-divisive"
+    RATIO = "ratio"
+    KMEANS = "kmeans"
+    RECURRENT = "recurrent"
+
+
+class Affinity(StrEnum):
+    FAGER = "fager"
+    GOODALL = "goodall"
