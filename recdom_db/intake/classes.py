@@ -10,6 +10,7 @@ from recdom_db.intake.faults import Faults
 from recdom_db.intake.numbers import State
 from recdom_db.intake.records import Field, Records
 from recdom_db.model.arrays import Array
+from recdom_db.model.messages import Message, Phrase, say
 
 UNUSED = "unused"
 _NOT_STATED = ("", "NA", "N/A", "#N/A", "NaN", "<NA>")
@@ -64,14 +65,7 @@ def attributes(
         rows, values, groups = records.rows[given], values[given], labels.group_ids(keys[given])
         first = labels.first_rows(groups)
 
-        def differs(
-            at: int, rows: Array = rows, values: pd.Categorical = values, earlier: Array = first[groups]
-        ) -> str:
-            place = faults.place(rows[earlier[at]], beside=rows[at])
-            cure = "Give each site one row, with a summary if need be." if records.kind == "sites" else "Correct one."
-            return f'this {owner} has "{values[at]}" here, but "{values[earlier[at]]}" in {place}. {cure}'
-
-        faults.add(rows, values.codes != values.codes[first[groups]], field.header, differs)
+        _check_one_value_each(values, first[groups], rows, field.header, _two_values(owner, records.kind), faults)
         name = f"{field.name} ({field.unit})" if field.unit and field.use != "factor" else field.name
         frames.append(
             pd.DataFrame(
@@ -84,6 +78,30 @@ def attributes(
             )
         )
     return pd.concat(frames[1:] or frames, ignore_index=True)
+
+
+def _two_values(owner: str, kind: str) -> Message:
+    if kind == "sites":
+        return say(
+            'this site has "{value}" here, but "{other}" in {place}. Give each site one row, with a summary if need be.'
+        )
+    return {
+        "site": say('this site has "{value}" here, but "{other}" in {place}. Correct one.'),
+        "trial": say('this trial has "{value}" here, but "{other}" in {place}. Correct one.'),
+        "treatment": say('this treatment has "{value}" here, but "{other}" in {place}. Correct one.'),
+    }[owner]
+
+
+def _check_one_value_each(
+    values: pd.Categorical, earlier: Array, rows: Array, header: str, problem: Message, faults: Faults
+) -> None:
+    """`earlier` is, for each value, the position of its owner's first."""
+
+    def differs(at: int) -> Phrase:
+        place = faults.place(rows[earlier[at]], beside=rows[at])
+        return problem.given(value=values[at], other=values[earlier[at]], place=place)
+
+    faults.add(rows, values.codes != values.codes[earlier], header, differs)
 
 
 def _check_numbers(field: Field, records: Records, faults: Faults) -> None:

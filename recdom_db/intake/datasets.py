@@ -19,9 +19,9 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.dataset import Dataset
 from recdom_db.model.errors import InputError
 from recdom_db.model.labels import folded
+from recdom_db.model.messages import Phrase, listed, say
 from recdom_db.model.options import ImportOptions
 from recdom_db.model.units import split_unit
-from recdom_db.model.wording import listing
 
 _TAKEN_AS = {
     "site": "site attribute",
@@ -38,7 +38,7 @@ class Assembly:
 
     options: ImportOptions
     faults: Faults = field(default_factory=Faults)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Phrase] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
     """How each header was taken."""
 
@@ -104,12 +104,18 @@ def build_dataset(experiment: str | None, records: Records, stored_traits: Colle
 
 
 def _check_labels(records: Records, faults: Faults) -> None:
-    for role in ("site", "season", "treatment", "trait"):
-        if role in records.labels:
-            empty = ~labels.where(records.labels[role], bool)
-            if role in ("site", "treatment") or not (empty.all() or role == "trait"):
-                cure = f"the {role} is empty. Fill it in on every row, or delete the row."
-                faults.add(records.rows, empty, records.headers.get(role, ""), cure)
+    problems = {
+        "site": say("the site is empty. Fill it in on every row, or delete the row."),
+        "season": say("the season is empty. Fill it in on every row, or delete the row."),
+        "treatment": say("the treatment is empty. Fill it in on every row, or delete the row."),
+    }
+    for role, problem in problems.items():
+        if role not in records.labels:
+            continue
+        empty = ~labels.where(records.labels[role], bool)
+        has_no_seasons = role == "season" and empty.all()
+        if not has_no_seasons:
+            faults.add(records.rows, empty, records.headers.get(role, ""), problem)
 
 
 def _check_no_trial_is_torn(records: Records, trial: Array, faults: Faults) -> None:
@@ -127,9 +133,11 @@ def _check_no_trial_is_torn(records: Records, trial: Array, faults: Faults) -> N
         records.rows,
         (trial != trial[usual]) & ~overlapping[whole],
         records.headers["site"],
-        lambda at: (
-            f'"{site[at]}" seems to be part of the trial at "{site[usual[at]]}". '
-            "Spell them alike or, if they are two places, further apart."
+        lambda at: say(
+            '"{site}" seems to be part of the trial at "{usual}". '
+            "Spell them alike or, if they are two places, further apart.",
+            site=site[at],
+            usual=site[usual[at]],
         ),
     )
 
@@ -145,11 +153,13 @@ def _measurements(
     for each in columns:
         measured.add_column(each)
     if measured.words:
-        work.notes.append(f"The values of {listing(measured.words)} are words, and were not stored.")
+        work.notes.append(say("The values of {traits} are words, and were not stored.", traits=listed(measured.words)))
     if not measured.units:
         raise InputError(
-            f"{work.faults.place(records.rows[0]).rpartition(',')[0]} has no column of measurements. "
-            "Name the one that was measured with --trait HEADER."
+            say(
+                "{place} has no column of measurements. Name the one that was measured with --trait HEADER.",
+                place=work.faults.sheet_place(records.rows[0]),
+            )
         )
     return measured
 
@@ -159,10 +169,16 @@ def _observations(records: Records, plot: Array, values: pd.DataFrame, work: Ass
     values = values.assign(plot=plot[at], row=records.rows[at])
     if records.readings and (again := values.duplicated(["plot", "trait"])).any():
         work.notes.append(
-            f"Where a plot has several readings of {listing(values['trait'][again].unique())}, their mean is stored."
+            say(
+                "Where a plot has several readings of {traits}, their mean is stored.",
+                traits=listed(values["trait"][again].unique()),
+            )
         )
         return values.groupby(["plot", "trait"], as_index=False).agg({"value": "mean", "row": "first"})
-    return distinct(values, ["plot", "trait"], ["value"], "this plot", work.faults)
+    problem = say(
+        "this plot is also in {place}, with another value. Delete one, or add a trial column if these are two trials."
+    )
+    return distinct(values, ["plot", "trait"], ["value"], problem, work.faults)
 
 
 def _positive(records: Records, role: str, faults: Faults) -> Array:
@@ -173,7 +189,10 @@ def _positive(records: Records, role: str, faults: Faults) -> Array:
     each.check(records.rows, faults)
     wrong = each.number < 0 if role == "ems" else each.number <= 0
     faults.add(
-        records.rows, wrong, each.header, lambda at: f"{role} cannot be {each.text[at]}. Correct it, or leave it empty."
+        records.rows,
+        wrong,
+        each.header,
+        lambda at: say("{role} cannot be {text}. Correct it, or leave it empty.", role=role, text=each.text[at]),
     )
     return each.number
 
@@ -186,7 +205,11 @@ def _means(records: Records, trial: Array, values: pd.DataFrame, faults: Faults)
         reps=_positive(records, "reps", faults)[at],
         row=records.rows[at],
     )
-    return distinct(means, ["trial", "trait", "treatment"], ["mean", "reps"], "this treatment's mean", faults)
+    problem = say(
+        "this treatment's mean is also in {place}, with another value. "
+        "Delete one, or add a trial column if these are two trials."
+    )
+    return distinct(means, ["trial", "trait", "treatment"], ["mean", "reps"], problem, faults)
 
 
 def _row_traits(records: Records, measured: Measurements) -> pd.Categorical:
@@ -202,17 +225,19 @@ def _row_traits(records: Records, measured: Measurements) -> pd.Categorical:
 def _errors(records: Records, trial: Array, measured: Measurements, faults: Faults) -> pd.DataFrame:
     if len(measured.units) > 1 and "trait" not in records.labels and "mean" not in records.numbers:
         raise InputError(
-            f"{faults.place(records.rows[0])}: there is one EMS for the traits {listing(measured.units)}. "
-            "Say which it belongs to with --column mean=HEADER."
+            say(
+                "{place}: there is one EMS for the traits {traits}. Say which it belongs to with --column mean=HEADER.",
+                place=faults.place(records.rows[0]),
+                traits=listed(measured.units),
+            )
         )
     ems, df = (_positive(records, role, faults) for role in ("ems", "df"))
     given = ~np.isnan(ems)
-    cure = "an EMS needs its degrees of freedom. Fill them in."
     faults.add(
         records.rows,
         given & np.isin(records.numbers["df"].state, (State.BLANK, State.LOST)),
         records.headers["df"],
-        cure,
+        say("an EMS needs its degrees of freedom. Fill them in."),
     )
     reps = _positive(records, "reps", faults) if records.kind == "ems" else np.nan
     errors = pd.DataFrame(
@@ -225,14 +250,19 @@ def _errors(records: Records, trial: Array, measured: Measurements, faults: Faul
             "row": records.rows,
         }
     )
-    return distinct(errors[given], ["trial", "trait"], ["ems", "df"], "this trial's EMS", faults)
+    problem = say(
+        "this trial's EMS is also in {place}, with another value. "
+        "Delete one, or add a trial column if these are two trials."
+    )
+    return distinct(errors[given], ["trial", "trait"], ["ems", "df"], problem, faults)
 
 
 def _effects(
     records: Records, trial: Array, columns: list[Field], measured: Measurements, work: Assembly
 ) -> pd.DataFrame:
     if not columns:
-        raise InputError(f"{work.faults.place(records.rows[0])}: no column holds numbers, so there are no effects.")
+        place = work.faults.place(records.rows[0])
+        raise InputError(say("{place}: no column holds numbers, so there are no effects.", place=place))
     shared = {"trial": trial, "trait": _row_traits(records, measured), "reps": _positive(records, "reps", work.faults)}
     frames = []
     for position, each in enumerate(columns):
@@ -241,7 +271,10 @@ def _effects(
             {**shared, "term": each.name, "position": position, "estimate": each.number, "row": records.rows}
         )
         frames.append(frame[~np.isin(each.state, (State.ABSENT, State.BLANK))])
-    return distinct(pd.concat(frames), ["trial", "trait", "position"], ["estimate"], "this trial", work.faults)
+    problem = say(
+        "this trial is also in {place}, with another value. Delete one, or add a trial column if these are two trials."
+    )
+    return distinct(pd.concat(frames), ["trial", "trait", "position"], ["estimate"], problem, work.faults)
 
 
 def _exclusions(records: Records, trial: Array, plot: Array | None, columns: list[Field]) -> pd.DataFrame:

@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.intake import labels
-from recdom_db.intake.faults import Faults
+from recdom_db.intake.faults import Faults, row_place
 from recdom_db.intake.layouts import KNOWN_HEADERS, PLAIN, ROLES, Layout, key_of, layout_of
 from recdom_db.intake.sheets import Sheet, too_many_fields
 from recdom_db.model.arrays import Array
+from recdom_db.model.codes import Thing
 from recdom_db.model.errors import InputError, RecdomError, unknown
 from recdom_db.model.labels import folded
+from recdom_db.model.messages import Phrase, plural, say
 from recdom_db.model.options import ImportOptions
 from recdom_db.model.units import UNIT
-from recdom_db.model.wording import count
 
 _PREFIXED = re.compile(r"(site|trial|treatment|factor|trait|effect|excluded): ?(.+)", re.IGNORECASE)
 _GPS = re.compile(r"-?[\d.]+ ?; ?-?[\d.]+.*")
@@ -45,6 +46,8 @@ class Table:
     roles: dict[str, Column] = field(default_factory=dict)
     others: list[Column] = field(default_factory=list)
     ignored: list[Column] = field(default_factory=list)
+    is_named_for_site: bool = False
+    """There is no site column, and the name of the sheet or the file stands for it."""
 
     @property
     def columns(self) -> list[Column]:
@@ -71,9 +74,9 @@ def named_roles(options: ImportOptions) -> dict[str, str]:
     for text in options.column:
         role, _, header = (part.strip() for part in text.partition("="))
         if not header:
-            raise RecdomError(f'--column "{text}" is not of the form ROLE=HEADER, such as site=Village.')
+            raise RecdomError(say('--column "{text}" is not of the form ROLE=HEADER, such as site=Village.', text=text))
         if (role := role.lower().replace("-", "_")) not in ROLES:
-            raise unknown("role", role, ROLES)
+            raise unknown(Thing.ROLE, role, ROLES)
         given[header] = role
     return given
 
@@ -90,7 +93,7 @@ def matching(name: str, headers: list[str]) -> str | None:
     return None
 
 
-def read_table(sheet: Sheet, options: ImportOptions, faults: Faults, notes: list[str]) -> Table | None:
+def read_table(sheet: Sheet, options: ImportOptions, faults: Faults, notes: list[Phrase]) -> Table | None:
     """None for a sheet with no header, or nothing below it."""
     known = KNOWN_HEADERS | {key_of(header) for header in named_headers(options)}
     top = sheet.top()
@@ -115,19 +118,32 @@ def read_table(sheet: Sheet, options: ImportOptions, faults: Faults, notes: list
             if position > last and sheet.separator:
                 faults.add(rows, filled, "", too_many_fields(sheet.separator))
                 break
-            notes.append(f"{sheet.place}: column {position + 1} has no header, and was passed over.")
+            notes.append(
+                say(
+                    "{place}: column {number:d} has no header, and was passed over.",
+                    place=sheet.place,
+                    number=position + 1,
+                )
+            )
     columns = [Column(header, cells, header) for header, cells in zip(headers, body, strict=True) if header]
     ignored = {matching(name, headers) for name in options.ignore}
     for header, times in Counter(
         column.header.casefold() for column in columns if column.header not in ignored
     ).items():
         if times > 1:
-            raise InputError(f'{sheet.place}, row {start + 1}: {times} columns are headed "{header}". Rename one.')
+            raise InputError(
+                say(
+                    '{place}: {times} columns are headed "{header}". Rename one.',
+                    place=row_place(sheet.place, start + 1),
+                    times=times,
+                    header=header,
+                )
+            )
     layout = PLAIN if options.kind in _ROLES_OF_KIND else layout_of([key_of(header) for header in headers])
     return _with_roles(Table(sheet, layout, rows), columns, options)
 
 
-def _data_rows(sheet: Sheet, headers: list[str], body: list[pd.Categorical], notes: list[str]) -> Array:
+def _data_rows(sheet: Sheet, headers: list[str], body: list[pd.Categorical], notes: list[Phrase]) -> Array:
     """Not empty rows, repeats of the header, comments, or lines of text below the table."""
     filled = sum((labels.where(cells, bool) for cells in body), np.zeros(len(body[0]), np.int16))
     again = np.all([labels.where(cells, header.__eq__) for header, cells in zip(headers, body, strict=True)], axis=0)
@@ -138,7 +154,15 @@ def _data_rows(sheet: Sheet, headers: list[str], body: list[pd.Categorical], not
     unique = np.bincount(first.codes, minlength=1)[first.codes] == 1
     remark = alone & unique & (below | labels.where(first, lambda text: text.startswith("#")))
     if remark.any():
-        notes.append(f'{sheet.place}: passed over {count(remark.sum(), "line")} of text, such as "{first[remark][0]}".')
+        notes.append(
+            plural(
+                '{place}: passed over {count} line of text, such as "{text}".',
+                '{place}: passed over {count} lines of text, such as "{text}".',
+                remark.sum(),
+                place=sheet.place,
+                text=first[remark][0],
+            )
+        )
     is_data: Array = (filled > 0) & ~again & ~remark
     return is_data
 

@@ -34,7 +34,7 @@ def combined(columns: Sequence[pd.Categorical], join: Callable[..., str]) -> pd.
     return from_codes(ids, [join(*texts) for texts in zip(*(column[first] for column in columns), strict=True)])
 
 
-def joined(columns: Sequence[pd.Categorical]) -> pd.Categorical:
+def stacked(columns: Sequence[pd.Categorical]) -> pd.Categorical:
     """One below another."""
     starts = np.cumsum([0, *(len(column.categories) for column in columns)])
     codes = np.concatenate([column.codes + start for column, start in zip(columns, starts, strict=False)])

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from recdom_db.model.labels import folded
+from recdom_db.model.messages import Message, say
 from recdom_db.model.units import split_unit
 
 ROLES: Mapping[str, str] = {
@@ -34,7 +35,8 @@ ROLES: Mapping[str, str] = {
 
 @dataclass(frozen=True)
 class Layout:
-    name: str
+    note: Message | None = None
+    """Tells the user that the sheet at {place} was taken for this layout."""
     signature: str = ""
     """Headers that together mark a file as this layout."""
     roles: Mapping[str, str] = field(default_factory=dict)
@@ -42,7 +44,8 @@ class Layout:
     ignored: str = ""
     traits: str | None = None
     """If set, the headers that match this pattern are the traits, named by its group, and no other column is kept."""
-    only_rows: tuple[str, str] | None = None
+    level: str = ""
+    """The header that says what each row describes. Only the rows of plots are read."""
     trial_parts: str = ""
     """Headers that together make the trial's label."""
     codes: Mapping[str, str] = field(default_factory=dict)
@@ -62,16 +65,16 @@ class Layout:
 
 LAYOUTS = (
     Layout(
-        "Breedbase download",
+        say("{place} was read as a Breedbase download."),
         signature="studyname germplasmname observationlevel",
         roles={"season": "studyyear", "trial": "studyname", "plot": "plotnumber observationunitname"},
         traits=r"(.+?)\|.+",
-        only_rows=("observationlevel", "plot"),
+        level="observationlevel",
         factors_after="notes",
         cell_suffix=r",\d{4}-\d\d-\d\d.*|,$",
     ),
     Layout(
-        "CIMMYT nursery",
+        say("{place} was read as a CIMMYT nursery."),
         signature="occ locno genname",
         roles={"site": "locdesc locno", "treatment": "genname", "trial": ""},
         trial_parts="trialname occ",
@@ -79,7 +82,7 @@ LAYOUTS = (
         ignored="genno traitno gid",
     ),
     Layout(
-        "Field Book export",
+        say("{place} was read as a Field Book export."),
         signature="trait value timestamp person",
         roles={"site": ROLES["site"].replace(" location ", " "), "plot": "plotid plot plotnumber plotname"},
         ignored="timestamp person location number attachedphoto attachedvideo attachedaudio devicename",
@@ -87,7 +90,7 @@ LAYOUTS = (
     ),
     *(
         Layout(
-            "BMS workbook",
+            say("{place} was read as a BMS workbook."),
             signature=f"{designation} plotno",
             roles={"site": "locationname site triallocation location", "trial": "trialinstance"},
             ignored="entryno entrycode gid obsunitid plotid locationid seedsource fieldmapcolumn fieldmaprange",
@@ -97,7 +100,7 @@ LAYOUTS = (
     ),
     *(
         Layout(
-            "Carob table",
+            say("{place} was read as a Carob table."),
             signature=f"plantingdate yield {mark}",
             roles={
                 "experiment": "datasetid",
@@ -114,7 +117,7 @@ LAYOUTS = (
         for mark in ("trialid", "datasetid", "location treatment", "location variety")
     ),
 )
-PLAIN = Layout("table")
+PLAIN = Layout()
 KNOWN_HEADERS = {key for keys in (*ROLES.values(), *(layout.signature for layout in LAYOUTS)) for key in keys.split()}
 
 

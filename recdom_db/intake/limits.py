@@ -5,32 +5,44 @@ import re
 import zipfile
 from collections.abc import Iterator
 
+from recdom_db.intake.faults import Place
 from recdom_db.model.errors import InputError
+from recdom_db.model.messages import Message, joined, say
 
 MOST_BYTES = 1_000_000_000
 MOST_COLUMNS = 5_000
 MOST_CELLS = 200_000_000
 MOST_WORKBOOK_CELLS = 50_000_000
-_CURE = "Split it into several files, or delete what is not data."
+_CURE = say("Split it into several files, or delete what is not data.")
 
 
-def check_bytes(name: str, size: int, verb: str = "is") -> None:
+def check_bytes(name: str, size: int) -> None:
+    _check_size(size, say("{name} is more than the limit of {megabytes} MB.", name=name))
+
+
+def _check_size(size: int, problem: Message) -> None:
     if size > MOST_BYTES:
-        raise InputError(f"{name} {verb} more than the limit of {MOST_BYTES // 10**6:,} MB. {_CURE}")
+        raise InputError(joined([problem.given(megabytes=MOST_BYTES // 10**6), _CURE]))
 
 
-def check_cells(place: str, rows: int, columns: int, most: int) -> None:
+def check_cells(place: Place, rows: int, columns: int, most: int) -> None:
     if columns > MOST_COLUMNS or rows * columns > most:
-        raise InputError(
-            f"{place} spans {rows:,} rows and {columns:,} columns; "
-            f"the limits are {MOST_COLUMNS:,} columns and {most:,} cells. {_CURE}"
+        problem = say(
+            "{place} spans {rows} rows and {columns} columns; the limits are {most_columns} columns and {most} cells.",
+            place=place,
+            rows=rows,
+            columns=columns,
+            most_columns=MOST_COLUMNS,
+            most=most,
         )
+        raise InputError(joined([problem, _CURE]))
 
 
 def checked_parts(name: str, data: bytes) -> list[str]:
     """The parts of a zipped workbook. One stray cell far from the data would make the reader allocate all between."""
     with zipfile.ZipFile(io.BytesIO(data)) as package:
-        check_bytes(name, sum(part.file_size for part in package.infolist()), "unpacks to")
+        unpacked = sum(part.file_size for part in package.infolist())
+        _check_size(unpacked, say("{name} unpacks to more than the limit of {megabytes} MB.", name=name))
         for part in package.namelist():
             if part == "content.xml" or re.fullmatch(r"xl/worksheets/[^/]+\.xml", part):
                 for rows, columns in (_ods_extents if part == "content.xml" else _xlsx_extents)(package.read(part)):

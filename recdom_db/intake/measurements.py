@@ -10,10 +10,11 @@ from recdom_db.intake.faults import Faults
 from recdom_db.intake.layouts import ROLES
 from recdom_db.intake.numbers import State
 from recdom_db.intake.records import Field, Records
-from recdom_db.intake.shapes import is_yield
 from recdom_db.model.arrays import Array
 from recdom_db.model.labels import folded
+from recdom_db.model.messages import Message, Phrase, say
 from recdom_db.model.options import ImportOptions
+from recdom_db.model.traits import is_yield
 from recdom_db.model.units import conversion, split_unit
 
 _CODES_FOR_LOST = (-9, -99, -999, -9999)
@@ -62,7 +63,7 @@ class Measurements:
             positions.append(at[kept])
             values.append(value[kept])
         return pd.DataFrame(
-            {"at": np.concatenate(positions), "trait": labels.joined(names), "value": np.concatenate(values)}
+            {"at": np.concatenate(positions), "trait": labels.stacked(names), "value": np.concatenate(values)}
         )
 
     def _add(self, name: str, unit: str, field: Field, rows: Array) -> None:
@@ -76,7 +77,12 @@ class Measurements:
             wanted = self.units[name] = self.units.get(name) or given or unit
             factor = conversion(given or unit, wanted)
             if factor is None:
-                problem = f"{name} is in {given or unit} here, but in {wanted} elsewhere. Convert one of them."
+                problem = say(
+                    "{trait} is in {unit} here, but in {other} elsewhere. Convert one of them.",
+                    trait=name,
+                    unit=given or unit,
+                    other=wanted,
+                )
                 self._faults.add(self._records.rows[at], stated == given, "", problem)
             elif factor != 1:
                 values[stated == given] *= factor
@@ -89,17 +95,21 @@ class Measurements:
                 self._records.rows,
                 negative,
                 field.header,
-                lambda at: (
-                    f'"{field.text[at]}" looks like a code for a lost value. If it is, add --missing={field.text[at]}; '
-                    "if it was measured, add --missing=NA."
+                lambda at: say(
+                    '"{text}" looks like a code for a lost value. If it is, add --missing={text}; '
+                    "if it was measured, add --missing=NA.",
+                    text=field.text[at],
                 ),
             )
 
 
 def distinct(
-    frame: pd.DataFrame, keys: Sequence[str], values: Sequence[str], what: str, faults: Faults
+    frame: pd.DataFrame, keys: Sequence[str], values: Sequence[str], problem: Message, faults: Faults
 ) -> pd.DataFrame:
-    """One row for each key. A repeat is dropped if it agrees, and is a fault if it does not."""
+    """One row for each key. A repeat is dropped if it agrees, and is a fault if it does not.
+
+    `problem` is given the {place} of the earlier row.
+    """
     ids = labels.group_ids(
         *(frame[key].array if frame[key].dtype == "category" else frame[key].to_numpy() for key in keys)
     )
@@ -109,12 +119,8 @@ def distinct(
     numbers, rows = frame[list(values)].to_numpy(float), frame["row"].to_numpy()
     differs = ~np.isclose(numbers, numbers[first[ids]], rtol=1e-12, atol=0, equal_nan=True).all(axis=1)
 
-    def describe(at: int) -> str:
-        earlier = faults.place(rows[first[ids[at]]], beside=rows[at])
-        return (
-            f"{what} is also in {earlier}, with another value. "
-            "Delete one, or add a trial column if these are two trials."
-        )
+    def describe(at: int) -> Phrase:
+        return problem.given(place=faults.place(rows[first[ids[at]]], beside=rows[at]))
 
     faults.add(rows, differs, "", describe)
     return frame.iloc[first].reset_index(drop=True)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.model.arrays import Array
+from recdom_db.model.messages import Phrase, say
 
 MISSING = frozenset(
     {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nd", "n.d.", "null", "none", "missing", "lost", "\\n"}
@@ -92,10 +93,11 @@ def _read(text: str) -> tuple[float, float]:
     return point, comma
 
 
-def complaint(text: str, state: int) -> str:
+def complaint(text: str, state: int) -> Phrase:
     if state == State.AMBIGUOUS:
-        return (
-            f'"{text}" could have a decimal mark or a thousands separator. '
-            "Say which the decimal mark is, with --decimal comma or --decimal point."
+        return say(
+            '"{text}" could have a decimal mark or a thousands separator. '
+            "Say which the decimal mark is, with --decimal comma or --decimal point.",
+            text=text,
         )
-    return f'"{text}" is not a number. Correct it, or leave it empty for a lost value.'
+    return say('"{text}" is not a number. Correct it, or leave it empty for a lost value.', text=text)

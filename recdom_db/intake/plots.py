@@ -10,11 +10,11 @@ from recdom_db.intake.faults import Faults, sheet_of
 from recdom_db.intake.records import Field, Records
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import InputError
-from recdom_db.model.wording import count, listing
+from recdom_db.model.messages import Phrase, listed, plural, say
 
 
 def identify_plots(
-    records: Records, trial: Array, unused: Sequence[Field], faults: Faults, notes: list[str]
+    records: Records, trial: Array, unused: Sequence[Field], faults: Faults, notes: list[Phrase]
 ) -> tuple[Array, pd.DataFrame]:
     """Each row's plot, and the plots. A plot is known by its label, else by its replicate, block and treatment.
 
@@ -37,10 +37,12 @@ def identify_plots(
         _note_repeats(records, again & ~labelled, faults, notes)
     first = labels.first_rows(plot)
 
-    def twice(at: int) -> str:
+    def twice(at: int) -> Phrase:
         earlier = faults.place(rows[first[plot[at]]], beside=rows[at])
-        return (
-            f'plot "{label[at]}" of this trial is also in {earlier}. Give each plot its own label, or delete the copy.'
+        return say(
+            'plot "{plot}" of this trial is also in {place}. Give each plot its own label, or delete the copy.',
+            plot=label[at],
+            place=earlier,
         )
 
     clash = (cell != cell[first[plot]]) | (again & labelled & (not records.readings))
@@ -58,12 +60,16 @@ def identify_plots(
 
 
 def _check_blocks_are_filled(records: Records, trial: Array, faults: Faults) -> None:
-    for role in {"rep", "block"} & set(records.labels):
+    problems = {
+        "rep": say("the rep is empty, though other plots of this trial have one. Fill it in."),
+        "block": say("the block is empty, though other plots of this trial have one. Fill it in."),
+    }
+    for role, problem in problems.items():
+        if role not in records.labels:
+            continue
         filled = labels.where(records.labels[role], bool)
         if not filled.all():
-            lacking = labels.varies_within(trial, filled) & ~filled
-            cure = f"the {role} is empty, though other plots of this trial have one. Fill it in."
-            faults.add(records.rows, lacking, records.headers[role], cure)
+            faults.add(records.rows, labels.varies_within(trial, filled) & ~filled, records.headers[role], problem)
 
 
 def _labels(records: Records, trial: Array, part: Array) -> pd.Categorical:
@@ -77,7 +83,7 @@ def _labels(records: Records, trial: Array, part: Array) -> pd.Categorical:
     if not restarts.any():
         return label
     in_full = labels.combined([rep, block, label], lambda *texts: "-".join(filter(None, texts)) if texts[-1] else "")
-    return labels.joined([label, in_full])[np.arange(len(label)) + restarts * len(label)]
+    return labels.stacked([label, in_full])[np.arange(len(label)) + restarts * len(label)]
 
 
 def _stop_if_a_column_tells_them_apart(records: Records, entry: Array, unused: list[Field], faults: Faults) -> None:
@@ -95,22 +101,31 @@ def _stop_if_a_column_tells_them_apart(records: Records, entry: Array, unused: l
         whole = np.median(np.bincount(sets)) >= max(2, 0.75 * treatments)
         if whole and labels.varies_within(entries, text).mean() > 0.9 and split.max() >= 1.5 * entries.max():
             raise InputError(
-                f"{faults.place(records.rows[labels.repeated(entry).argmax()])}: treatments are repeated, and the "
-                f'column "{each.header}" ({listing(text.unique(), 4)}) tells the repeats apart. Is it the trial? Then '
-                f'add --column "trial={each.header}". It could also be the site, the season or the block (name it '
-                f"likewise), or a --factor. If it is none of these, --ignore it."
+                say(
+                    '{place}: treatments are repeated, and the column "{header}" ({values}) tells the repeats apart. '
+                    'Is it the trial? Then add --column "trial={header}". It could also be the site, the season or '
+                    "the block (name it likewise), or a --factor. If it is none of these, --ignore it.",
+                    place=faults.place(records.rows[labels.repeated(entry).argmax()]),
+                    header=each.header,
+                    values=listed(text.unique(), 4),
+                )
             )
 
 
-def _note_repeats(records: Records, again: Array, faults: Faults, notes: list[str]) -> None:
+def _note_repeats(records: Records, again: Array, faults: Faults, notes: list[Phrase]) -> None:
     first = again.argmax()
-    example = f'"{records.label("treatment")[first]}" at {faults.place(records.rows[first])}'
     if {"rep", "block"} & set(records.labels):
-        notes.append(
-            f"{count(again.sum(), 'row')} repeat a treatment in its block, such as {example}. Each is a separate plot."
+        note = plural(
+            '{count} row repeats a treatment in its block, such as "{treatment}" at {place}. Each is a separate plot.',
+            '{count} rows repeat a treatment in its block, such as "{treatment}" at {place}. Each is a separate plot.',
+            again.sum(),
         )
     else:
-        notes.append(
-            f"There is no block column, and {count(again.sum(), 'row')} repeat a treatment, such as {example}. "
-            "Each is a separate plot of a completely randomised trial."
+        note = plural(
+            'There is no block column, and {count} row repeats a treatment, such as "{treatment}" at {place}. '
+            "Each is a separate plot of a completely randomised trial.",
+            'There is no block column, and {count} rows repeat a treatment, such as "{treatment}" at {place}. '
+            "Each is a separate plot of a completely randomised trial.",
+            again.sum(),
         )
+    notes.append(note.given(treatment=records.label("treatment")[first], place=faults.place(records.rows[first])))

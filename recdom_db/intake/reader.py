@@ -11,16 +11,17 @@ from recdom_db.intake import labels
 from recdom_db.intake.datasets import Assembly, build_dataset, trial_ids
 from recdom_db.intake.headers import Table, matching, named_headers, read_table
 from recdom_db.intake.layouts import key_of
-from recdom_db.intake.records import Records, identified, joined, read_records
+from recdom_db.intake.records import Records, concatenated, identified, read_records
 from recdom_db.intake.shapes import shaped
 from recdom_db.intake.sheets import Sheet, SourceFile, read_file, tidied
 from recdom_db.intake.treatments import with_treatments
+from recdom_db.model.codes import Thing
 from recdom_db.model.dataset import Dataset
-from recdom_db.model.errors import InputError, unknown
+from recdom_db.model.errors import InputError, no_such, unknown
 from recdom_db.model.labels import folded
+from recdom_db.model.messages import Phrase, listed, plural, say
 from recdom_db.model.options import ImportOptions
 from recdom_db.model.progress import steps
-from recdom_db.model.wording import listing
 
 _KINDS_IN_ORDER = ("plots", "means", "effects", "ems", "sites")
 
@@ -40,12 +41,12 @@ class Intake:
     files: list[tuple[str, str]]
     """Name and checksum."""
     columns: dict[str, str]
-    notes: list[str]
+    notes: list[Phrase]
 
 
 def read_files(paths: Sequence[Path], options: ImportOptions, known: Known) -> Intake:
     if not paths:
-        raise InputError("Name at least one file.")
+        raise InputError(say("Name at least one file."))
     work, files, offered = Assembly(options), [], []
     by_kind: dict[str, list[Records]] = {kind: [] for kind in _KINDS_IN_ORDER}
     for path in steps(paths, "Reading"):
@@ -54,7 +55,13 @@ def read_files(paths: Sequence[Path], options: ImportOptions, known: Known) -> I
             continue
         files.append((path.name, source.sha256))
         if source.encoding not in ("", "ascii", "utf_8"):
-            work.notes.append(f"{path.name} was read as {source.encoding}. If its names look wrong, use --encoding.")
+            work.notes.append(
+                say(
+                    "{name} was read as {encoding}. If its names look wrong, use --encoding.",
+                    name=path.name,
+                    encoding=source.encoding,
+                )
+            )
         tables = _tables(source, work)
         offered += [column.header for table in tables for column in table.columns]
         if path is paths[-1]:
@@ -67,7 +74,7 @@ def read_files(paths: Sequence[Path], options: ImportOptions, known: Known) -> I
         build_dataset(name, records, known.traits.get(name or "", set()), work)
         for parts in by_kind.values()
         if parts
-        for name, records in _experiments(identified(joined(parts)), known, work)
+        for name, records in _experiments(identified(concatenated(parts)), known, work)
     ]
     work.faults.stop_if_any()
     return Intake(datasets, files, work.columns, work.notes)
@@ -80,7 +87,7 @@ def read_groups(path: Path) -> pd.DataFrame:
     by_key = {key_of(column.header): column for column in table.others}
     domain = next((by_key[key] for key in ("domain", "group", "cluster", "zone") if key in by_key), None)
     if domain is None or "site" not in table.roles:
-        raise InputError(f'{path.name} needs the columns "site" and "domain", and can have "season".')
+        raise InputError(say('{name} needs the columns "site" and "domain", and can have "season".', name=path.name))
     work.faults.stop_if_any()
     roles = {"site": "site", "year": "season", "season": "season", "trial": "trial"}
     found = {roles[role]: np.asarray(table.roles[role].cells) for role in roles if role in table.roles}
@@ -93,7 +100,7 @@ def _tables(source: SourceFile, work: Assembly) -> list[Table]:
         titles = [sheet.title for sheet in sheets]
         for name in options.sheet:
             if not matching(name, titles):
-                raise unknown("sheet", name, titles, source.path.name)
+                raise unknown(Thing.SHEET, name, titles, source.path.name)
         sheets = [sheet for sheet in sheets if sheet.title in {matching(name, titles) for name in options.sheet}]
     found = [(sheet, read_table(sheet, options, work.faults, work.notes)) for sheet in sheets]
     described = {table.layout.description for _, table in found if table and table.layout.description}
@@ -104,7 +111,15 @@ def _tables(source: SourceFile, work: Assembly) -> list[Table]:
         raise InputError(_no_table(sheets[0]))
     used = [table.sheet.title for table in tables] + [each.title for each in sheets if folded(each.title) in described]
     if passed := [f'"{sheet.title}"' for sheet in sheets if sheet.title not in used and sheet.columns]:
-        work.notes.append(f"{source.path.name}: no trial data was found on the sheet {listing(passed)}.")
+        work.notes.append(
+            plural(
+                "{name}: no trial data was found on the sheet {titles}.",
+                "{name}: no trial data was found on the sheets {titles}.",
+                len(passed),
+                name=source.path.name,
+                titles=listed(passed),
+            )
+        )
     return tables
 
 
@@ -118,15 +133,18 @@ def _holds_data(table: Table) -> bool:
     )
 
 
-def _no_table(sheet: Sheet) -> str:
+def _no_table(sheet: Sheet) -> Phrase:
     first = next((row for row in sheet.top() if sum(map(bool, row)) > 1), None)
     if first is None:
-        return (
-            f"{sheet.place} holds no table. It needs a header row, and columns divided by commas, semicolons or tabs."
+        return say(
+            "{place} holds no table. It needs a header row, and columns divided by commas, semicolons or tabs.",
+            place=sheet.place,
         )
-    return (
-        f"{sheet.place} has no rows of data below a header that names a site or a treatment. It starts with "
-        f"{listing(filter(None, first))}. If those are headers, give their roles, as in --column site=HEADER."
+    return say(
+        "{place} has no rows of data below a header that names a site or a treatment. It starts with {cells}. "
+        "If those are headers, give their roles, as in --column site=HEADER.",
+        place=sheet.place,
+        cells=listed(filter(None, first)),
     )
 
 
@@ -134,8 +152,12 @@ def _shaped_tables(tables: list[Table], source: SourceFile, work: Assembly) -> l
     with_sites = [table for table in tables if "site" in table.roles and "treatment" in table.roles]
     if with_sites and (without := [table for table in tables if "site" not in table.roles]):
         raise InputError(
-            f'{without[0].sheet.place} has no site column, though the sheet "{with_sites[0].sheet.title}" has. '
-            "Add one, or name the sheets to be read with --sheet."
+            say(
+                '{place} has no site column, though the sheet "{title}" has. '
+                "Add one, or name the sheets to be read with --sheet.",
+                place=without[0].sheet.place,
+                title=with_sites[0].sheet.title,
+            )
         )
     return [shaped(table, work.options, source.sheets, work.notes) for table in tables]
 
@@ -143,12 +165,12 @@ def _shaped_tables(tables: list[Table], source: SourceFile, work: Assembly) -> l
 def _check_named_headers(offered: list[str], options: ImportOptions) -> None:
     for name in named_headers(options):
         if not matching(name, offered):
-            raise InputError(str(unknown("column", name, dict.fromkeys(offered))))
+            raise InputError(no_such(Thing.COLUMN, name, dict.fromkeys(offered)))
 
 
 def _note_columns(table: Table, work: Assembly) -> None:
-    if table.layout.signature:
-        work.notes.append(f"{table.sheet.place} was read as a {table.layout.name}.")
+    if table.layout.note:
+        work.notes.append(table.layout.note.given(place=table.sheet.place))
     work.columns |= {column.header: role.replace("_", " ") for role, column in table.roles.items()}
     identifying = table.keyed(f"{table.layout.trial_parts} {' '.join(table.layout.codes.values())}")
     for column in table.ignored:
@@ -161,8 +183,10 @@ def _with_experiment(records: Records, table: Table, options: ImportOptions, sev
         own = found.pop("experiment", None)
         if own is not None and len(own.unique()) > 1:  # Two experiments at one site stay two trials.
             found["trial"] = labels.combined([own, records.label("trial")], lambda *parts: " ".join(parts).strip())
-    elif "experiment" not in found and several_files and records.headers["site"] == "(its name)":
-        raise InputError("These files are one for each site. Say what experiment they make, with --experiment NAME.")
+    elif "experiment" not in found and several_files and table.is_named_for_site:
+        raise InputError(
+            say("These files are one for each site. Say what experiment they make, with --experiment NAME.")
+        )
     name = tidied(options.experiment if options.experiment is not None else table.sheet.file.stem)
     found.setdefault("experiment", labels.constant(name, len(records.rows)))
     return replace(records, labels=found)
@@ -174,8 +198,9 @@ def _experiments(records: Records, known: Known, work: Assembly) -> Iterator[tup
         yield work.options.experiment and tidied(work.options.experiment), records
         return
     experiment = records.labels["experiment"]
-    cure = "the experiment has no name. Fill it in, or give --experiment NAME."
-    work.faults.add(records.rows, experiment == "" if "" in experiment.categories else np.zeros(0, bool), "", cure)
+    if "" in experiment.categories:
+        problem = say("the experiment has no name. Fill it in, or give --experiment NAME.")
+        work.faults.add(records.rows, experiment == "", "", problem)
     names = sorted(experiment.unique())
     for name in names:
         own = records if len(names) == 1 else records.take(np.flatnonzero(experiment == name))

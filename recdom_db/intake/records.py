@@ -11,11 +11,12 @@ from recdom_db.intake import labels
 from recdom_db.intake.faults import Faults
 from recdom_db.intake.headers import Column, Table
 from recdom_db.intake.numbers import MISSING, Readings, State, complaint
-from recdom_db.intake.shapes import is_yield
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import InputError
 from recdom_db.model.labels import folded
+from recdom_db.model.messages import say
 from recdom_db.model.options import ImportOptions
+from recdom_db.model.traits import is_yield
 from recdom_db.model.units import UNIT, conversion, split_unit
 
 LONGEST_LABEL = 500
@@ -92,7 +93,9 @@ def read_records(kind: str, table: Table, options: ImportOptions, faults: Faults
     for role, header in headers.items():
         if role in found:
             overlong = labels.where(found[role], lambda text: len(text) > LONGEST_LABEL)
-            faults.add(table.rows, overlong, header, f"a label can have {LONGEST_LABEL} letters. Shorten it.")
+            faults.add(
+                table.rows, overlong, header, say("a label can have {most} letters. Shorten it.", most=LONGEST_LABEL)
+            )
     others = _by_name(fields[len(numeric) :], kind)
     numbers = dict(zip(numeric, fields, strict=False))
     return Records(kind, table.rows, found, numbers, others, headers, readings=table.layout.readings)
@@ -154,7 +157,7 @@ def _by_name(fields: list[Field], kind: str) -> dict[str, Field]:
     return named
 
 
-def joined(parts: Sequence[Records]) -> Records:
+def concatenated(parts: Sequence[Records]) -> Records:
     """Sheets of one kind, one below another."""
     if len(parts) == 1:
         return parts[0]
@@ -162,13 +165,13 @@ def joined(parts: Sequence[Records]) -> Records:
 
     def merged(groups: list[Mapping[str, Field]]) -> dict[str, Field]:
         names = dict.fromkeys(name for group in groups for name in group)
-        return {name: _joined_field([group.get(name) for group in groups], sizes) for name in names}
+        return {name: _concatenated_field([group.get(name) for group in groups], sizes) for name in names}
 
     roles = dict.fromkeys(role for part in parts for role in part.labels)
     return Records(
         parts[0].kind,
         np.concatenate([part.rows for part in parts]),
-        {role: labels.joined([part.label(role) for part in parts]) for role in roles},
+        {role: labels.stacked([part.label(role) for part in parts]) for role in roles},
         merged([part.numbers for part in parts]),
         merged([part.fields for part in parts]),
         {role: header for part in reversed(parts) for role, header in part.headers.items()},
@@ -176,18 +179,24 @@ def joined(parts: Sequence[Records]) -> Records:
     )
 
 
-def _joined_field(parts: list[Field | None], sizes: list[int]) -> Field:
+def _concatenated_field(parts: list[Field | None], sizes: list[int]) -> Field:
     present = [part for part in parts if part]
     first = next((part for part in present if part.unit), present[0])
     texts, numbers, states = [], [], []
     for part, size in zip(parts, sizes, strict=True):
         factor = conversion(part.unit, first.unit) if part else 1.0
         if part and factor is None:
-            raise InputError(f'The columns "{first.header}" and "{part.header}" are in units that cannot be converted.')
+            raise InputError(
+                say(
+                    'The columns "{first}" and "{second}" are in units that cannot be converted.',
+                    first=first.header,
+                    second=part.header,
+                )
+            )
         texts.append(part.text if part else labels.constant("", size))
         numbers.append(part.number * (factor or 1.0) if part else np.full(size, np.nan))
         states.append(part.state if part else np.full(size, State.ABSENT, np.int8))
-    return replace(first, text=labels.joined(texts), number=np.concatenate(numbers), state=np.concatenate(states))
+    return replace(first, text=labels.stacked(texts), number=np.concatenate(numbers), state=np.concatenate(states))
 
 
 def identified(records: Records) -> Records:

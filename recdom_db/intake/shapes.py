@@ -14,8 +14,9 @@ from recdom_db.intake.numbers import Readings, State
 from recdom_db.intake.sheets import Sheet
 from recdom_db.model.errors import InputError
 from recdom_db.model.labels import folded, season_year
+from recdom_db.model.messages import Phrase, listed, plural, say
 from recdom_db.model.options import ImportOptions
-from recdom_db.model.wording import count, listing
+from recdom_db.model.traits import is_yield
 
 _BLOCK_HEADER = re.compile(r"(?:rep|replicate|r|block|blk|bloque|b)\d+|i{1,3}|iv|vi?")
 _SUMMARIES = {"mean", "means", "average", "total", "totals", "grandtotal", "grandmean", "subtotal", "sum"}
@@ -23,20 +24,10 @@ _STATISTICS = {"lsd", "lsd5", "cv", "sed", "sem", "se"}
 _UNNAMED_SHEET = re.compile(r"(sheet|hoja|feuil|planilha|tabelle|data|plots|observations?)\d*")
 
 
-def is_yield(name: str) -> bool:
-    return any(word in name.casefold() for word in ("yield", "yld", "rendimiento", "rendement"))
-
-
-def shaped(table: Table, options: ImportOptions, workbook: Sequence[Sheet], notes: list[str]) -> tuple[str, Table]:
+def shaped(table: Table, options: ImportOptions, workbook: Sequence[Sheet], notes: list[Phrase]) -> tuple[str, Table]:
     """The table's kind, and the table in long form."""
-    if table.layout.only_rows:
-        key, wanted = table.layout.only_rows
-        kept = labels.where(table.keyed(key)[0].cells, lambda text: text.casefold() == wanted)
-        if not kept.any():
-            raise InputError(f"{table.sheet.place} has no rows at the {wanted} level. Download the {wanted}s.")
-        if not kept.all():
-            notes.append(f"{table.sheet.place}: passed over {count((~kept).sum(), 'row')} not at the {wanted} level.")
-        table = table.take(np.flatnonzero(kept))
+    if table.layout.level:
+        table = _only_plots(table, notes)
     table = _without_summaries(table, notes)
     _add_conditions(table, workbook)
     table = _unstacked(table, options)
@@ -49,6 +40,23 @@ def shaped(table: Table, options: ImportOptions, workbook: Sequence[Sheet], note
     _require(table, kind)
     _name_site_and_season(table, kind, options, workbook)
     return kind, table
+
+
+def _only_plots(table: Table, notes: list[Phrase]) -> Table:
+    place = table.sheet.place
+    is_plot = labels.where(table.keyed(table.layout.level)[0].cells, lambda text: text.casefold() == "plot")
+    if not is_plot.any():
+        raise InputError(say("{place} has no rows at the plot level. Download the plots.", place=place))
+    if not is_plot.all():
+        notes.append(
+            plural(
+                "{place}: passed over {count} row not at the plot level.",
+                "{place}: passed over {count} rows not at the plot level.",
+                (~is_plot).sum(),
+                place=place,
+            )
+        )
+    return table.take(np.flatnonzero(is_plot))
 
 
 def _measured(table: Table) -> bool:
@@ -69,9 +77,13 @@ def _kind(table: Table) -> str:
         if "site" in roles and (uses == {"site"} or folded(table.sheet.title) in ("sites", "locations")):
             return "sites"
         raise InputError(
-            f"{table.sheet.place} has no treatment column among {listing(column.header for column in table.columns)}. "
-            "Name it with --column treatment=HEADER or --factor HEADER. If the columns are site attributes, add "
-            "--kind sites; if effects, --kind effects; if treatments, --kind means or --kind plots."
+            say(
+                "{place} has no treatment column among {headers}. "
+                "Name it with --column treatment=HEADER or --factor HEADER. If the columns are site attributes, add "
+                "--kind sites; if effects, --kind effects; if treatments, --kind means or --kind plots.",
+                place=table.sheet.place,
+                headers=listed(column.header for column in table.columns),
+            )
         )
     if {"rep", "block", "plot"} & set(roles):
         return "plots"
@@ -90,12 +102,16 @@ def _require(table: Table, kind: str) -> None:
     for role in needed:
         if role not in table.roles:
             raise InputError(
-                f"{table.sheet.place} has no {role} column among {listing(column.header for column in table.columns)}. "
-                f"Add one, or name it with --column {role}=HEADER."
+                say(
+                    "{place} has no {role} column among {headers}. Add one, or name it with --column {role}=HEADER.",
+                    place=table.sheet.place,
+                    role=role,
+                    headers=listed(column.header for column in table.columns),
+                )
             )
 
 
-def _without_summaries(table: Table, notes: list[str]) -> Table:
+def _without_summaries(table: Table, notes: list[Phrase]) -> Table:
     """A row of totals has such a word as one label, and lacks another."""
     keys = [
         table.roles[role].cells
@@ -111,7 +127,14 @@ def _without_summaries(table: Table, notes: list[str]) -> Table:
         named &= np.any([~labels.where(cells, bool) for cells in keys], axis=0)
     if not named.any():
         return table
-    notes.append(f"{table.sheet.place}: passed over {count(named.sum(), 'row')} of totals or other summaries.")
+    notes.append(
+        plural(
+            "{place}: passed over {count} row of totals or other summaries.",
+            "{place}: passed over {count} rows of totals or other summaries.",
+            named.sum(),
+            place=table.sheet.place,
+        )
+    )
     return table.take(np.flatnonzero(~named))
 
 
@@ -178,7 +201,7 @@ def _melted(table: Table, across: list[Column], role: str, value: str) -> Table:
     )
     long = narrow.take(np.tile(np.arange(size), len(across)))
     long.roles[role] = Column("(the headers)", labels.from_codes(np.arange(len(across)).repeat(size), headers), role)
-    long.roles[value] = Column(listing(headers, 3), labels.joined([column.cells for column in across]), value)
+    long.roles[value] = Column(str(listed(headers, 3)), labels.stacked([column.cells for column in across]), value)
     return _with_error_rows(long) if role == "site" else long
 
 
@@ -202,9 +225,16 @@ def _name_site_and_season(table: Table, kind: str, options: ImportOptions, workb
     title = "" if _UNNAMED_SHEET.fullmatch(folded(sheet.title)) else sheet.title
     if "site" not in roles:
         _label_all(table, "site", options.site or title or sheet.file.stem, "--site" if options.site else "its name")
+        table.is_named_for_site = not options.site
         title = title if options.site else ""
     elif options.site:
-        raise InputError(f'{sheet.place} has its own site column, "{roles["site"].header}". Leave out --site.')
+        raise InputError(
+            say(
+                '{place} has its own site column, "{header}". Leave out --site.',
+                place=sheet.place,
+                header=roles["site"].header,
+            )
+        )
     for role in {"site", "treatment", "plot"} & set(roles):
         if all(re.fullmatch(r"\d+\.0|", text) for text in roles[role].cells.unique()):
             roles[role] = replace(roles[role], cells=labels.recoded(roles[role].cells, _without_point_zero))
@@ -226,8 +256,12 @@ def _name_site_and_season(table: Table, kind: str, options: ImportOptions, workb
             _label_all(table, "season", options.season or from_title, "--season" if options.season else "its name")
     elif options.season and set(roles["season"].cells.unique()) != {options.season}:
         raise InputError(
-            f'{sheet.place} has its own seasons, in "{roles["season"].header}". '
-            "Leave out --season, or pass over that column with --ignore."
+            say(
+                '{place} has its own seasons, in "{header}". '
+                "Leave out --season, or pass over that column with --ignore.",
+                place=sheet.place,
+                header=roles["season"].header,
+            )
         )
     if parts := table.keyed(table.layout.trial_parts):
         cells = labels.combined([part.cells for part in parts], lambda *texts: " ".join(texts).strip())

@@ -17,8 +17,10 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.intake import labels, limits
+from recdom_db.intake.faults import Place, located, row_place
 from recdom_db.intake.layouts import KNOWN_HEADERS, key_of
 from recdom_db.model.errors import InputError
+from recdom_db.model.messages import Phrase, either, say
 
 TOP_ROWS = 60
 SEPARATORS = "\t;,| "
@@ -38,8 +40,8 @@ class Sheet:
     separator: str = ""
 
     @property
-    def place(self) -> str:
-        return f'{self.file.name}, sheet "{self.title}"' if self.title else self.file.name
+    def place(self) -> Place:
+        return sheet_place(self.file.name, self.title) if self.title else self.file.name
 
     def top(self, rows: int = TOP_ROWS) -> list[list[str]]:
         return [list(row) for row in zip(*(column[:rows] for column in self.columns), strict=True)]
@@ -53,6 +55,10 @@ class SourceFile:
     encoding: str = ""
 
 
+def sheet_place(file: str, title: str) -> Phrase:
+    return say('{file}, sheet "{title}"', file=file, title=title)
+
+
 def read_file(path: Path, encoding: str | None = None) -> SourceFile:
     """The content decides how a file is read, since text is often named .xls."""
     try:
@@ -60,7 +66,9 @@ def read_file(path: Path, encoding: str | None = None) -> SourceFile:
         with path.open("rb") as file:
             data = file.read(limits.MOST_BYTES + 1)  # A pipe has no size to go by.
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+        raise InputError(
+            say("{path} cannot be read: {reason}. Check the path.", path=path, reason=error.strerror)
+        ) from None
     limits.check_bytes(path.name, len(data))
     checksum = hashlib.sha256(data).hexdigest()
     if data.startswith(_WORKBOOK_SIGNATURES):
@@ -85,8 +93,12 @@ def _decoded(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
     best = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if best is None or "\0" in str(best):
         raise InputError(
-            f"{path.name} is not a workbook, nor text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
-            "Save it as CSV UTF-8, or name its encoding with --encoding."
+            say(
+                "{name} is not a workbook, nor text in {encodings}. "
+                "Save it as CSV UTF-8, or name its encoding with --encoding.",
+                name=path.name,
+                encodings=encoding or either(["UTF-8", "UTF-16", "Windows-1252"]),
+            )
         )
     return str(best), best.encoding
 
@@ -98,10 +110,12 @@ def _text_sheet(path: Path, text: str) -> Sheet:
         separator = _separator(top)
         width = max(map(len, csv.reader(top, delimiter=separator, skipinitialspace=separator != "\t")), default=0)
     except csv.Error:
-        raise InputError(f"{path.name} has a cell of enormous length. Look for a quote that is never closed.") from None
+        raise InputError(
+            say("{name} has a cell of enormous length. Look for a quote that is never closed.", name=path.name)
+        ) from None
     limits.check_cells(path.name, text.count("\n") + 1, width, limits.MOST_CELLS)
     if not text.strip():
-        raise InputError(f"{path.name} is empty.")
+        raise InputError(say("{name} is empty.", name=path.name))
     try:
         # Spare columns catch the rows with too many fields, which would otherwise shift silently.
         grid = pd.read_csv(
@@ -115,19 +129,30 @@ def _text_sheet(path: Path, text: str) -> Sheet:
             skipinitialspace=True,
         )
     except pd.errors.ParserError as error:
-        if found := re.search(r"in line (\d+), saw (\d+)", str(error)):
-            raise InputError(f"{path.name}, row {found[1]}: {too_many_fields(separator)}") from None
-        start = re.search(r"starting at row (\d+)", str(error))
-        where = f", row {int(start[1]) + 1}" if start else ""
-        raise InputError(f'{path.name}{where}: a quote (") is opened and never closed. Close or remove it.') from None
+        raise InputError(_parser_fault(path.name, str(error), separator)) from None
     columns = [labels.from_codes(*pd.factorize(grid.pop(position).to_numpy())) for position in range(width + 1)]
     _check_quotes(path, columns, separator)
     return Sheet(path, "", [labels.recoded(column, tidied) for column in columns], separator)
 
 
-def too_many_fields(separator: str) -> str:
-    cause = "a decimal comma or a comma in a name" if separator == "," else "a stray separator"
-    return f"there are more fields than the header has. Look for {cause}; correct it, or put the value in quotes."
+def _parser_fault(name: str, error: str, separator: str) -> Phrase:
+    """pandas gives the cause and the row only in its error's text."""
+    if found := re.search(r"in line (\d+), saw \d+", error):
+        return located(row_place(name, int(found[1])), too_many_fields(separator))
+    start = re.search(r"starting at row (\d+)", error)
+    place = row_place(name, int(start[1]) + 1) if start else name
+    return say('{place}: a quote (") is opened and never closed. Close or remove it.', place=place)
+
+
+def too_many_fields(separator: str) -> Phrase:
+    if separator == ",":
+        return say(
+            "there are more fields than the header has. Look for a decimal comma or a comma in a name; "
+            "correct it, or put the value in quotes."
+        )
+    return say(
+        "there are more fields than the header has. Look for a stray separator; correct it, or put the value in quotes."
+    )
 
 
 def _check_quotes(path: Path, columns: list[pd.Categorical], separator: str) -> None:
@@ -136,8 +161,8 @@ def _check_quotes(path: Path, columns: list[pd.Categorical], separator: str) -> 
     for column in columns:
         swallowed = labels.where(column, lambda cell: "\n" in cell and cell.count(separator) >= fields)
         if separator != " " and swallowed.any():
-            row = swallowed.argmax() + 1
-            raise InputError(f'{path.name}, row {row}: a quote (") runs on over the next rows. Close or remove it.')
+            place = row_place(path.name, int(swallowed.argmax()) + 1)
+            raise InputError(say('{place}: a quote (") runs on over the next rows. Close or remove it.', place=place))
 
 
 def _separator(top: list[str]) -> str:
@@ -173,7 +198,11 @@ def _workbook_sheets(path: Path, data: bytes) -> list[Sheet]:
         ]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
-            f"{path.name} cannot be read as a workbook ({error}). Save it again as xlsx, with no password."
+            say(
+                "{name} cannot be read as a workbook ({reason}). Save it again as xlsx, with no password.",
+                name=path.name,
+                reason=str(error),
+            )
         ) from None
 
 
@@ -181,7 +210,7 @@ def _workbook_sheet(path: Path, sheet: Any, merged: bool) -> Sheet:
     if sheet.end is None:
         return Sheet(path, sheet.name, [])
     limits.check_cells(
-        f'{path.name}, sheet "{sheet.name}"', sheet.end[0] + 1, sheet.end[1] + 1, limits.MOST_WORKBOOK_CELLS
+        sheet_place(path.name, sheet.name), sheet.end[0] + 1, sheet.end[1] + 1, limits.MOST_WORKBOOK_CELLS
     )
     grid = np.array(sheet.to_python(skip_empty_area=False), dtype=object)
     for (top, left), (bottom, _) in (merged and sheet.merged_cell_ranges) or ():

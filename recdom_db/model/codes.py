@@ -27,6 +27,7 @@ class Thing(Code):
     MEASURED_TRAIT = word("measured trait")
     OPTION = word("option")
     PLOT = word("plot")
+    ROLE = word("role")
     SAVED = word("saved analysis")
     SEASON = word("season")
     SHEET = word("sheet")

@@ -6,11 +6,17 @@ from typing import Any
 
 import pandas as pd
 
+from recdom_db.model.messages import Phrase, say
+
 PLOT_LABELS = ["rep", "block", "whole_plot", "label"]
 
 
 def no_rows(*columns: str) -> Any:
     return field(default_factory=lambda: pd.DataFrame(columns=list(columns)))
+
+
+def _bare_row(row: int) -> Phrase:
+    return say("row {row:d}", row=row)
 
 
 @dataclass(frozen=True)
@@ -39,4 +45,4 @@ class Dataset:
     site_codes: Mapping[str, str] = field(default_factory=dict)
     treatment_codes: Mapping[str, str] = field(default_factory=dict)
     """Another system's id for a label. Where there is one, it decides identity."""
-    place: Callable[[int], str] = str
+    place: Callable[[int], Phrase] = _bare_row

@@ -48,7 +48,7 @@ def import_files(database: Database, paths: Sequence[Path], options: ImportOptio
                 if options.dry_run:
                     session.discard()
     except InputError as error:
-        raise InputError(error.faults, error.total, f"{error.closing} Nothing was imported.".strip()) from None
+        raise InputError(error.faults, error.total, f"{error.closing or ''} Nothing was imported.".strip()) from None
     return result
 
 
@@ -112,7 +112,7 @@ def _store(session: Session, intake: Intake, options: ImportOptions) -> Result:
             "findings": Table("Suspect data", stacked(found, ["experiment", *FINDING_COLUMNS]), Shown.IN_FILES),
         },
         sentences,
-        [*dict.fromkeys(intake.notes), *work.notes],
+        [*dict.fromkeys(map(str, intake.notes)), *work.notes],
         options.settings(),
     )
 

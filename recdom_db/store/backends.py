@@ -14,10 +14,22 @@ from sqlalchemy.exc import ArgumentError
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import ArchiveError
+from recdom_db.model.messages import Phrase, say
 
 WAIT_SECONDS = 600
 _ROWS_PER_INSERT = 500
 _WRITERS_LOCK = int.from_bytes(b"recdom")
+
+_REFUSED = say("{archive} refused the request: {reason}. Nothing was changed.")
+_SQLITE_PROBLEMS = {
+    "NOTADB": say("{archive} is not a recdom archive. Check --db; to load a data file, use `recdom import FILE`."),
+    "CORRUPT": say("{archive} is damaged. Restore it from a backup."),
+    "READONLY": say("{archive} is read-only. It can be analysed; to change it, work on a copy."),
+    "CANTOPEN": say("{archive} cannot be opened. Check the permissions of the file and its folder."),
+    "FULL": say("{archive} cannot grow, because the disk is full. Nothing was changed. Free some space and try again."),
+    "IOERR": say("{archive} could not be read or written. Nothing was changed. Check the disk and its free space."),
+    "BUSY": say("{archive} has been in use by another program for {minutes} minutes. Try again when it is done."),
+}
 
 
 class SQLite:
@@ -30,11 +42,20 @@ class SQLite:
 
     def engine(self, create: bool) -> Engine:
         if self._file.is_dir():
-            raise ArchiveError(f"{self.name} is a folder. Give --db the path of the archive's file.")
+            raise ArchiveError(
+                say("{archive} is a folder. Give --db the path of the archive's file.", archive=self.name)
+            )
         if not self._file.exists() and not create:
-            raise ArchiveError(f"There is no archive at {self.name}. Check --db, or start one with `recdom import`.")
+            raise ArchiveError(
+                say(
+                    "There is no archive at {archive}. Check --db, or start one with `recdom import`.",
+                    archive=self.name,
+                )
+            )
         if not self._file.parent.is_dir():
-            raise ArchiveError(f"The folder {self._file.parent} does not exist. Create it, or correct --db.")
+            raise ArchiveError(
+                say("The folder {folder} does not exist. Create it, or correct --db.", folder=self._file.parent)
+            )
         # Readers open read-write too: only then can they roll back what a killed writer left.
         uri = f"{self._file.as_uri()}?mode={'rwc' if create else 'rw'}"
         return create_engine(
@@ -75,17 +96,10 @@ class SQLite:
         names = (f"{stem}{f'-{number}' if number else ''}.bak" for number in range(len(taken) + 1))
         self.back_up(self._file.with_name(next(name for name in names if name not in taken)))
 
-    def explain(self, error: Exception) -> str:
+    def explain(self, error: Exception) -> Phrase:
         code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
-        return {
-            "NOTADB": "is not a recdom archive. Check --db; to load a data file, use `recdom import FILE`.",
-            "CORRUPT": "is damaged. Restore it from a backup.",
-            "READONLY": "is read-only. It can be analysed; to change it, work on a copy.",
-            "CANTOPEN": "cannot be opened. Check the permissions of the file and its folder.",
-            "FULL": "cannot grow, because the disk is full. Nothing was changed. Free some space and try again.",
-            "IOERR": "could not be read or written. Nothing was changed. Check the disk and its free space.",
-            "BUSY": f"has been in use by another program for {WAIT_SECONDS // 60} minutes. Try again when it is done.",
-        }.get(code, f"refused the request: {error}. Nothing was changed.")
+        problem = _SQLITE_PROBLEMS.get(code, _REFUSED)
+        return problem.given(archive=self.name, minutes=WAIT_SECONDS // 60, reason=str(error))
 
 
 class PostgreSQL:
@@ -95,7 +109,9 @@ class PostgreSQL:
         try:
             import psycopg
         except ImportError:
-            raise ArchiveError('PostgreSQL needs its driver. Install it with: pip install "psycopg[binary]"') from None
+            raise ArchiveError(
+                say('PostgreSQL needs its driver. Install it with: pip install "psycopg[binary]"')
+            ) from None
         self.driver_error: type[Exception] = psycopg.Error
         self._url = url.set(drivername="postgresql+psycopg")
         # The query can hold a password too, so none of it is shown.
@@ -121,16 +137,18 @@ class PostgreSQL:
                 copy.write_row(row)
 
     def back_up(self, target: Path) -> None:
-        raise ArchiveError("`recdom backup` copies a SQLite file. For PostgreSQL, use `recdom copy FILE` or pg_dump.")
+        raise ArchiveError(
+            say("`recdom backup` copies a SQLite file. For PostgreSQL, use `recdom copy FILE` or pg_dump.")
+        )
 
     def before_upgrade(self, revision: str) -> None:
         """The server's own backups serve; a migration that fails is rolled back whole."""
 
-    def explain(self, error: Exception) -> str:
+    def explain(self, error: Exception) -> Phrase:
         reason = " ".join(str(error).partition("\n")[0].split())
         for secret in (self._url.password, self._url.query.get("password")):
             reason = reason.replace(str(secret), "***") if secret else reason
-        return f"refused the request: {reason}. Nothing was changed."
+        return _REFUSED.given(archive=self.name, reason=reason)
 
 
 Backend = SQLite | PostgreSQL
@@ -142,14 +160,16 @@ def backend_for(location: str | os.PathLike[str]) -> Backend:
     if not scheme:
         return SQLite(Path(text).expanduser())
     if not scheme[1].startswith("postgres"):
-        raise ArchiveError(f"--db takes a file's path or a postgresql:// address, not {scheme[0]}.")
+        raise ArchiveError(say("--db takes a file's path or a postgresql:// address, not {scheme}.", scheme=scheme[0]))
     try:
         url = make_url(text)
     except (ArgumentError, ValueError):
         url = None
     # With a bare @ in it, part of the password would be read, and shown, as the host.
     if url is None or text.count("@") > 1:
-        raise ArchiveError("Write the address as postgresql://user:password@host/database, with %40 for any other @.")
+        raise ArchiveError(
+            say("Write the address as postgresql://user:password@host/database, with %40 for any other @.")
+        )
     return PostgreSQL(url)
 
 
@@ -161,5 +181,5 @@ def explained(backend: Backend) -> Iterator[None]:
     except Exception as error:
         cause = getattr(error, "orig", error)
         if isinstance(cause, backend.driver_error):
-            raise ArchiveError(f"{backend.name} {backend.explain(cause)}") from None
+            raise ArchiveError(backend.explain(cause)) from None
         raise

@@ -8,6 +8,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, text
 
 from recdom_db.model.errors import ArchiveError
+from recdom_db.model.messages import say
 from recdom_db.model.release import VERSION, bundled
 from recdom_db.store import schema
 from recdom_db.store.backends import backend_for, explained
@@ -49,9 +50,16 @@ class Database:
         if VERSION_TABLE in tables:
             return str(connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")))
         if tables:
-            raise ArchiveError(f"{self.backend.name} is another program's database, not a recdom archive. Check --db.")
+            raise ArchiveError(
+                say(
+                    "{archive} is another program's database, not a recdom archive. Check --db.",
+                    archive=self.backend.name,
+                )
+            )
         if not may_be_empty:
-            raise ArchiveError(f"{self.backend.name} is empty. Start the archive with `recdom import`.")
+            raise ArchiveError(
+                say("{archive} is empty. Start the archive with `recdom import`.", archive=self.backend.name)
+            )
         return None
 
     def _migrate(self, connection: Connection) -> None:
@@ -66,12 +74,20 @@ class Database:
         revision = self._revision(connection, may_be_empty=True)
         if revision not in (None, *(each.revision for each in ScriptDirectory.from_config(config).walk_revisions())):
             raise ArchiveError(
-                f"{self.backend.name} was written by a newer release of recdom (format {revision}; "
-                f"release {VERSION} reads up to {schema.REVISION}). Upgrade recdom to open it."
+                say(
+                    "{archive} was written by a newer release of recdom (format {revision}; "
+                    "release {version} reads up to {latest}). Upgrade recdom to open it.",
+                    archive=self.backend.name,
+                    revision=revision,
+                    version=VERSION,
+                    latest=schema.REVISION,
+                )
             )
         if revision and revision != schema.REVISION:
             self.backend.before_upgrade(revision)
         command.upgrade(config, schema.REVISION)
         if self.backend.broken_links(connection):
-            raise ArchiveError(f"{self.backend.name} has rows that point nowhere, so it was left as it was.")
+            raise ArchiveError(
+                say("{archive} has rows that point nowhere, so it was left as it was.", archive=self.backend.name)
+            )
         connection.commit()

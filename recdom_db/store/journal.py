@@ -13,6 +13,7 @@ from sqlalchemy import Table, and_, bindparam, text
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import ArchiveError, RecdomError
+from recdom_db.model.messages import say
 from recdom_db.store import schema
 from recdom_db.store.session import Session, cells
 
@@ -105,7 +106,7 @@ def undo_latest(session: Session) -> tuple[str, str]:
     changes = session.rows("change").sort_values("id")
     standing = changes[changes["undone_at"].isna()]
     if standing.empty:
-        raise RecdomError("There is no change to undo.")
+        raise RecdomError(say("There is no change to undo."))
     latest, connection = standing.iloc[-1], session.connection
     number = int(latest["id"])
     journal = session.rows("change_row", change_id=number).sort_values("seq", ascending=False)
@@ -136,7 +137,9 @@ def undo_latest(session: Session) -> tuple[str, str]:
 def copy_archive(source: Session, target: Session) -> None:
     """Every row, history included, into an archive that has none."""
     if target.next_id("change") > 1:
-        raise ArchiveError(f"{target.backend.name} already holds data. Copy into a new file or an empty database.")
+        raise ArchiveError(
+            say("{archive} already holds data. Copy into a new file or an empty database.", archive=target.backend.name)
+        )
     for table in schema.metadata.sorted_tables:
         for chunk in source.chunks(table.name):
             target.append(table.name, chunk)

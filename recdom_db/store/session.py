@@ -52,7 +52,7 @@ class Session:
         """Adds rows with no record of a change. Only the journal and whole-archive copies call this."""
         target = schema.metadata.tables[table]
         columns = [name for name in frame.columns if frame[name].notna().any()]
-        for start in steps(range(0, len(frame), _CHUNK), f"Storing {table.replace('_', ' ')}s"):
+        for start in steps(range(0, len(frame), _CHUNK), f"Storing {table.replace('_', ' ')} rows"):
             part = frame.iloc[start : start + _CHUNK]
             self.backend.insert(self.connection, table, columns, cells(target, part[columns]))
 
