@@ -9,6 +9,11 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.summary import Covariance
 
 
+def mostly_known(known: Array) -> bool:
+    """At least half of the errors are known, so a typical one can stand in for the rest."""
+    return bool(len(known) and np.mean(known) >= 0.5)
+
+
 @dataclass(frozen=True)
 class Errors:
     """Trial i has covariance `scale[i] * sum(shapes[shape[i]])`, with `df[i, s]` for stratum s. NaN: not known."""
@@ -63,6 +68,11 @@ class Profiles:
     @cached_property
     def has_error(self) -> Array:
         return np.isfinite(self.errors.scale) if self.errors else np.zeros(len(self), bool)
+
+    @property
+    def mostly_measured(self) -> bool:
+        """Enough of the rows have an error for analyses to rest on the errors."""
+        return mostly_known(self.has_error)
 
     @cached_property
     def variances(self) -> Array:

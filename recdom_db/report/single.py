@@ -17,9 +17,9 @@ from recdom_db.services.clustering import components_of
 from recdom_db.services.groups import group_seasons, grouped
 from recdom_db.services.lasting import Series
 from recdom_db.services.profiling import compared_profiles
+from recdom_db.services.settling import settled
 from recdom_db.services.study import Study
 from recdom_db.services.verdict import Verdict
-from recdom_db.stats.cluster.methods import settled
 
 _OF_TREES = {
     "dendrogram": trees.dendrogram,

@@ -5,8 +5,9 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from recdom_db.model.arrays import Array
+from recdom_db.model.codes import Source
 from recdom_db.services.fitting import Fitted
-from recdom_db.stats.trial.anova import ERROR, TREATMENTS, Fit, Term, is_zero_error
+from recdom_db.stats.trial.anova import Fit, Term, is_zero_error
 from recdom_db.stats.trial.profiles import average_sed
 
 NO_DATA, EXCLUDED = "no data", "excluded"
@@ -23,7 +24,7 @@ def anova_rows(fitted: Fitted) -> tuple[pd.DataFrame, pd.DataFrame]:
     terms: list[tuple[Array, ...]] = []
     for fit in fitted.fits:
         design[fit.trials], treatments[fit.trials], columns["mean"][fit.trials] = fit.design, fit.treatments, fit.mean
-        columns["ems"][fit.trials], columns["df"][fit.trials] = fit.mean_square(ERROR)
+        columns["ems"][fit.trials], columns["df"][fit.trials] = fit.mean_square(Source.ERROR)
         for summary in fit.summaries:
             columns["sed"][summary.trials] = average_sed(summary)
         for position, term in enumerate(fit.terms):
@@ -31,7 +32,7 @@ def anova_rows(fitted: Fitted) -> tuple[pd.DataFrame, pd.DataFrame]:
             terms.append(
                 (fit.trials, np.full(len(ms), term.source, object), np.full(len(ms), position), df, term.ss, ms, f, p)
             )
-            if term.source == TREATMENTS:
+            if term.source == Source.TREATMENTS:
                 columns["f"][fit.trials], columns["p"][fit.trials] = f, p
     plots = np.bincount(data.used_plots["trial"], minlength=data.trials)
     columns["df"][np.isnan(columns["df"]) & (plots > 0)] = 0

@@ -16,10 +16,11 @@ from recdom_db.services.domain_tables import by_season
 from recdom_db.services.groups import Season, group_seasons
 from recdom_db.services.profiling import DESCRIPTIONS, chosen_profile, compared_profiles, unit_labels, unit_noun
 from recdom_db.services.saving import Keepsake
+from recdom_db.services.settling import measure_of, recipe_of, settled
 from recdom_db.services.study import Study
 from recdom_db.stats.cluster import trees
 from recdom_db.stats.cluster.agreement import adjusted_rand, moved
-from recdom_db.stats.cluster.methods import find_groups, settled
+from recdom_db.stats.cluster.methods import find_groups
 from recdom_db.stats.cluster.methods.base import condensed
 from recdom_db.stats.cluster.resampling import Support, resample
 from recdom_db.stats.distance.additive import filled
@@ -41,7 +42,9 @@ def cluster(study: Study[ClusterOptions]) -> tuple[Result, Keepsake]:
         raise RecdomError("Only a grouping of sites can be saved. Leave out --save or --transpose.")
     tables = cluster_tables(study, seasons)
     if study.options.resamples:
-        supports = [resample(each.profiles, each.grouping, options, study.options.resamples) for each in seasons]
+        supports = [
+            resample(each.profiles, each.grouping, recipe_of(options), study.options.resamples) for each in seasons
+        ]
         tables |= _support_tables(seasons, supports)
     return study.result(tables, lambda: _sentences(study, seasons, tables)), _keepsake(study, seasons)
 
@@ -76,14 +79,16 @@ def cluster_tables(study: Study[MethodOptions], seasons: list[Season]) -> dict[s
         tables["merges"] = Table(
             "Merges", by_season(seasons, ["step", "height", "first", "second", "size"], _merges), shared.detail(size)
         )
-    evidence = {name for season in seasons for name, rows in season.grouping.evidence.items() if rows}
+    evidence = {
+        name for season in seasons for name in ("alternatives", "votes", "key") if getattr(season.grouping, name)
+    }
     if "alternatives" in evidence:
         tables["alternatives"] = shared.alternatives_table(seasons)
     if "votes" in evidence:
         votes = by_season(
             seasons,
             ["criterion", "groups", "chosen"],
-            lambda each: [list(row.values()) for row in each.grouping.evidence.get("votes", ())],
+            lambda each: [[str(v.criterion), v.groups, v.chosen] for v in each.grouping.votes],
         )
         tables["votes"] = Table("Votes on the number of groups", votes)
     if "key" in evidence:
@@ -92,13 +97,13 @@ def cluster_tables(study: Study[MethodOptions], seasons: list[Season]) -> dict[s
 
 
 def _diagnostics(season: Season, options: MethodOptions) -> Sequence[Any]:
-    profiles, grouping = scaled(season.profiles, options), season.grouping
+    profiles, grouping = scaled(season.profiles, measure_of(options)), season.grouping
     rows = profiles.sample(DIAGNOSTIC_ROWS, options.seed)
-    apart = condensed(profiles.take(rows), options)
+    apart = condensed(profiles.take(rows), measure_of(options))
     between, within = between_within(apart, grouping.partition()[rows])
     tree = grouping.tree
     if tree is not None and len(rows) < len(profiles):
-        tree = find_groups(season.profiles.take(rows), replace(options, k=2)).tree
+        tree = find_groups(season.profiles.take(rows), recipe_of(replace(options, k=2))).tree
     shape = (
         (trees.cophenetic_correlation(tree, apart), trees.chaining(tree))
         if tree is not None and len(tree) == len(rows) - 1
@@ -120,7 +125,7 @@ def _opinions(season: Season, options: MethodOptions) -> Iterable[Sequence[Any]]
     rows = season.profiles.sample(DIAGNOSTIC_ROWS, options.seed)
     profiles, own = season.profiles.take(rows), season.grouping.partition()[rows]
     for method in SECOND_OPINIONS if len(np.unique(own)) > 1 else ():
-        other = find_groups(profiles, replace(options, method=method, k=len(np.unique(own)))).partition()
+        other = find_groups(profiles, recipe_of(replace(options, method=method, k=len(np.unique(own))))).partition()
         differ = profiles.names[moved(own, other)]
         yield method, adjusted_rand(own, other), len(differ), listing(differ, 12)
 
@@ -134,15 +139,15 @@ def _merges(season: Season) -> Iterable[Sequence[Any]]:
 
 def _key(season: Season) -> Iterable[Sequence[Any]]:
     return [
-        (season.grouping.domains[row["row"]], row["sites"], row["rule"])
-        for row in season.grouping.evidence.get("key", ())
+        (season.grouping.domains[row.row], row.sites, "; ".join(f"{q}: {'yes' if a else 'no'}" for q, a in row.answers))
+        for row in season.grouping.key
     ]
 
 
 def components_of(season: Season, options: MethodOptions) -> tuple[Any, Any, Any]:
     """Attributes are standardised first, having no common unit."""
     options = replace(options, metric="sqeuclidean")
-    return principal_components(filled(scaled(season.profiles, options)))
+    return principal_components(filled(scaled(season.profiles, measure_of(options))))
 
 
 def _component_tables(study: Study[MethodOptions], seasons: list[Season], options: MethodOptions) -> dict[str, Table]:
@@ -205,7 +210,7 @@ def _support_tables(seasons: list[Season], supports: list[Support]) -> dict[str,
                 "domain": season.grouping.names,
                 "support": support.domains,
                 "cohesion": support.cohesion,
-                "redrawn": support.redrawn,
+                "redrawn": str(support.redrawn),
             }
         )
         for season, support in zip(seasons, supports, strict=True)
@@ -270,7 +275,7 @@ def differences_sentence(pairs: pd.DataFrame) -> str:
 def _sentences(study: Study[ClusterOptions], seasons: list[Season], tables: dict[str, Table]) -> list[str]:
     noun = unit_noun(study.options)
     basis = f" on {DESCRIPTIONS[chosen_profile(study)]}" * (noun == "site")
-    sentences = [f"{noun.capitalize()}s were grouped{basis}, by the {seasons[0].grouping.origin} method."]
+    sentences = [f"{noun.capitalize()}s were grouped{basis}, by the {seasons[0].grouping.method} method."]
     if len(seasons) <= _SEASONS_TOLD:
         sentences += [season_sentence(season, noun) for season in seasons]
     else:

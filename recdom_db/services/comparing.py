@@ -12,11 +12,11 @@ from recdom_db.model.result import Grid, Result, Shown, Table
 from recdom_db.services.domain_tables import spelled
 from recdom_db.services.groups import Season, group_seasons
 from recdom_db.services.profiling import compared_profiles, unit_labels
+from recdom_db.services.settling import settled
 from recdom_db.services.study import Study
 from recdom_db.services.validating import LEVEL, Tested
 from recdom_db.stats.cluster.agreement import adjusted_rand
-from recdom_db.stats.cluster.methods import settled
-from recdom_db.stats.multiplicity import holm
+from recdom_db.stats.inference import holm
 
 USUAL = ("precision", "average", "complete", "within", "ward", "kmeans")
 

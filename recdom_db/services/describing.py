@@ -13,7 +13,7 @@ from recdom_db.model.wording import amount, listing
 from recdom_db.services.attributes import Encoding
 from recdom_db.services.study import Study
 from recdom_db.stats.cluster.key import Condition, Key, Rule, make_key, separation
-from recdom_db.stats.multiplicity import holm
+from recdom_db.stats.inference import holm
 
 
 @dataclass(frozen=True)

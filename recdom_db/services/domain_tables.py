@@ -36,7 +36,7 @@ def detail(rows: int) -> Shown:
 
 def spelled(labels: Array, names: Array, most: int = MOST_NAMED) -> str:
     """A grouping as --groups takes it, if it is short enough; otherwise the groups' sizes."""
-    partition = Grouping.named(labels, "").partition()
+    partition = Grouping.named(labels).partition()
     if len(names) > most:
         sizes = np.bincount(partition)
         return f"groups of {listing(sizes[sizes > 1], 20)}" + f", and {(sizes == 1).sum()} alone" * (1 in sizes)
@@ -92,7 +92,7 @@ def differences_table(seasons: Sequence[Season], unit: str) -> Table:
                 yield (
                     names[first],
                     names[second],
-                    found.kind or "not clearly",
+                    str(found.kind),
                     season.profiles.terms[found.term],
                     found.difference,
                     found.p,
@@ -128,9 +128,9 @@ def centroid_table(study: Study[Any], seasons: Sequence[Season]) -> Table:
 
 def alternatives_table(seasons: Sequence[Season]) -> Table:
     def rows(season: Season) -> Iterable[Sequence[Any]]:
-        for each in season.grouping.evidence.get("alternatives", ()):
-            grouping = spelled(each["labels"], season.profiles.names[each["rows"]])
-            yield each["groups"], each.get("probability", np.nan), each.get("ratio", np.nan), grouping
+        for each in season.grouping.alternatives:
+            grouping = spelled(each.labels, season.profiles.names[each.rows])
+            yield each.groups, each.probability, each.ratio, grouping
 
     source = by_season(seasons, ["groups", "probability", "ratio", "grouping"], rows)
     return Table("The chosen grouping, and others that are nearly as good", source, Shown.IN_FILES)

@@ -11,19 +11,22 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.errors import InputError, RecdomError, TooLittleData, unknown
+from recdom_db.model.choices import Method
+from recdom_db.model.errors import InputError, RecdomError, unknown
 from recdom_db.model.grouping import UNGROUPED, Grouping
 from recdom_db.model.labels import domain_names, domain_order
 from recdom_db.model.options import GroupOptions, MethodOptions
 from recdom_db.model.profiles import Profiles
 from recdom_db.model.progress import steps
+from recdom_db.model.refusals import TooLittleData
 from recdom_db.model.wording import listing
 from recdom_db.services.attributes import find_attribute, require_attribute
 from recdom_db.services.profiling import attribute_profiles, chosen_profile, natural_profile, season_profiles
 from recdom_db.services.saving import fingerprint
+from recdom_db.services.settling import recipe_of, settled
 from recdom_db.services.study import Study
 from recdom_db.stats.cluster.centroids import Centroids
-from recdom_db.stats.cluster.methods import find_groups, settled
+from recdom_db.stats.cluster.methods import find_groups
 
 MOST_GIVEN = 200
 
@@ -50,8 +53,9 @@ def group_seasons(study: Study[MethodOptions], seasons: list[Profiles]) -> list[
     thin: dict[str, list[str]] = {}
     for profiles in steps(seasons, "Grouping"):
         try:
-            found.append(Season(profiles, find_groups(profiles, options)))
-            study.notes.extend(found[-1].grouping.notes)
+            found.append(Season(profiles, find_groups(profiles, recipe_of(options))))
+            study.notes.extend(caveat.name for caveat in found[-1].grouping.caveats)
+            study.notes.extend(["Separate sets."] * (found[-1].grouping.separate_sets > 1))
         except TooLittleData as why:
             thin.setdefault(str(why), []).append(profiles.season or "the season")
     study.notes.extend(f"No domains were sought in {listing(labels)}, as {why}." for why, labels in thin.items())
@@ -73,7 +77,8 @@ class Given:
         names = domain_order({name for name in own if name is not None})
         labels = pd.Index(names, dtype=object).get_indexer(own)
         return Season(
-            profiles, Grouping(labels, tuple(names), self.origin, found=profiles.season in (self.found_in or ()))
+            profiles,
+            Grouping(labels, tuple(names), Method.PRECISION if profiles.season in (self.found_in or ()) else None),
         )
 
 
@@ -113,7 +118,7 @@ def given_groups(study: Study[GroupOptions]) -> Given | None:
         return _by_attribute(study, options.groups_by)
     if options.groups is None and options.on == "attributes":
         profiles = attribute_profiles(study)
-        domains = dict(zip(profiles.units, find_groups(profiles, settled(options)).domains, strict=True))
+        domains = dict(zip(profiles.units, find_groups(profiles, recipe_of(settled(options))).domains, strict=True))
         return Given(_plain(trials["site_id"].map(domains)), "the groups found from the sites' attributes")
     if options.groups is None:
         return None

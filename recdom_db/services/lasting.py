@@ -16,9 +16,9 @@ from recdom_db.model.profiles import Profiles
 from recdom_db.services.describing import Surroundings
 from recdom_db.services.groups import Grouped, Season, grouped, renamed
 from recdom_db.services.profiling import natural_profile, season_profiles
+from recdom_db.services.settling import recipe_of, settled
 from recdom_db.services.study import Study
 from recdom_db.stats.cluster.agreement import cross_table, matched
-from recdom_db.stats.cluster.methods import settled
 from recdom_db.stats.distance.additive import mean_of_present
 from recdom_db.stats.series.lasting import lasting_domains
 from recdom_db.stats.series.lineages import Event, trace
@@ -123,7 +123,9 @@ class Series:
 
     def _pooled(self, panel: Panel) -> Domains:
         options = self.study.options
-        lasting = lasting_domains(panel, settled(replace(options, on=None) if options.on == "attributes" else options))
+        lasting = lasting_domains(
+            panel, recipe_of(settled(replace(options, on=None) if options.on == "attributes" else options))
+        )
         grouping, probability = lasting.grouping, np.full(len(self.site_names), np.nan)
         if grouping.probabilities is not None and grouping.names:
             probability[lasting.sites] = grouping.probabilities.max(axis=1)

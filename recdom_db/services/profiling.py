@@ -17,7 +17,7 @@ from recdom_db.services.attributes import Encoding
 from recdom_db.services.scope import trial_labels
 from recdom_db.services.study import Study
 from recdom_db.stats.trial.expressions import read_contrast
-from recdom_db.stats.trial.profiles import Frame, contrast_profiles, on_terms, term_profiles
+from recdom_db.stats.trial.profiles import TrialLabels, contrast_profiles, on_terms, term_profiles
 
 DESCRIPTIONS = {
     "response": "their response to the treatments",
@@ -49,7 +49,7 @@ def season_profiles(study: Study[ProfileOptions], on: str, with_local: bool = Fa
     contrasts = _contrasts(study) if on == "contrasts" else {}
     found = []
     for season, summaries in study.seasons.items():
-        frame = Frame(season, experiment.trial_names, sites)
+        frame = TrialLabels(season, experiment.trial_names, sites)
         found.append(_profiles(study, on, summaries, frame, contrasts, with_local))
     fitted, used = (
         np.concatenate([study.trials[:0], *parts])
@@ -95,7 +95,7 @@ def _profiles(
     study: Study[ProfileOptions],
     on: str,
     summaries: list[Summary],
-    frame: Frame,
+    frame: TrialLabels,
     contrasts: dict[str, Array],
     with_local: bool,
 ) -> Profiles:

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.model.arrays import Array
+from recdom_db.model.codes import Source
 from recdom_db.model.wording import amount, command, count, listing
 from recdom_db.services.anova_rows import NO_DATA, anova_rows
 from recdom_db.services.excluding import plot_labels
 from recdom_db.services.fitting import Fitted, Trait
 from recdom_db.services.scope import name_trials
 from recdom_db.services.suspect_labels import Finding, about
-from recdom_db.stats.trial.anova import ERROR, TREATMENTS, is_zero_error
+from recdom_db.stats.trial.anova import is_zero_error
 from recdom_db.stats.trial.screening import Outlier, outliers, scale_ratios, two_scales
 from recdom_db.store.experiment import Experiment, read_attributes
 from recdom_db.store.session import Session
@@ -73,7 +74,7 @@ class Screen:
         zero = np.zeros(len(self.experiment.trials), bool)
         for fit in self.fitted.fits:
             zero[fit.trials] = is_zero_error(
-                fit.mean_square(ERROR)[0], fit.mean_square(TREATMENTS)[0], np.nan_to_num(fit.mean)
+                fit.mean_square(Source.ERROR)[0], fit.mean_square(Source.TREATMENTS)[0], np.nan_to_num(fit.mean)
             )
         return zero
 

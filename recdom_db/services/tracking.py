@@ -197,9 +197,7 @@ def _lineages(series: Series) -> pd.DataFrame:
         for event in events:
             domain = season.grouping.names[event.group] if series.keeps_names else names[event.lineage]
             sources = listing(names[source] for source in event.sources)
-            kind = {"merges": f"takes in {sources}", "splits from": f"splits from {sources}"}.get(
-                event.kind, event.kind
-            )
+            kind = {"merges": f"takes in {sources}", "splits": f"splits from {sources}"}.get(event.kind, event.kind)
             size, related = (
                 int((season.grouping.labels == event.group).sum()),
                 "; ".join(names[source] for source in event.sources),

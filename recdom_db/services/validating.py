@@ -10,20 +10,22 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.errors import RecdomError, TooLittleData
+from recdom_db.model.errors import RecdomError
 from recdom_db.model.options import GroupOptions, MethodOptions
 from recdom_db.model.profiles import Profiles
 from recdom_db.model.progress import steps
+from recdom_db.model.refusals import TooLittleData
 from recdom_db.model.result import Result, Shown, Table, stacked
 from recdom_db.model.wording import called, count
 from recdom_db.services import domain_tables as shared
 from recdom_db.services.groups import Grouped, Season, grouped
 from recdom_db.services.scope import TRIAL_COLUMNS, trial_labels
+from recdom_db.services.settling import recipe_of, settled
 from recdom_db.services.study import Study
 from recdom_db.stats.cluster import validation
 from recdom_db.stats.cluster.agreement import adjusted_rand, moved
 from recdom_db.stats.cluster.centroids import compare
-from recdom_db.stats.cluster.methods import find_groups, settled
+from recdom_db.stats.cluster.methods import find_groups
 from recdom_db.stats.cluster.validation import (
     Differences,
     SiteTests,
@@ -32,7 +34,7 @@ from recdom_db.stats.cluster.validation import (
     spread_within,
     typical_variance,
 )
-from recdom_db.stats.multiplicity import holm
+from recdom_db.stats.inference import holm
 
 LEVEL = 0.05
 _MOST_PAIRED = 12
@@ -177,7 +179,7 @@ def validated(study: Study[GroupOptions], found: Grouped) -> Result:
             "Your groups beside those that the data suggest",
             shared.by_season(seasons, columns, lambda season: _comparison(season, options)),
         )
-    elif any("alternatives" in season.grouping.evidence for season in seasons):
+    elif any(season.grouping.alternatives for season in seasons):
         tables["alternatives"] = shared.alternatives_table(seasons)
     return study.result(tables, lambda: _sentences(study, found, sites, tables["domains"].frame))
 
@@ -311,7 +313,7 @@ def _join_rows(tested: Tested) -> Iterable[Sequence[Any]]:
 
 def _comparison(season: Season, options: MethodOptions) -> Iterable[Sequence[Any]]:
     try:
-        found = find_groups(season.profiles, settled(options))
+        found = find_groups(season.profiles, recipe_of(settled(options)))
     except TooLittleData:
         return
     placed = season.grouping.labels >= 0
@@ -343,7 +345,7 @@ def _sentences(study: Study[GroupOptions], found: Grouped, sites: pd.DataFrame, 
             else "every site fits its domain"
         )
         sentences.append(f"Allowing for the usual spread within a domain, {verdict}.")
-    if any(season.grouping.found and len(season.grouping.names) for season in found.seasons):
+    if any(season.grouping.method and len(season.grouping.names) for season in found.seasons):
         sentences.append(
             "These groups were found on the same data that test them, so they look better than they are. "
             "Only other seasons can confirm them."

@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recdom_db.model.options import MethodOptions
+from recdom_db.model.choices import Method
 from recdom_db.model.profiles import Errors, Profiles
+from recdom_db.model.refusals import Refusal
 from recdom_db.model.summary import Covariance
-from recdom_db.stats.cluster.methods import find_groups, settled
+from recdom_db.stats.cluster.methods import find_groups
+from recdom_db.stats.cluster.recipe import Recipe
 from recdom_db.stats.series.panel import Panel
 from recdom_db.stats.trial.anova import Plots, fit_trials
-from recdom_db.stats.trial.profiles import Frame, term_profiles
+from recdom_db.stats.trial.profiles import TrialLabels, term_profiles
 
 
 @pytest.fixture
@@ -57,7 +59,7 @@ def blocks():
 @pytest.fixture
 def frame():
     """A season in which every trial has a site to itself."""
-    return Frame("", np.arange(20_000), np.arange(20_000))
+    return TrialLabels("", np.arange(20_000), np.arange(20_000))
 
 
 @pytest.fixture
@@ -91,7 +93,19 @@ def profiles():
 
 @pytest.fixture
 def group():
-    return lambda profiles, method, **options: find_groups(profiles, settled(MethodOptions(method=method, **options)))
+    return lambda profiles, method, **rest: find_groups(profiles, Recipe(Method(method), **rest))
+
+
+@pytest.fixture
+def refusal():
+    """The reason and the facts with which a call is refused."""
+
+    def caught(function, *arguments, **keywords):
+        with pytest.raises(Refusal) as raised:
+            function(*arguments, **keywords)
+        return raised.value.why, raised.value.facts
+
+    return caught
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from recdom_db.model.options import MethodOptions
 from recdom_db.report.figures.canvas import canvas, distinct, legend, points
 from recdom_db.report.palette import FAINT, INK, Style
 from recdom_db.services.groups import Season
+from recdom_db.services.settling import measure_of, recipe_of
 from recdom_db.stats.cluster.methods import find_groups
 from recdom_db.stats.cluster.trees import leaf_order
 from recdom_db.stats.distance.distances import distances
@@ -42,11 +43,13 @@ class Tree:
             # Among many sites, average linkage mostly shows the noisy ones joining one by one.
             options = replace(options, method="average" if len(rows) <= MOST_LABELLED else "ward", reallocate=False)
         if merges is None or len(rows) < len(season.profiles):
-            merges, method = find_groups(profiles, replace(options, k=1)).tree, options.method
+            merges, method = find_groups(profiles, recipe_of(replace(options, k=1))).tree, options.method
         assert merges is not None
-        profiles = scaled(profiles, options)
-        metric = metric_of(profiles, options)
-        apart = squareform(distances(profiles, metric, term_weights(profiles, options), options.joint_absences))
+        profiles = scaled(profiles, measure_of(options))
+        metric = metric_of(profiles, measure_of(options))
+        apart = squareform(
+            distances(profiles, metric, term_weights(profiles, measure_of(options)), options.joint_absences)
+        )
         return cls(
             profiles.names,
             season.grouping.domains[rows],

@@ -10,7 +10,7 @@ from recdom_db.model.wording import command
 from recdom_db.report.blocks import Block, Bullets, Heading, Paragraph, listed
 from recdom_db.report.results import Results
 from recdom_db.services.saving import fingerprint
-from recdom_db.stats.cluster.methods import settled
+from recdom_db.services.settling import settled
 
 _TRIALS = (
     "Each trial is analysed by least squares with its own blocks. "

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from recdom_db.model.errors import TooLittleData
 from recdom_db.model.options import MethodOptions
+from recdom_db.model.refusals import TooLittleData
 from recdom_db.model.result import Table
 from recdom_db.model.wording import listing
 from recdom_db.report.blocks import Block, Heading, Picture, listed, omitted, paragraph
@@ -15,7 +15,7 @@ from recdom_db.report.results import Results
 from recdom_db.services.clustering import differences_sentence, season_sentence
 from recdom_db.services.groups import Season
 from recdom_db.services.profiling import DESCRIPTIONS
-from recdom_db.stats.cluster.methods import settled
+from recdom_db.services.settling import settled
 
 MOST_SITES, MOST_WHEN_CUT = 36, 12
 _KEY = (

@@ -12,16 +12,9 @@ def cross_table(first: Array, second: Array) -> Array:
 
 def adjusted_rand(first: Array, second: Array) -> float:
     """1 if the same pairs are together in both, and about 0 for chance (Hubert and Arabie 1985)."""
+    from sklearn.metrics import adjusted_rand_score
 
-    def pairs(labels: Array) -> float:
-        sizes = np.unique(labels, return_counts=True)[1]
-        return float((sizes * (sizes - 1)).sum() / 2)
-
-    if len(first) < 2:
-        return np.nan
-    both, one, other = pairs(first * (second.max() + 1) + second), pairs(first), pairs(second)
-    chance = one * other / (len(first) * (len(first) - 1) / 2)
-    return 1.0 if one + other == 2 * chance else (both - chance) / ((one + other) / 2 - chance)
+    return float(adjusted_rand_score(first, second)) if len(first) > 1 else np.nan
 
 
 def matched(first: Array, second: Array) -> Array:

@@ -1,12 +1,13 @@
 """Describes domains by their sites' attributes, and makes a key that places a farm by them."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import bdtrc, chdtrc, fdtrc
 
 from recdom_db.model.arrays import Array
+from recdom_db.stats.inference import LEVEL
 
 DEPTH = 3
 LEAST_SITES = 8
@@ -52,7 +53,7 @@ class Key:
     def useful(self) -> bool:
         """Better than that guess, by a one-sided binomial test at 5%."""
         right = round(self.accuracy * self.sites)
-        return len(self.rules) > 1 and right > 0 and bool(bdtrc(right - 1, self.sites, self.baseline) < 0.05)
+        return len(self.rules) > 1 and right > 0 and bool(bdtrc(right - 1, self.sites, self.baseline) < LEVEL)
 
     def place(self, values: Array) -> Array:
         """Each row's rule; −1 where it lacks a value that it needs."""
@@ -123,21 +124,34 @@ def _round_between(low: float, high: float) -> float:
     return high
 
 
-def separation(values: Array, domains: Array) -> tuple[float, float]:
-    """The share of an attribute's variation that lies between domains, and its p-value.
+class Separation(NamedTuple):
+    """NaN where the attribute does not vary, or there are too few sites or domains."""
+
+    share: float
+    """Of the attribute's variation, that which lies between domains."""
+    p: float
+
+
+def separation(values: Array, domains: Array) -> Separation:
+    """How well one attribute tells the domains apart.
 
     One column is a measurement, tested by F. Several are a category, tested by χ², with Cramér's V² as the share.
     """
     known = np.isfinite(values).all(axis=1) & (domains >= 0)
-    values, groups = values[known], domains[known, None] == np.unique(domains[known])
-    values, sizes = values[:, np.ptp(values, axis=0) > 0] if known.any() else values[:, :0], groups.sum(axis=0)
-    if not values.shape[1] or not 1 < len(sizes) < len(values):
-        return np.nan, np.nan
-    totals, expected = groups.T @ values, np.outer(sizes, values.mean(axis=0))
+    values = values[known]
+    members = domains[known, None] == np.unique(domains[known])
+    sites, groups = members.shape
+    if not 1 < groups < sites or not np.ptp(values, axis=0).any():
+        return Separation(np.nan, np.nan)
+    values = values[:, np.ptp(values, axis=0) > 0]
+    sizes = members.sum(axis=0)
+    totals = members.T @ values
+    expected = np.outer(sizes, values.mean(axis=0))
     if values.shape[1] > 1:
-        statistic = ((totals - expected) ** 2 / expected).sum()
-        share = statistic / len(values) / (min(totals.shape) - 1)
-        return float(share), float(chdtrc((len(sizes) - 1) * (values.shape[1] - 1), statistic))
-    share = min(((totals - expected)[:, 0] ** 2 / sizes).sum() / (values.var() * len(values)), 1 - 1e-12)
-    df = len(sizes) - 1, len(values) - len(sizes)
-    return float(share), float(fdtrc(*df, share / df[0] / ((1 - share) / df[1])))
+        chi_square = ((totals - expected) ** 2 / expected).sum()
+        share = chi_square / sites / (min(totals.shape) - 1)
+        return Separation(float(share), float(chdtrc((groups - 1) * (values.shape[1] - 1), chi_square)))
+    between_ss = ((totals - expected)[:, 0] ** 2 / sizes).sum()
+    share = min(between_ss / (values.var() * sites), 1 - 1e-12)
+    f = share / (groups - 1) / ((1 - share) / (sites - groups))
+    return Separation(float(share), float(fdtrc(groups - 1, sites - groups, f)))

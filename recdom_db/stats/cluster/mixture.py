@@ -17,7 +17,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import digamma, gammaln
+from scipy.special import digamma, gammaln, softmax
 
 from recdom_db.model.arrays import Array
 
@@ -308,10 +308,8 @@ def _shares(membership: Array) -> tuple[Array, float]:
 
 
 def _normalised(joint: Array) -> tuple[Array, float]:
-    top = joint.max(axis=1, keepdims=True)
-    odds = np.exp(joint - top)
-    totals = odds.sum(axis=1, keepdims=True)
-    return odds / totals, float((top + np.log(totals)).sum())
+    probabilities = softmax(joint, axis=1)
+    return probabilities, float((joint.max(axis=1) - np.log(probabilities.max(axis=1))).sum())
 
 
 def _spread_step(cells: Cells, mixture: Mixture, excess: Array) -> Array:

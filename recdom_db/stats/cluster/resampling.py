@@ -6,22 +6,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recdom_db.model.arrays import Array
+from recdom_db.model.choices import Method
+from recdom_db.model.codes import Redrawn
 from recdom_db.model.grouping import Grouping
-from recdom_db.model.options import MethodOptions
 from recdom_db.model.profiles import Profiles
 from recdom_db.model.progress import steps
 from recdom_db.stats.cluster.agreement import cross_table
 from recdom_db.stats.cluster.methods import find_groups
+from recdom_db.stats.cluster.recipe import Recipe
 from recdom_db.stats.distance.additive import levelled
 
 SAME_DOMAIN = 0.75
 """A domain has come back if some group shares this part of the two's sites (Jaccard; Hennig 2007)."""
 MOST_IN_PAIRS = 2000
+"""The table of pairs grows as the square of the rows, so past this size it covers a seeded sample."""
 
 
 @dataclass(frozen=True)
 class Support:
-    redrawn: str
+    redrawn: Redrawn
     domains: Array
     """The share of resamples in which each domain came back."""
     cohesion: Array
@@ -31,29 +34,42 @@ class Support:
     """For those rows, the share of resamples in which each pair was in one group."""
 
 
-def resample(profiles: Profiles, grouping: Grouping, options: MethodOptions, times: int) -> Support:
+def resample(profiles: Profiles, grouping: Grouping, recipe: Recipe, times: int) -> Support:
     """Redraws each trial's error about its estimates or, where there is no EMS, the terms with replacement.
 
     The estimates already carry one error, so the redrawn ones carry two, and the support errs on the low side.
     """
-    rng = np.random.default_rng(options.seed)
-    by_error = profiles.has_error.mean() >= 0.5
-    draw = _with_new_errors(profiles, rng) if by_error else _with_new_terms(profiles, rng)
-    original, domains = grouping.partition(), len(grouping.names)
-    groups = max(domains, 1) if options.method == "precision" else int(original.max()) + 1
-    options = replace(
-        options, k=None if options.method == "recurrent" else groups, weight=options.weight if by_error else ()
-    )
-    rows, sizes = profiles.sample(MOST_IN_PAIRS, options.seed), np.bincount(original)[:domains, None]
-    back, pairs, together = np.zeros(domains), np.zeros(domains), np.zeros((len(rows), len(rows)), np.int32)
+    rng = np.random.default_rng(recipe.seed)
+    redrawn = Redrawn.ERRORS if profiles.mostly_measured else Redrawn.TERMS
+    draw = _with_new_errors(profiles, rng) if redrawn == Redrawn.ERRORS else _with_new_terms(profiles, rng)
+    recipe = _for_resamples(recipe, grouping, redrawn)
+    original = grouping.partition()
+    domains = len(grouping.names)
+    sizes = np.bincount(original)[:domains]
+    rows = profiles.sample(MOST_IN_PAIRS, recipe.seed)
+    came_back = np.zeros(domains)
+    pairs_kept = np.zeros(domains)
+    together = np.zeros((len(rows), len(rows)), np.int32)
     for _ in steps(range(times), "Resampling"):
-        labels = find_groups(draw(), options).partition()
-        table = cross_table(np.minimum(original, domains), labels)[:domains]
-        back += (table / (sizes + np.bincount(labels) - table)).max(axis=1) >= SAME_DOMAIN
-        pairs += (table * (table - 1)).sum(axis=1)
+        labels = find_groups(draw(), recipe).partition()
+        in_both = cross_table(np.minimum(original, domains), labels)[:domains]
+        jaccard = in_both / (sizes[:, None] + np.bincount(labels) - in_both)
+        came_back += jaccard.max(axis=1) >= SAME_DOMAIN
+        pairs_kept += (in_both * (in_both - 1)).sum(axis=1)
         together += labels[rows, None] == labels[rows]
-    cohesion = pairs / (sizes * (sizes - 1))[:, 0] / times
-    return Support("the trials' errors" if by_error else "the terms", back / times, cohesion, rows, together / times)
+    cohesion = pairs_kept / (sizes * (sizes - 1)) / times
+    return Support(redrawn, came_back / times, cohesion, rows, together / times)
+
+
+def _for_resamples(recipe: Recipe, grouping: Grouping, redrawn: Redrawn) -> Recipe:
+    """Asks for as many groups as were found. Weights go if the terms are redrawn, as their terms may not be drawn."""
+    if redrawn == Redrawn.TERMS:
+        recipe = replace(recipe, measure=replace(recipe.measure, weights={}))
+    if recipe.method == Method.RECURRENT:
+        return replace(recipe, k=None)
+    if recipe.method == Method.PRECISION:  # Its ungrouped rows are no groups of their own.
+        return replace(recipe, k=max(len(grouping.names), 1))
+    return replace(recipe, k=int(grouping.partition().max()) + 1)
 
 
 def _with_new_errors(profiles: Profiles, rng: np.random.Generator) -> Callable[[], Profiles]:

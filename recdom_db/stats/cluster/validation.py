@@ -1,6 +1,7 @@
 """Tests a site against the other sites of a group: Mead's t-values, and p-values that hold their level."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, chdtri, fdtrc, fdtri, ncfdtrinc, stdtrit
@@ -8,6 +9,7 @@ from scipy.special import chdtrc, chdtri, fdtrc, fdtri, ncfdtrinc, stdtrit
 from recdom_db.model.arrays import Array
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.distance.additive import levelled
+from recdom_db.stats.inference import LEVEL
 
 POWER = 0.8
 T_CLASSES = np.array([0.5, 0.3, 0.1, 0.05, 0.05])
@@ -99,7 +101,7 @@ class SiteTests:
         rounded = np.exp(np.round(np.log(self.denominator_df[testable]), 1))
         (df, denominator), which = np.unique([self.df[testable], rounded], axis=1, return_inverse=True)
         shift = np.full(len(self.f), np.nan)
-        shift[testable] = np.sqrt(ncfdtrinc(df, denominator, 1 - POWER, fdtri(df, denominator, 0.95)))[which]
+        shift[testable] = np.sqrt(ncfdtrinc(df, denominator, 1 - POWER, fdtri(df, denominator, 1 - LEVEL)))[which]
         return np.asarray(shift * self.reach)
 
 
@@ -269,26 +271,43 @@ def domain_test(tests: SiteTests, variances: Array) -> float:
     return float(chdtrc(df.sum() / scale, statistic / scale))
 
 
-def spread_within(groups: list[Differences]) -> tuple[list[Array], float, float]:
-    """τ², the variance of true responses among the sites of a domain, pooled over domains by the method of moments.
+class Spread(NamedTuple):
+    """τ², the variance of true responses among the sites of a domain. NaN where there are too few sites."""
 
-    Returns it as estimated without each site in turn, so that a misfit cannot excuse itself; with that estimate's df;
-    and as estimated from all. NaN where there are too few sites.
+    without_each: list[Array]
+    """For each group, as estimated without each of its sites in turn, so that a misfit cannot excuse itself."""
+    df: float
+    """Of those estimates."""
+    variance: float
+    """As estimated from all the sites."""
+
+
+def spread_within(groups: list[Differences]) -> Spread:
+    """τ², pooled over domains by the method of moments.
+
+    Site i differs by d_i from the mean of m others, in q_i dimensions. Its excess over what plot error explains is
+
+        x_i = Σ d_i² − q_i (v_i + v̄ / m),    with expectation q_i τ² / h,    where h = m / (m + 1).
+
+    So τ² = Σ h² x_i / Σ h q_i. Leaving site i out takes h x_i from above the line, and q_i from below it.
     """
-    excesses, dimensions, total, total_df = [], [], 0.0, 0.0
+    own_parts = []
+    total = 0.0
     for group in groups:
         variance = typical_variance(group.profiles)[group.targets]
         others = group.mean_others
-        predicted = _at_other_sites(group.profiles, group.members, group.targets, variance) / max(len(variance) - 1, 1)
-        excess = np.nansum(group.values**2, axis=1) - group.dimensions * (variance + predicted / others)
-        share = others / (others + 1)
-        excesses.append(excess * share)
-        dimensions.append(group.dimensions)
-        total, total_df = total + excess @ share**2, total_df + group.df
-    left_df = [np.where(total_df - own > 0.5, total_df - own, np.nan) for own in dimensions]
-    without = [np.maximum(total - excess, 0) / df for excess, df in zip(excesses, left_df, strict=True)]
-    typical_df = total_df - max((own.max(initial=0) for own in dimensions), default=0)
-    return without, max(typical_df, 1), max(total, 0) / total_df if total_df else np.nan
+        of_others = _at_other_sites(group.profiles, group.members, group.targets, variance) / max(len(variance) - 1, 1)
+        excess = np.nansum(group.values**2, axis=1) - group.dimensions * (variance + of_others / others)
+        h = others / (others + 1)
+        own_parts.append(excess * h)
+        total += excess @ h**2
+    total_df = sum(group.df for group in groups)
+    without_each = []
+    for group, own_part in zip(groups, own_parts, strict=True):
+        left_df = total_df - group.dimensions
+        without_each.append(np.maximum(total - own_part, 0) / np.where(left_df > 0.5, left_df, np.nan))
+    least_df = total_df - max((group.dimensions.max(initial=0) for group in groups), default=0)
+    return Spread(without_each, max(least_df, 1), max(total, 0) / total_df if total_df else np.nan)
 
 
 def t_class_limits(df: float) -> Array:

@@ -1,5 +1,7 @@
 """Principal components of profiles, and principal coordinates of distances."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from recdom_db.model.arrays import Array
@@ -10,11 +12,20 @@ def signed(axes: Array) -> Array:
     return np.where(axes[np.abs(axes).round(12).argmax(axis=0), np.arange(axes.shape[1])] < 0, -1.0, 1.0)
 
 
-def principal_components(centred: Array) -> tuple[Array, Array, Array]:
-    """The rows' scores, the columns' loadings and each component's share of the variance."""
+class PrincipalComponents(NamedTuple):
+    scores: Array
+    """Rows × components."""
+    loadings: Array
+    """Columns × components."""
+    shares: Array
+    """Of the variance."""
+
+
+def principal_components(centred: Array) -> PrincipalComponents:
+    """With the table as U S V′, the scores are U S, the loadings V, and the shares S² / Σ S²."""
     left, sizes, right = np.linalg.svd(centred, full_matrices=False)
     signs = signed(right.T)
-    return left * sizes * signs, right.T * signs, sizes**2 / ((sizes**2).sum() or 1.0)
+    return PrincipalComponents(left * sizes * signs, right.T * signs, sizes**2 / ((sizes**2).sum() or 1.0))
 
 
 def double_centred(squared: Array) -> Array:

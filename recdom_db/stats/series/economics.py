@@ -2,6 +2,7 @@
 Recommendations)."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -65,17 +66,24 @@ def partial_budget(yields: Array, costs: Array, prices: Prices) -> Budget:
     return Budget(order, adjusted, gross, net, dominated, marginal, choice, (float(low), float(high)))
 
 
-def economic_optimum(
-    rates: Array, yields: Array, others: Array, unit_cost: float, prices: Prices
-) -> tuple[float, float]:
-    """The rate, within those tested, whose last unit just earns the minimum return; and its gain over the lowest.
+class Optimum(NamedTuple):
+    rate: float
+    gain: float
+    """In yield, over the lowest rate tested."""
 
-    The response is a quadratic in the rate, with a level for each combination of the `others` factors.
+
+def economic_optimum(rates: Array, yields: Array, others: Array, unit_cost: float, prices: Prices) -> Optimum:
+    """The rate, within those tested, whose last unit just earns the minimum return.
+
+    The response is b x + c x², with x the rate scaled from 0 to 1, and a level for each combination of the `others`
+    factors. If k is the yield that pays for the whole range of rates, (b − k) x + c x² is greatest at an end or, for a
+    curve that bends down, at x = (k − b) / 2c.
     """
     x = (rates - rates.min()) / np.ptp(rates)
-    model = np.column_stack([x, x**2 * (len(np.unique(rates)) > 2), others[:, None] == np.unique(others)])
+    bend = x**2 if len(np.unique(rates)) > 2 else np.zeros(len(x))
+    model = np.column_stack([x, bend, others[:, None] == np.unique(others)])
     linear, square = np.linalg.lstsq(model, yields)[0][:2]
-    slope = linear - unit_cost * np.ptp(rates) * prices.hurdle / prices.worth
-    candidates = np.array([0, 1, np.clip(-slope / (2 * square), 0, 1) if square < 0 else 0])
-    best = candidates[(slope * candidates + square * candidates**2).argmax()]
-    return float(rates.min() + best * np.ptp(rates)), float(linear * best + square * best**2)
+    net_slope = linear - unit_cost * np.ptp(rates) * prices.hurdle / prices.worth
+    candidates = np.array([0, 1, np.clip(-net_slope / (2 * square), 0, 1) if square < 0 else 0])
+    best = candidates[(net_slope * candidates + square * candidates**2).argmax()]
+    return Optimum(rate=float(rates.min() + best * np.ptp(rates)), gain=float(linear * best + square * best**2))

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.profiles import Profiles
+from recdom_db.stats.inference import t_critical
 from recdom_db.stats.series.prediction import Prediction
 
 ONE_AT_A_TIME_UP_TO = 20
@@ -123,8 +123,8 @@ def _pooled(means: list[_Mean]) -> Array:
     values, variances, counts = np.array([(each.value, each.variance, each.count) for each in means]).T
     shares = counts / counts.sum()
     mean = shares @ values
-    margin = stdtrit(counts.sum() - len(means), 0.975) * np.sqrt(shares**2 @ variances)
+    margin = t_critical(counts.sum() - len(means)) * np.sqrt(shares**2 @ variances)
     if len(means) > 1:
         between = shares**2 @ (values - mean) ** 2 * len(means) / (len(means) - 1)
-        margin = max(margin, stdtrit(len(means) - 1, 0.975) * np.sqrt(between))
+        margin = max(margin, t_critical(len(means) - 1) * np.sqrt(between))
     return np.array([mean, mean - margin, mean + margin])

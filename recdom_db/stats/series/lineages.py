@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from recdom_db.model.arrays import Array
+from recdom_db.model.codes import Fate
 from recdom_db.stats.cluster.centroids import Centroids
 
 LEVEL = 0.01
@@ -22,8 +23,7 @@ class Event:
     season: int
     group: int
     lineage: int
-    kind: str
-    """appears, continues, returns, splits from, or merges."""
+    kind: Fate
     sources: tuple[int, ...] = ()
     """The lineages that it split from or took in."""
     p: float = np.nan
@@ -78,7 +78,7 @@ def trace(seasons: Sequence[tuple[Centroids | None, Array]], terms: int) -> list
         for group in range(len(values)):
             if group not in taken:
                 parent = int(misfit[group].argmin()) if np.isfinite(misfit[group]).any() else None
-                kind, sources = ("appears", ()) if parent is None else ("splits from", (parent,))
+                kind, sources = (Fate.APPEARS, ()) if parent is None else (Fate.SPLITS, (parent,))
                 events.append(Event(season, group, len(lineages), kind, sources))
                 lineages.append(_Lineage(values[group], variances[group], season))
                 continue
@@ -94,12 +94,12 @@ def trace(seasons: Sequence[tuple[Centroids | None, Array]], terms: int) -> list
                 season,
                 group,
                 number,
-                "continues" if number in recent else "returns",
+                Fate.CONTINUES if number in recent else Fate.RETURNS,
                 (),
                 p[group, number],
                 int(shared[group, number]),
             )
-            events.append(replace(event, kind="merges", sources=absorbed) if absorbed else event)
+            events.append(replace(event, kind=Fate.MERGES, sources=absorbed) if absorbed else event)
             lineages[number].take_in(values[group], variances[group], centroids.relative, season)
     return events
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from recdom_db.model.arrays import Array
 from recdom_db.stats.series.panel import Panel
@@ -166,5 +167,4 @@ def placement(prediction: Prediction, values: Array, terms: Array, relative: boo
         residuals -= residuals.mean(axis=1, keepdims=True)
     variance = parts.site + parts.residual + parts.season + parts.domain_season + np.nanmean(prediction.variances)
     log_odds = np.log(np.maximum(shares, 1e-300)) - (residuals**2).sum(axis=1) / (2 * variance)
-    odds = np.exp(log_odds - log_odds.max())
-    return np.asarray(odds / odds.sum())
+    return np.asarray(softmax(log_odds))

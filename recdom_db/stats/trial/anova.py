@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from recdom_db.model.arrays import Array
+from recdom_db.model.codes import DesignName, Source
 from recdom_db.model.progress import steps
 from recdom_db.model.summary import Covariance, Summary
 from recdom_db.stats.trial.designs import Design, connected_sets, design_name, levels, read_design
 from recdom_db.stats.trial.least_squares import Absorbed, indicators, within_ss
 from recdom_db.stats.trial.reml import TwoStrata
-
-ERROR, TREATMENTS, WHOLE_PLOT_ERROR = "error", "treatments", "whole-plot error"
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,20 @@ class Plots:
 
 @dataclass(frozen=True)
 class Term:
-    source: str
+    """One line of the analysis of variance."""
+
+    source: Source
     df: Array | int
     ss: Array
-    against: str | None = None
+    against: Source | None = None
     """The source whose mean square tests it."""
+
+
+class MeanSquare(NamedTuple):
+    """By trial; NaN where the source has no df."""
+
+    value: Array
+    df: Array
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,7 @@ class Fit:
     """Trials of one layout, with a row for each in every array."""
 
     trials: Array
-    design: str
+    design: DesignName
     treatments: int
     mean: Array
     terms: list[Term]
@@ -51,11 +60,13 @@ class Fit:
     residuals: Array | None = None
     leverage: Array | None = None
 
-    def mean_square(self, source: str) -> tuple[Array, Array]:
-        """With its df; NaN where there are none."""
-        term = next((term for term in self.terms if term.source == source), Term(source, 0, self.mean))
-        df = np.broadcast_to(np.where(np.greater(term.df, 0), term.df, np.nan), self.mean.shape)
-        return term.ss / df, df
+    def mean_square(self, source: Source | None) -> MeanSquare:
+        """All NaN for a source that these trials lack, and for None, which is what an untested term is `against`."""
+        for term in self.terms:
+            if term.source == source:
+                df = np.broadcast_to(np.where(np.greater(term.df, 0), term.df, np.nan), self.mean.shape)
+                return MeanSquare(term.ss / df, df)
+        return MeanSquare(np.full(self.mean.shape, np.nan), np.full(self.mean.shape, np.nan))
 
 
 def fit_trials(plots: Plots) -> list[Fit]:
@@ -116,8 +127,8 @@ def _fit(plots: Plots, rows: Array, design: Design) -> Fit:
         fit.residuals,
         fit.leverage,
     )
-    ems = result.mean_square(ERROR)[0]
-    usable = np.where(is_zero_error(ems, result.mean_square(TREATMENTS)[0], mean), np.nan, 1.0)
+    ems = result.mean_square(Source.ERROR)[0]
+    usable = np.where(is_zero_error(ems, result.mean_square(Source.TREATMENTS)[0], mean), np.nan, 1.0)
     terms = plots.treatment[rows[:, np.cumsum(fit.replication) - 1]]
     if strata is None:
         # Least-squares means: each treatment as it would be in the average block.
@@ -160,21 +171,25 @@ def _least_squares(design: Design, values: Array) -> tuple[Design, Absorbed, Two
 
 def _terms(design: Design, values: Array, fit: Absorbed, sets: Array) -> list[Term]:
     """Sums of squares in sequence, so that treatments are adjusted for everything above them."""
-    blocks, left = levels(design.blocks), within_ss(design.blocks, values)
-    name = "blocks" if design.units is None or design.split else "replicates"
-    terms = [Term(name, blocks - 1, (values**2).sum(axis=1) - left)]
+    blocks = levels(design.blocks)
+    left = within_ss(design.blocks, values)
+    top = Source.BLOCKS if design.units is None or design.split else Source.REPLICATES
+    terms = [Term(top, blocks - 1, (values**2).sum(axis=1) - left)]
     if design.units is not None:
-        in_units, units_df = within_ss(design.units, values), levels(design.units) - blocks
+        within_units = within_ss(design.units, values)
+        units_df = levels(design.units) - blocks
         if sets.any():
             between = Absorbed(sets[design.treatment], indicators(design.blocks), values)
             sets_df = len(design.treatment) - blocks - between.df
-            confounded = "whole-plot treatments" if design.split else "confounded treatments"
-            terms.append(Term(confounded, sets_df, left - between.ss, WHOLE_PLOT_ERROR))
-            terms.append(Term(WHOLE_PLOT_ERROR, units_df - sets_df, between.ss - in_units))
+            confounded = Source.WHOLE_PLOT_TREATMENTS if design.split else Source.CONFOUNDED_TREATMENTS
+            terms.append(Term(confounded, sets_df, left - between.ss, against=Source.WHOLE_PLOT_ERROR))
+            terms.append(Term(Source.WHOLE_PLOT_ERROR, units_df - sets_df, between.ss - within_units))
         else:
-            terms.append(Term("whole plots" if design.split else "blocks in replicates", units_df, left - in_units))
-        left = in_units
-    terms += [Term(TREATMENTS, len(sets) - levels(sets), left - fit.ss, ERROR), Term(ERROR, fit.df, fit.ss)]
+            units = Source.WHOLE_PLOTS if design.split else Source.BLOCKS_IN_REPLICATES
+            terms.append(Term(units, units_df, left - within_units))
+        left = within_units
+    terms.append(Term(Source.TREATMENTS, len(sets) - levels(sets), left - fit.ss, against=Source.ERROR))
+    terms.append(Term(Source.ERROR, fit.df, fit.ss))
     return [replace(term, ss=np.maximum(term.ss, 0)) for term in terms if term.df]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recdom_db.model.arrays import Array
+from recdom_db.model.codes import DesignName
 
 
 @dataclass(frozen=True)
@@ -40,23 +41,32 @@ def read_design(treatment: Array, rep: Array, block: Array, whole_plot: Array) -
     return Design(treatment, blocks, units)
 
 
-def design_name(design: Design, error_df: int, connected: bool) -> str:
+_NEARLY_COMPLETE = 0.9
+"""Blocks count as complete if the fullest holds this share of the treatments, so that lost plots change no name."""
+
+
+def design_name(design: Design, error_df: int, connected: bool) -> DesignName:
     """`connected`: every two treatments can be compared within the smallest blocks."""
-    treatments, replication = levels(design.treatment), np.bincount(design.treatment)
     if design.units is not None and design.split:
-        return "split plot"
+        return DesignName.SPLIT_PLOT
     if not connected:
-        return "confounded blocks"
+        return DesignName.CONFOUNDED
     if error_df == 0:
-        return "unreplicated"
+        return DesignName.UNREPLICATED
     if design.units is not None:
-        return "lattice"
+        return DesignName.LATTICE
     if not design.blocks.any():
-        return "completely randomised"
-    held = np.bincount(np.unique(design.blocks * treatments + design.treatment) // treatments)
-    if held.max() >= 0.9 * treatments:
-        return "complete blocks"
-    return "augmented" if (replication == 1).mean() > 0.5 else "incomplete blocks"
+        return DesignName.RANDOMISED
+    if _treatments_held(design.blocks, design.treatment).max() >= _NEARLY_COMPLETE * levels(design.treatment):
+        return DesignName.COMPLETE_BLOCKS
+    mostly_single_plots = (np.bincount(design.treatment) == 1).mean() > 0.5
+    return DesignName.AUGMENTED if mostly_single_plots else DesignName.INCOMPLETE_BLOCKS
+
+
+def _treatments_held(blocks: Array, treatment: Array) -> Array:
+    """How many different treatments each block has."""
+    treatments = levels(treatment)
+    return np.bincount(np.unique(blocks * treatments + treatment) // treatments)
 
 
 def levels(codes: Array) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.errors import RecdomError
+from recdom_db.model.refusals import Refusal, Why
 
 LONGEST = 5000
 _OPERATORS: Mapping[type, Any] = {
@@ -33,17 +33,14 @@ class Expression:
     def __init__(self, text: str) -> None:
         self.text = text.strip().replace("×", "*").replace("−", "-")
         if len(self.text) > LONGEST:
-            raise RecdomError(f"A formula or contrast can have at most {LONGEST:,} letters.")
+            raise Refusal(Why.FORMULA_TOO_LONG, most=LONGEST)
         self.names: list[str] = []
         try:
             self._tree = ast.parse(_WORD.sub(_quoted, self.text), mode="eval").body
             self.degree = self._inspect(self._tree)
             """0 for a constant, 1 if it is linear in the names, and 2 otherwise."""
         except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError):
-            raise RecdomError(
-                f"{self.text} cannot be read. Use names, numbers, + - * / and brackets, "
-                'and put quotes round a name that is not a plain word, as in "N 60" - "3".'
-            ) from None
+            raise Refusal(Why.FORMULA_UNREADABLE, text=self.text) from None
 
     def evaluate(self, value_of: Callable[[str], Array]) -> Array:
         """NaN wherever the result is not finite."""
@@ -93,23 +90,17 @@ class Expression:
 
 
 def read_contrast(text: str) -> tuple[str, dict[str, float]]:
-    """ "NAME = T3 - T2" as its name and each treatment's weight. With no name, the text is the name."""
+    """Reads `NAME = T3 - T2` as its name and each treatment's weight. With no name, the text is the name."""
     name, equals, body = text.partition("=")
     if not equals or '"' in name:
         name = body = text
     expression = Expression(body)
     if expression.degree == 0:
-        raise RecdomError(
-            f'The contrast {text} names no treatment. Put quotes round labels that are numbers: "3" - "2".'
-        )
+        raise Refusal(Why.CONTRAST_WITHOUT_TREATMENTS, text=text)
     weights, constant = expression.coefficients()
     if expression.degree > 1 or constant != 0 or not any(weights.values()):
-        raise RecdomError(
-            f"The contrast {text} is not a weighted sum of treatments. Put quotes round labels that are numbers."
-        )
-    if not abs(total := sum(weights.values())) < 1e-9:
-        raise RecdomError(
-            f"The weights in the contrast {text} add up to {total:g}, not 0, so it would measure the site's level. "
-            "Balance it, as in (A + B)/2 - C."
-        )
+        raise Refusal(Why.CONTRAST_NOT_LINEAR, text=text)
+    total = sum(weights.values())
+    if not abs(total) < 1e-9:
+        raise Refusal(Why.CONTRAST_UNBALANCED, text=text, total=total)
     return name.strip(), weights

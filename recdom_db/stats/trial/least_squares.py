@@ -3,7 +3,7 @@
 import numpy as np
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.errors import RecdomError
+from recdom_db.model.refusals import Refusal, Why
 from recdom_db.stats.trial.designs import levels
 
 MOST_BLOCKS = 2000
@@ -11,10 +11,7 @@ MOST_BLOCKS = 2000
 
 def indicators(codes: Array) -> Array:
     if levels(codes) > MOST_BLOCKS:
-        raise RecdomError(
-            f"A trial has {levels(codes):,} blocks, and the limit is {MOST_BLOCKS:,}. "
-            "If the blocks are farms, import that column as the site."
-        )
+        raise Refusal(Why.TOO_MANY_BLOCKS, blocks=levels(codes), most=MOST_BLOCKS)
     return np.eye(levels(codes))[codes]
 
 

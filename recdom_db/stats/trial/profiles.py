@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ _Part = tuple[Summary, Array, tuple[Covariance, ...]]
 
 
 @dataclass(frozen=True)
-class Frame:
+class TrialLabels:
     """The season, and the name and site code of every trial in the experiment."""
 
     season: str
@@ -23,7 +24,7 @@ class Frame:
 
 
 def term_profiles(
-    summaries: Sequence[Summary], terms: Array, names: Sequence[str], frame: Frame, relative: bool
+    summaries: Sequence[Summary], terms: Array, names: Sequence[str], frame: TrialLabels, relative: bool
 ) -> Profiles:
     """The estimates of these terms as they stand. `relative` frees each trial's level.
 
@@ -45,7 +46,7 @@ def term_profiles(
 
 
 def contrast_profiles(
-    summaries: Sequence[Summary], weights_for: Callable[[Summary], Array], names: Sequence[str], frame: Frame
+    summaries: Sequence[Summary], weights_for: Callable[[Summary], Array], names: Sequence[str], frame: TrialLabels
 ) -> Profiles:
     """A contrast is estimable if its weights add up to zero within each set of treatments that shares blocks."""
     parts = []
@@ -66,7 +67,7 @@ def on_terms(weights: Array, summary: Summary) -> Array:
     return np.where((np.count_nonzero(own, axis=1) == np.count_nonzero(weights, axis=1))[:, None], own, np.nan)
 
 
-def _assembled(parts: Sequence[_Part], names: Sequence[str], frame: Frame, relative: bool) -> Profiles:
+def _assembled(parts: Sequence[_Part], names: Sequence[str], frame: TrialLabels, relative: bool) -> Profiles:
     if not parts:
         nothing = np.zeros(0, int)
         return Profiles(
@@ -94,22 +95,27 @@ def _assembled(parts: Sequence[_Part], names: Sequence[str], frame: Frame, relat
     return profiles.take(np.argsort(trials))
 
 
-def standard_errors(profiles: Profiles) -> tuple[Array, Array]:
+class StandardErrors(NamedTuple):
+    """Rows × terms; NaN where the value or its error is not known."""
+
+    se: Array
+    df: Array
+
+
+def standard_errors(profiles: Profiles) -> StandardErrors:
     """Of each value, with Satterthwaite's degrees of freedom: (Σ v_s)² / Σ (v_s² / df_s) over the strata."""
-    shares = np.zeros(
-        (len(profiles), 1 if profiles.errors is None else profiles.errors.df.shape[1], len(profiles.terms))
-    )
-    if profiles.errors is None:
-        return shares[:, 0] * np.nan, shares[:, 0] * np.nan
     errors = profiles.errors
+    if errors is None:
+        return StandardErrors(np.full(profiles.values.shape, np.nan), np.full(profiles.values.shape, np.nan))
     used, first, which = np.unique(errors.shape, return_index=True, return_inverse=True)
+    unscaled = np.zeros((len(used), errors.df.shape[1], len(profiles.terms)))
     for index, (shape, present) in enumerate(zip(used, profiles.present[first], strict=True)):
         for number, stratum in enumerate(errors.shapes[shape]):
-            shares[index, number] = stratum.centred_variances(present) if profiles.relative else stratum.variances()
-    shares = np.where(profiles.present[:, None], shares[which] * errors.scale[:, None, None], np.nan)
-    variance = shares.sum(axis=1)
+            unscaled[index, number] = stratum.centred_variances(present) if profiles.relative else stratum.variances()
+    by_stratum = np.where(profiles.present[:, None], unscaled[which] * errors.scale[:, None, None], np.nan)
+    variance = by_stratum.sum(axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.sqrt(variance), variance**2 / (shares**2 / errors.df[:, :, None]).sum(axis=1)
+        return StandardErrors(np.sqrt(variance), variance**2 / (by_stratum**2 / errors.df[:, :, None]).sum(axis=1))
 
 
 def average_sed(summary: Summary) -> Array:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recdom_db.model.arrays import Array
+from recdom_db.model.codes import DesignName, Source
 from recdom_db.model.summary import Covariance, Summary
-from recdom_db.stats.trial.anova import ERROR, TREATMENTS, Fit, Term
+from recdom_db.stats.trial.anova import Fit, Term
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,11 @@ def fit_reported(
         weights = reps[rows[0]] if counted else np.ones(rows.shape[1])
         ems, df = errors.ems[trials], errors.df[trials]
         mean = np.full(len(trials), np.nan) if effects else values @ weights / weights.sum()
-        terms = [Term(ERROR, df, ems * df)]
+        terms = [Term(Source.ERROR, df, ems * df)]
         if counted and not effects:
-            terms.insert(0, Term(TREATMENTS, len(weights) - 1, (values - mean[:, None]) ** 2 @ weights, ERROR))
+            terms.insert(
+                0, Term(Source.TREATMENTS, len(weights) - 1, (values - mean[:, None]) ** 2 @ weights, Source.ERROR)
+            )
         summary = Summary(
             trials,
             term[rows[0]],
@@ -50,19 +53,19 @@ def fit_reported(
             reps[rows[0]],
             effects,
         )
-        design = "reported effects" if effects else "reported means"
+        design = DesignName.REPORTED_EFFECTS if effects else DesignName.REPORTED_MEANS
         fits.append(Fit(trials, design, 0 if effects else len(weights), mean, terms, [summary]))
     return fits
 
 
 def with_error(fit: Fit, ems: Array, df: Array) -> Fit:
     """Gives this error, by trial, to those of the fit's trials that have none of their own."""
-    own_ems, own_df = fit.mean_square(ERROR)
+    own_ems, own_df = fit.mean_square(Source.ERROR)
     taken = np.isnan(own_ems) & np.isfinite(ems[fit.trials])
     if not taken.any():
         return fit
     new_ems, new_df = np.where(taken, ems[fit.trials], own_ems), np.where(taken, df[fit.trials], own_df)
-    terms = [*(term for term in fit.terms if term.source != ERROR), Term(ERROR, new_df, new_ems * new_df)]
+    terms = [*(term for term in fit.terms if term.source != Source.ERROR), Term(Source.ERROR, new_df, new_ems * new_df)]
     summaries = []
     for summary in fit.summaries:
         lacking = np.isin(summary.trials, fit.trials[taken]) & (ems[summary.trials] > 0)

@@ -5,18 +5,26 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
 
 from recdom_db.model.arrays import Array
-from recdom_db.stats.multiplicity import discoveries
+from recdom_db.stats.inference import discoveries, two_sided_p
 from recdom_db.stats.trial.anova import Fit
 
 FALSE_DISCOVERY_RATE = 0.02
+"""The share of reported plots that may be sound. Higher sends people to check good plots; lower misses typing slips."""
 OTHER_SCALE = 7.0
+"""A slipped decimal point is tenfold. This is enough below it to allow for the trial's own level."""
 TWO_SCALES = 2.0
 """Pounds for kilograms would be 2.2."""
+_LEAST_TRIALS = 3
+"""For a median to say what is usual."""
+_LONG_WORD = 6
+"""Shorter words that differ by a letter are too often different names."""
+# A sign at the start, or a mark between two digits, carries meaning: +N and -N, 1.10 and 11.0.
+_NAME_PARTS = re.compile(r"^[+-]|[+]|[^\W\d_]+|\d+(?:[.,/-]\d+)*")
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ def outliers(fits: Sequence[Fit], values: Array) -> list[Outlier]:
         tested += int(np.count_nonzero(t))
         large = (np.abs(t) > 3.3).nonzero()
         candidates += [(fit, t, trial, plot) for trial, plot in zip(*large, strict=True)]
-        p.append(2 * stdtr(df, -np.abs(t[large])))
+        p.append(two_sided_p(t[large], df))
     kept = np.flatnonzero(discoveries(np.concatenate(p), tested, FALSE_DISCOVERY_RATE))
     return [found for index in kept if (found := _outlier(*candidates[index], values))]
 
@@ -80,42 +88,60 @@ def scale_ratios(means: Array) -> Array:
     return np.where(np.abs(logs) > max(np.log(OTHER_SCALE), 6 * np.nanmedian(np.abs(logs))), np.exp(logs), np.nan)
 
 
-def two_scales(means: Array, classes: Array) -> tuple[Array, float] | None:
-    """The classes whose trials all lie above all the others', and by what ratio, if it is large. −1 is no class.
+class TwoScales(NamedTuple):
+    is_high: Array
+    """For each class, whether its trials are on the higher scale."""
+    ratio: float
+    """Of the two sides' median trials."""
+
+
+def two_scales(means: Array, classes: Array) -> TwoScales | None:
+    """The classes whose trials all lie above all the others', if they do so by a large ratio. −1 is no class.
 
     Each side needs three trials, and so does the average class, or any attribute would do.
     """
-    means, classes = means[classes >= 0], classes[classes >= 0]
-    if not len(means) or len(means) < 3 * (classes.max() + 1):
+    classed = np.flatnonzero(classes >= 0)
+    if not len(classed) or len(classed) < _LEAST_TRIALS * (classes.max() + 1):
         return None
-    order = np.argsort(means)
-    means, classes = means[order], classes[order]
+    order = classed[np.argsort(means[classed])]
+    means = means[order]
+    classes = classes[order]
     last = np.zeros(classes.max() + 1, int)
     last[classes] = np.arange(len(classes))
+    # A cut is clean if every class that began below it has also ended.
     clean_cuts = np.flatnonzero(np.maximum.accumulate(last[classes]) == np.arange(len(classes))) + 1
-    for cut in clean_cuts[(clean_cuts >= 3) & (clean_cuts <= len(means) - 3)]:
+    for cut in clean_cuts[(clean_cuts >= _LEAST_TRIALS) & (clean_cuts <= len(means) - _LEAST_TRIALS)]:
         if (ratio := float(np.median(means[cut:]) / np.median(means[:cut]))) > TWO_SCALES:
-            return last >= cut, ratio
+            return TwoScales(last >= cut, ratio)
     return None
 
 
-def similar_names(names: Sequence[str]) -> list[tuple[int, int, bool]]:
-    """Pairs that differ only in case, accents, spacing or leading zeros (True), or by a letter of a long word."""
+class SimilarPair(NamedTuple):
+    """Two names, by their positions."""
+
+    first: int
+    second: int
+    exact: bool
+    """They differ only in case, accents, spacing or leading zeros. Otherwise, by a letter of a long word."""
+
+
+def similar_names(names: Sequence[str]) -> list[SimilarPair]:
+    """Names are filed under keys, with and without each letter of a long word, so no pair is compared directly."""
     same: dict[str, list[int]] = {}
     near: dict[str, set[int]] = {}
     for index, name in enumerate(names):
-        plain = (
-            name
-            if name.isascii()
-            else "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-        )
-        # A sign at the start, or a mark between two digits, carries meaning: +N and -N, 1.10 and 11.0.
-        parts = re.findall(r"^[+-]|[+]|[^\W\d_]+|\d+(?:[.,/-]\d+)*", plain.casefold())
+        parts = _NAME_PARTS.findall(_without_accents(name).casefold())
         key = "".join(f"<{part.lstrip('0')}>" if part[0].isdigit() else part for part in parts) or name
         same.setdefault(key, []).append(index)
-        for word in (part for part in parts if len(part) >= 6 and part.isalpha()):
+        for word in (part for part in parts if len(part) >= _LONG_WORD and part.isalpha()):
             for shorter in (word, *(word[:at] + word[at + 1 :] for at in range(1, len(word)))):
                 near.setdefault(key.replace(word, shorter, 1), set()).add(index)
     exact = {pair for indices in same.values() for pair in combinations(indices, 2)}
     close = {pair for indices in near.values() for pair in combinations(sorted(indices), 2)}
-    return sorted((*pair, pair in exact) for pair in exact | close)
+    return [SimilarPair(*pair, exact=pair in exact) for pair in sorted(exact | close)]
+
+
+def _without_accents(name: str) -> str:
+    if name.isascii():
+        return name
+    return "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))

@@ -1,5 +1,7 @@
 """Whether a season's errors are alike, and how its variation divides."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import chdtrc
 
@@ -9,27 +11,45 @@ from recdom_db.stats.distance.additive import mean_of_present
 from recdom_db.stats.distance.distances import comparable_sets
 
 
-def bartlett(ems: Array, df: Array) -> tuple[float, float]:
-    """χ² and p for equal error variances (Bartlett 1937)."""
-    if len(ems) < 2:
-        return np.nan, np.nan
-    statistic = df.sum() * np.log(ems @ df / df.sum()) - df @ np.log(ems)
-    statistic /= 1 + ((1 / df).sum() - 1 / df.sum()) / (3 * (len(ems) - 1))
-    return float(statistic), float(chdtrc(len(ems) - 1, statistic))
+class Bartlett(NamedTuple):
+    chi_square: float
+    p: float
 
 
-def components(profiles: Profiles) -> tuple[float, float, float]:
-    """The variances of treatments, of site × treatment and of the error of one mean, by the method of moments.
+def bartlett(ems: Array, df: Array) -> Bartlett:
+    """Tests whether k error variances s_i², on f_i df, are equal (Bartlett 1937). With f = Σ f_i and s² pooled,
 
-    The interaction's mean square estimates the last two together. Without an EMS they cannot be parted: the second
-    then holds both, and the third is NaN. No estimate goes below zero.
+    χ² = (f log s² − Σ f_i log s_i²) / (1 + (Σ 1/f_i − 1/f) / (3 (k − 1))),    on k − 1 df.
     """
-    values, present = profiles.values, profiles.present
-    df = present.sum() - sum(values.shape) + len(np.unique(comparable_sets(profiles)))
+    if len(ems) < 2:
+        return Bartlett(np.nan, np.nan)
+    chi_square = df.sum() * np.log(ems @ df / df.sum()) - df @ np.log(ems)
+    chi_square /= 1 + ((1 / df).sum() - 1 / df.sum()) / (3 * (len(ems) - 1))
+    return Bartlett(float(chi_square), float(chdtrc(len(ems) - 1, chi_square)))
+
+
+class Variation(NamedTuple):
+    """Variances. No estimate goes below zero."""
+
+    treatments: float
+    interaction: float
+    """Of site × treatment."""
+    error: float
+    """Of one mean."""
+
+
+def components(profiles: Profiles) -> Variation:
+    """By the method of moments.
+
+    The interaction's mean square estimates interaction and error together. Without an EMS they cannot be parted: the
+    interaction then holds both, and the error is NaN.
+    """
+    values = profiles.values
+    df = profiles.present.sum() - sum(values.shape) + len(np.unique(comparable_sets(profiles)))
     if df <= 0:
-        return np.nan, np.nan, np.nan
+        return Variation(np.nan, np.nan, np.nan)
     effects = mean_of_present(values)
-    interaction = np.nansum((values - effects) ** 2) / df
-    treatments = np.var(effects, ddof=1) - interaction * np.mean(1 / present.sum(axis=0))
-    error = np.nanmean(profiles.variances) if profiles.has_error.mean() >= 0.5 else np.nan
-    return max(float(treatments), 0), max(float(interaction - np.nan_to_num(error)), 0), float(error)
+    mean_square = np.nansum((values - effects) ** 2) / df
+    treatments = np.var(effects, ddof=1) - mean_square * np.mean(1 / profiles.present.sum(axis=0))
+    error = np.nanmean(profiles.variances) if profiles.mostly_measured else np.nan
+    return Variation(max(float(treatments), 0), max(float(mean_square - np.nan_to_num(error)), 0), float(error))

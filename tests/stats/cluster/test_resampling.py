@@ -2,17 +2,19 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from recdom_db.model.options import MethodOptions
-from recdom_db.stats.cluster.methods import find_groups, settled
+from recdom_db.model.choices import Method
+from recdom_db.model.codes import Redrawn
+from recdom_db.stats.cluster.methods import find_groups
+from recdom_db.stats.cluster.recipe import Recipe
 from recdom_db.stats.cluster.resampling import resample
 
 
-def support(profiles, times, **options):
-    options = settled(MethodOptions(**{"method": "average", "k": 2, **options}))
-    return resample(profiles, find_groups(profiles, options), options, times)
+def support(profiles, times, method=Method.AVERAGE, seed=1):
+    recipe = Recipe(method, k=2, seed=seed)
+    return resample(profiles, find_groups(profiles, recipe), recipe, times)
 
 
-@pytest.mark.parametrize(("variance", "redrawn"), [(1.0, "the trials' errors"), (None, "the terms")])
+@pytest.mark.parametrize(("variance", "redrawn"), [(1.0, Redrawn.ERRORS), (None, Redrawn.TERMS)])
 def test_clear_domains_always_come_back(profiles, rng, variance, redrawn):
     truth = np.repeat([0, 1], 5)
     found = support(profiles(truth[:, None] * 10 * np.arange(12) + rng.normal(size=(10, 12)), True, variance), 30)
@@ -22,7 +24,7 @@ def test_clear_domains_always_come_back(profiles, rng, variance, redrawn):
 
 
 def test_domains_cut_from_noise_seldom_come_back(profiles, rng):
-    assert support(profiles(rng.normal(size=(20, 6)), True, 1.0), 50, method="ward").domains.max() < 0.5
+    assert support(profiles(rng.normal(size=(20, 6)), True, 1.0), 50, method=Method.WARD).domains.max() < 0.5
 
 
 def test_a_site_changes_sides_as_often_as_its_error_carries_it_past_the_middle(profiles):

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from recdom_db.model.errors import RecdomError
+from recdom_db.model.choices import Metric
+from recdom_db.model.refusals import Why
 from recdom_db.stats.distance.distances import between_within, comparable_sets, completed, distances, shared_counts
 
 GAP = np.nan
@@ -57,10 +58,12 @@ def test_a_weight_of_two_counts_a_term_twice(reference, profiles):
     assert_allclose(found, [((a - b) ** 2).sum() + (a[0] - b[0]) ** 2 for a, b in combinations(points, 2)])
 
 
-@pytest.mark.parametrize(("metric", "reason"), [("braycurtis", "negative"), ("jaccard", "yes/no")])
-def test_a_metric_that_does_not_suit_the_values_is_refused(profiles, metric, reason):
-    with pytest.raises(RecdomError, match=reason):
-        distances(profiles([[1, -2], [3, 4]]), metric)
+@pytest.mark.parametrize(
+    ("metric", "why", "facts"),
+    [(Metric.BRAYCURTIS, Why.METRIC_NEEDS_POSITIVE, {}), (Metric.JACCARD, Why.METRIC_NEEDS_PRESENCES, {"term": "T0"})],
+)
+def test_a_metric_that_does_not_suit_the_values_is_refused(profiles, refusal, metric, why, facts):
+    assert refusal(distances, profiles([[1, -2], [3, 4]]), metric) == (why, {"metric": metric, **facts})
 
 
 def test_comparable_sets_are_the_chains_of_sufficient_overlap(profiles, rng, as_sets):

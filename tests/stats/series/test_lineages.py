@@ -30,7 +30,7 @@ def test_a_domain_returns_after_a_season_without_it():
 
 
 def test_the_further_of_two_matching_groups_has_split_off():
-    assert story([RISING], [RISING + 3 * NUDGE, RISING - NUDGE])[1:] == [(1, "splits from", 0), (0, "continues")]
+    assert story([RISING], [RISING + 3 * NUDGE, RISING - NUDGE])[1:] == [(1, "splits", 0), (0, "continues")]
 
 
 def test_two_lineages_that_match_one_group_merge():

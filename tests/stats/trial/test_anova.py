@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from recdom_db.stats.trial.anova import ERROR, TREATMENTS, WHOLE_PLOT_ERROR, Plots, fit_trials
+from recdom_db.model.codes import Source
+from recdom_db.stats.trial.anova import Plots, fit_trials
 
 DESIGNS = {
     "randomised": "completely randomised",
@@ -30,8 +31,8 @@ def test_the_design_is_read_from_the_plots(reference, fit, trial, name):
 @pytest.mark.parametrize("trial", DESIGNS)
 def test_error_mean_square_df_and_f_match_r(reference, fit, trial):
     fitted = fit(reference("plots", trial))
-    ems, df = fitted.mean_square(ERROR)
-    found = np.column_stack([ems, df, fitted.mean_square(TREATMENTS)[0] / ems])
+    ems, df = fitted.mean_square(Source.ERROR)
+    found = np.column_stack([ems, df, fitted.mean_square(Source.TREATMENTS)[0] / ems])
     assert_allclose(found, reference("anova", trial), rtol=1e-8)
 
 
@@ -45,7 +46,7 @@ def test_whole_plot_error_is_the_interaction_of_replicates_and_whole_plots(refer
     plots = reference("plots", "split")
     table = plots.pivot_table("value", "rep", "whole_plot").to_numpy()
     interaction = table - table.mean(axis=0) - table.mean(axis=1, keepdims=True) + table.mean()
-    assert_allclose(fit(plots).mean_square(WHOLE_PLOT_ERROR), [[4 * (interaction**2).sum() / 4], [4]])
+    assert_allclose(fit(plots).mean_square(Source.WHOLE_PLOT_ERROR), [[4 * (interaction**2).sum() / 4], [4]])
 
 
 @pytest.mark.parametrize("trial", DESIGNS)
@@ -89,7 +90,7 @@ def test_trials_fitted_together_get_what_they_get_alone(reference, rng):
     plots = reference("plots").sample(frac=1, random_state=1)
     names, trial = np.unique(plots["trial"], return_inverse=True)
     fits = fit_trials(Plots(trial, *(plots[name].to_numpy() for name in plots.columns[1:])))
-    found = {names[each.trials[0]]: each.mean_square(ERROR)[0][0] for each in fits}
+    found = {names[each.trials[0]]: each.mean_square(Source.ERROR)[0][0] for each in fits}
     assert found == pytest.approx(reference("anova").set_index("trial")["ems"].to_dict())
 
 
@@ -97,7 +98,7 @@ def test_a_block_column_that_repeats_the_replicates_is_one_factor(reference, fit
     plots = reference("plots", "complete")
     fitted = fit(plots.assign(rep=plots["block"]))
     assert fitted.design == "complete blocks"
-    assert_allclose(fitted.mean_square(ERROR)[0], reference("anova", "complete")["ems"])
+    assert_allclose(fitted.mean_square(Source.ERROR)[0], reference("anova", "complete")["ems"])
 
 
 def test_an_unreplicated_trial_has_means_and_no_error(fit, blocks):

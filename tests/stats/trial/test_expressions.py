@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from recdom_db.model.errors import RecdomError
+from recdom_db.model.refusals import Why
 from recdom_db.stats.trial.expressions import Expression, read_contrast
 
 BEANS, MAIZE = np.array([1.0, 4.0]), np.array([10.0, 100.0])
@@ -40,9 +41,8 @@ def test_a_formula_is_worked_out_plot_by_plot(text, expected, degree):
         "",
     ],
 )
-def test_anything_but_arithmetic_is_refused(text):
-    with pytest.raises(RecdomError, match="cannot be read"):
-        Expression(text)
+def test_anything_but_arithmetic_is_refused(refusal, text):
+    assert refusal(Expression, text) == (Why.FORMULA_UNREADABLE, {"text": text})
 
 
 @pytest.mark.parametrize("code", ["__import__('os').mkdir({!r})", "beans + sqrt(open({!r}, 'w'))"])
@@ -71,17 +71,16 @@ def test_a_contrast_gives_its_name_and_weights(text, expected):
 
 
 @pytest.mark.parametrize(
-    ("text", "reason"),
+    ("text", "why", "facts"),
     [
-        ("c = 3 - 2", "names no treatment"),
-        ("c = A * B", "not a weighted sum"),
-        ("c = A - 2", "not a weighted sum"),
-        ("c = A + B - C", "add up to 1"),
+        ("c = 3 - 2", Why.CONTRAST_WITHOUT_TREATMENTS, {}),
+        ("c = A * B", Why.CONTRAST_NOT_LINEAR, {}),
+        ("c = A - 2", Why.CONTRAST_NOT_LINEAR, {}),
+        ("c = A + B - C", Why.CONTRAST_UNBALANCED, {"total": 1}),
     ],
 )
-def test_what_is_no_contrast_is_refused_with_the_reason(text, reason):
-    with pytest.raises(RecdomError, match=reason):
-        read_contrast(text)
+def test_what_is_no_contrast_is_refused_with_the_reason(refusal, text, why, facts):
+    assert refusal(read_contrast, text) == (why, {"text": text, **facts})
 
 
 def test_a_name_can_be_one_of_pythons_keywords():

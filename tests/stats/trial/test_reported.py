@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from recdom_db.stats.trial.anova import ERROR, TREATMENTS
+from recdom_db.model.codes import Source
 from recdom_db.stats.trial.reported import ReportedErrors, fit_reported, with_error
 
 
@@ -19,7 +19,7 @@ def test_variances_follow_from_the_ems_and_the_replication(effects, expected):
 
 
 def test_the_treatment_mean_square_is_recovered_from_the_means():
-    assert_allclose(reported([1.0, 2.0, 6.0], 6.0).mean_square(TREATMENTS)[0], 4 * np.var([1, 2, 6], ddof=1))
+    assert_allclose(reported([1.0, 2.0, 6.0], 6.0).mean_square(Source.TREATMENTS)[0], 4 * np.var([1, 2, 6], ddof=1))
 
 
 def test_a_zero_ems_is_not_an_infinite_weight():
@@ -28,5 +28,5 @@ def test_a_zero_ems_is_not_an_infinite_weight():
 
 def test_a_given_error_goes_only_to_trials_without_their_own():
     given = np.array([2.0]), np.array([30.0])
-    assert_allclose(with_error(reported([1.0, 2.0], np.nan), *given).mean_square(ERROR), given)
-    assert_allclose(with_error(reported([1.0, 2.0], 6.0), *given).mean_square(ERROR), [[6], [9]])
+    assert_allclose(with_error(reported([1.0, 2.0], np.nan), *given).mean_square(Source.ERROR), given)
+    assert_allclose(with_error(reported([1.0, 2.0], 6.0), *given).mean_square(Source.ERROR), [[6], [9]])

@@ -8,16 +8,17 @@ import numpy as np
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.grouping import Grouping
-from recdom_db.model.options import MethodOptions
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.cluster.methods.base import coordinates, from_tree, square
 from recdom_db.stats.cluster.methods.divide import Split, divide
+from recdom_db.stats.cluster.recipe import Recipe
 
 EXACT_UP_TO = 14
 
 
-def group(profiles: Profiles, options: MethodOptions) -> Grouping:
-    apart, points = square(profiles, options), coordinates(profiles, options)
+def group(profiles: Profiles, recipe: Recipe) -> Grouping:
+    apart = square(profiles, recipe)
+    points = coordinates(profiles, recipe.measure)
 
     def best_split(rows: Array) -> Split | None:
         own = apart[np.ix_(rows, rows)]
@@ -33,7 +34,7 @@ def group(profiles: Profiles, options: MethodOptions) -> Grouping:
         left = sum(((part @ own) * part).sum(axis=1) / (2 * part.sum(axis=1)) for part in (sides, ~sides))
         return Split(float(own.sum() / (2 * len(rows)) - np.min(left)), sides[np.argmin(left)])
 
-    return from_tree(divide(len(profiles), best_split)[0], profiles, options)
+    return from_tree(divide(len(profiles), best_split)[0], profiles, recipe)
 
 
 def _improved(apart: Array, side: Array) -> Array:

@@ -4,16 +4,16 @@ import numpy as np
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.grouping import Grouping
-from recdom_db.model.options import MethodOptions
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.cluster.methods.agglomerate import agglomerate
 from recdom_db.stats.cluster.methods.base import from_tree, square
+from recdom_db.stats.cluster.recipe import Recipe
 
 
-def group(profiles: Profiles, options: MethodOptions) -> Grouping:
-    apart = square(profiles, options)
+def group(profiles: Profiles, recipe: Recipe) -> Grouping:
+    apart = square(profiles, recipe)
 
     def merge(a: int, b: int) -> Array:
-        return np.asarray((1 - options.beta) / 2 * (apart[a] + apart[b]) + options.beta * apart[a, b])
+        return np.asarray((1 - recipe.beta) / 2 * (apart[a] + apart[b]) + recipe.beta * apart[a, b])
 
-    return from_tree(agglomerate(apart, merge), profiles, options)
+    return from_tree(agglomerate(apart, merge), profiles, recipe)

@@ -5,10 +5,10 @@ from scipy.special import xlogy
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.grouping import Grouping
-from recdom_db.model.options import MethodOptions
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.cluster.methods.agglomerate import agglomerate
 from recdom_db.stats.cluster.methods.base import from_tree, presences
+from recdom_db.stats.cluster.recipe import Recipe
 
 
 def information(counts: Array, sizes: Array) -> Array:
@@ -20,8 +20,9 @@ def information(counts: Array, sizes: Array) -> Array:
     return np.asarray((xlogy(size, size) - xlogy(counts, counts) - xlogy(size - counts, size - counts)).sum(axis=-1))
 
 
-def group(profiles: Profiles, options: MethodOptions) -> Grouping:
-    counts, sizes = presences(profiles, options).copy(), np.ones(len(profiles))
+def group(profiles: Profiles, recipe: Recipe) -> Grouping:
+    counts = presences(profiles, recipe.method).copy()
+    sizes = np.ones(len(profiles))
 
     def merge(a: int, b: int) -> Array:
         counts[a] += counts[b]
@@ -29,6 +30,7 @@ def group(profiles: Profiles, options: MethodOptions) -> Grouping:
         own = information(counts, sizes)
         return np.asarray(information(counts[a] + counts, sizes[a] + sizes) - own[a] - own).round(9)
 
+    # Two single sites gain 2 log 2 for each attribute in which they differ. Rounding keeps equal gains tied.
     mismatches = counts @ (1 - counts).T
     costs = np.round(2 * np.log(2) * (mismatches + mismatches.T), 9)
-    return from_tree(agglomerate(costs, merge), profiles, options)
+    return from_tree(agglomerate(costs, merge), profiles, recipe)

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from recdom_db.model.arrays import Array
+from recdom_db.model.choices import Method
 from recdom_db.model.grouping import Grouping
-from recdom_db.model.options import MethodOptions
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.cluster.methods.base import condensed, from_tree
+from recdom_db.stats.cluster.recipe import Recipe
 
-GEOMETRIC = ("ward", "centroid", "median")
+GEOMETRIC = (Method.WARD, Method.CENTROID, Method.MEDIAN)
 
 
-def group(profiles: Profiles, options: MethodOptions) -> Grouping:
-    return from_tree(tree(condensed(profiles, options), str(options.method)), profiles, options)
+def group(profiles: Profiles, recipe: Recipe) -> Grouping:
+    return from_tree(tree(condensed(profiles, recipe.measure), recipe.method), profiles, recipe)
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,13 @@ class _HandedOver:
         return self.values
 
 
-def tree(distances: Array, method: str) -> Array:
+def tree(distances: Array, method: Method) -> Array:
     """Overwrites the distances. For the geometric methods they, and the heights, are squared Euclidean."""
     import fastcluster
 
     if method in GEOMETRIC:
         np.sqrt(distances, out=distances)
-    merges: Array = fastcluster.linkage(_HandedOver(distances), method, preserve_input=False)
-    merges[:, 2] **= 2 if method in GEOMETRIC else 1
+    merges: Array = fastcluster.linkage(_HandedOver(distances), str(method), preserve_input=False)
+    if method in GEOMETRIC:
+        merges[:, 2] **= 2
     return merges

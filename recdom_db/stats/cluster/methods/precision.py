@@ -1,15 +1,16 @@
 """The default method: a mixture that weighs each trial by its own error, and chooses the number of domains."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.grouping import UNGROUPED, Grouping
-from recdom_db.model.options import MethodOptions
+from recdom_db.model.choices import Method
+from recdom_db.model.grouping import UNGROUPED, Alternative, Caveat, Grouping
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.cluster.mixture import Cells, Mixture, improve, left_out_probabilities, moderated
+from recdom_db.stats.cluster.recipe import Recipe
 from recdom_db.stats.cluster.trees import cut
 from recdom_db.stats.distance.additive import filled
 
@@ -28,11 +29,14 @@ _NEGLIGIBLE = 0.01
 _MOST_ALTERNATIVES = 5
 _TREE_ROWS = 500
 _MOST_ROTATED = 200
+_MOST_LOG_LEVEL = 1.5
 
 
-def group(profiles: Profiles, options: MethodOptions) -> Grouping:
-    cells, notes = cells_of(profiles)
-    return replace(group_cells(cells, options.k, options.seed), notes=notes)
+def group(profiles: Profiles, recipe: Recipe) -> Grouping:
+    grouping = group_cells(cells_of(profiles), recipe.k, recipe.seed)
+    if profiles.has_error.all() or not profiles.has_error.any():
+        return grouping
+    return replace(grouping, caveats=(Caveat.ASSUMED_ERRORS if profiles.mostly_measured else Caveat.FEW_ERRORS,))
 
 
 def group_cells(cells: Cells, k: int | None, seed: int) -> Grouping:
@@ -40,19 +44,13 @@ def group_cells(cells: Cells, k: int | None, seed: int) -> Grouping:
     sample = np.sort(rng.choice(rows, SEARCH_ROWS, replace=False)) if rows > SEARCH_ROWS else np.arange(rows)
     searched = cells.take(sample) if rows > SEARCH_ROWS else cells
     fits = _search(searched, k, rng)
-    chances = np.exp(np.array([fit.evidence for fit in fits]) - fits[0].evidence)
-    chances /= chances.sum()
+    chances = softmax([fit.evidence for fit in fits])
     fits = fits[: np.count_nonzero(chances >= min(_NEGLIGIBLE, chances[0]))]
     probabilities = [left_out_probabilities(searched, fit) for fit in fits]
     labels = [_labels(own) for own in probabilities]
     chosen = _fewest_wrong_pairs(labels, probabilities, chances)
     alternatives = [
-        {
-            "groups": len(Grouping.named(labels[index], "").names),
-            "probability": chances[index],
-            "rows": sample,
-            "labels": labels[index],
-        }
+        Alternative(len(Grouping.named(labels[index]).names), sample, labels[index], float(chances[index]))
         for index in dict.fromkeys([chosen, *range(len(fits))])
     ]
     final = probabilities[chosen]
@@ -62,8 +60,10 @@ def group_cells(cells: Cells, k: int | None, seed: int) -> Grouping:
         final = left_out_probabilities(
             cells, improve(cells, Mixture.start(cells, start, final.shape[1] - 1, fits[chosen]), 30)
         )
-    evidence, graded = {"alternatives": _distinct(alternatives)}, bool(fits[chosen].gradients.size) and not k
-    return Grouping.named(_labels(final), "precision", final[:, :-1], evidence=evidence, graded=graded)
+    graded = bool(fits[chosen].gradients.size) and not k
+    return Grouping.named(
+        _labels(final), Method.PRECISION, final[:, :-1], alternatives=_distinct(alternatives), graded=graded
+    )
 
 
 def _labels(probabilities: Array) -> Array:
@@ -91,35 +91,44 @@ def _fewest_wrong_pairs(labels: list[Array], probabilities: list[Array], chances
     return int(np.argmax([gain(own) for own in labels]))
 
 
-def _distinct(alternatives: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _distinct(alternatives: list[Alternative]) -> tuple[Alternative, ...]:
     """Fits that place every row alike are one alternative."""
-    found: dict[bytes, dict[str, Any]] = {}
+    found: dict[bytes, Alternative] = {}
     for each in alternatives:
-        same = found.setdefault(Grouping.named(each["labels"], "").labels.tobytes(), {**each, "probability": 0.0})
-        same["probability"] += each["probability"]
-    return list(found.values())[:_MOST_ALTERNATIVES]
+        placing = Grouping.named(each.labels).labels.tobytes()
+        same = found.get(placing)
+        found[placing] = replace(same, probability=same.probability + each.probability) if same else each
+    return tuple(found.values())[:_MOST_ALTERNATIVES]
 
 
-def cells_of(profiles: Profiles) -> tuple[Cells, tuple[str, ...]]:
-    """The profiles as the model takes them, with a note on any trial whose error had to be assumed."""
-    values, present, variances, free_level = filled(profiles), profiles.present, profiles.variances, profiles.relative
-    known, errors = profiles.has_error, profiles.errors
-    size = np.zeros(len(profiles))
-    if profiles.level is not None and (profiles.level > 0).all():
-        size = np.clip(np.log(profiles.level) - np.log(profiles.level).mean(), -1.5, 1.5)
-    if errors is None or known.mean() < 0.5:
-        note = "Too few trials have an error mean square, so all count alike." if known.any() else ""
-        return Cells(values, present * 1.0, np.zeros(values.shape), np.ones(len(size)), size, free_level), (
-            note,
-        ) * bool(note)
-    if present.all() and len(profiles.terms) <= _MOST_ROTATED and (not free_level or errors.df.shape[1] > 1):
+def cells_of(profiles: Profiles) -> Cells:
+    """The profiles as the model takes them. If few trials have an error, τ² stands for all of the scatter."""
+    values = filled(profiles)
+    present = profiles.present
+    free_level = profiles.relative
+    size = _log_levels(profiles)
+    errors = profiles.errors
+    if errors is None or not profiles.mostly_measured:
+        return Cells(values, present.astype(float), np.zeros(values.shape), np.ones(len(size)), size, free_level)
+    variances = profiles.variances
+    is_correlated = not free_level or errors.df.shape[1] > 1
+    if is_correlated and present.all() and len(profiles.terms) <= _MOST_ROTATED:
         values, variances = _rotated(profiles, values)
-        present, free_level = np.ones(values.shape, bool), False
+        present = np.ones(values.shape, bool)
+        free_level = False
+    known = profiles.has_error
     typical = np.where(known, np.nansum(variances, axis=1) / present.sum(axis=1), np.nan)
     shrunk, df = moderated(typical, errors.df[:, 0])
-    variances = np.where(known[:, None], np.nan_to_num(variances / typical[:, None]), present) * shrunk[:, None]
-    note = "Trials with no error mean square are weighed as typical trials of their season."
-    return Cells(values, present * 1.0, variances, df, size, free_level), (note,) * (not known.all())
+    pattern = np.where(known[:, None], np.nan_to_num(variances / typical[:, None]), present)
+    return Cells(values, present.astype(float), pattern * shrunk[:, None], df, size, free_level)
+
+
+def _log_levels(profiles: Profiles) -> Array:
+    """z: each site's log yield level about their mean. All zero unless every level is positive."""
+    if profiles.level is None or not (profiles.level > 0).all():
+        return np.zeros(len(profiles))
+    logs = np.log(profiles.level)
+    return np.asarray(np.clip(logs - logs.mean(), -_MOST_LOG_LEVEL, _MOST_LOG_LEVEL))
 
 
 def _rotated(profiles: Profiles, values: Array) -> tuple[Array, Array]:
@@ -157,7 +166,7 @@ def _search(cells: Cells, k: int | None, rng: np.random.Generator) -> list[Mixtu
             break
     fits += _with_gradients(cells, fits, k)
     distinct = {
-        Grouping.named(fit.membership.argmax(axis=1), "").labels.tobytes(): fit
+        Grouping.named(fit.membership.argmax(axis=1)).labels.tobytes(): fit
         for fit in sorted(fits, key=lambda fit: fit.evidence)
     }
     return sorted(distinct.values(), key=lambda fit: -fit.evidence)

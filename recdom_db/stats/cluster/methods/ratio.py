@@ -5,44 +5,61 @@ tree cuts and seeded random starts.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stirling2
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.grouping import Grouping
-from recdom_db.model.options import MethodOptions
+from recdom_db.model.choices import Method
+from recdom_db.model.grouping import Alternative, Grouping
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.cluster.methods import linkage
 from recdom_db.stats.cluster.methods.base import require_at_most, square
 from recdom_db.stats.cluster.methods.votes import choose_groups
+from recdom_db.stats.cluster.recipe import Recipe
 from recdom_db.stats.cluster.trees import cut
 
 EXACT_UP_TO = 300_000
+"""Partitions. They are all held at once, one to a row."""
+_MOST_SITES_EXACT = 60
+"""From here on the partitions are not even counted, as their number can overflow."""
 MOST_SITES = 1000
+"""Every move of the search takes a pass over all the distances."""
 RUNNERS_UP = 4
+_RANDOM_STARTS = 20
+_MANY_SITES = 200
+_RANDOM_STARTS_WITH_MANY_SITES = 3
+"""Fewer, since the climb from a random start moves most of the sites."""
 
 
-def group(profiles: Profiles, options: MethodOptions) -> Grouping:
-    require_at_most(profiles, options, MOST_SITES)
-    apart = square(profiles, options)
+class _Ranked(NamedTuple):
+    """The best partition, and then its runners-up."""
+
+    partitions: Array
+    ratios: Array
+
+
+def group(profiles: Profiles, recipe: Recipe) -> Grouping:
+    require_at_most(profiles, recipe.method, MOST_SITES)
+    apart = square(profiles, recipe)
     size = len(apart)
 
     @cache
-    def ranked(groups: int) -> tuple[Array, Array]:
-        exact = size < 60 and stirling2(size, groups, exact=False) <= EXACT_UP_TO
-        tried = partitions(size, groups) if exact else _local_optima(apart, groups, np.random.default_rng(options.seed))
+    def ranked(groups: int) -> _Ranked:
+        exact = size < _MOST_SITES_EXACT and stirling2(size, groups, exact=False) <= EXACT_UP_TO
+        tried = partitions(size, groups) if exact else _local_optima(apart, groups, np.random.default_rng(recipe.seed))
         ratios = _ratios(apart, tried)
         best = np.argsort(-ratios, kind="stable")[: RUNNERS_UP + 1]
-        return tried[best], ratios[best]
+        return _Ranked(tried[best], ratios[best])
 
-    groups, votes = (options.k, []) if options.k else choose_groups(lambda k: ranked(k)[0][0], profiles, options, size)
-    best, ratios = ranked(groups)
-    alternatives = [
-        {"groups": groups, "ratio": ratio if np.isfinite(ratio) else np.nan, "rows": np.arange(size), "labels": labels}
-        for labels, ratio in zip(best, ratios, strict=True)
-    ]
-    return Grouping.named(best[0].astype(int), "ratio", evidence={"votes": votes, "alternatives": alternatives})
+    choice = choose_groups(lambda k: ranked(k).partitions[0], profiles, recipe, size)
+    best = ranked(choice.groups)
+    alternatives = tuple(
+        Alternative(choice.groups, np.arange(size), labels, ratio=float(ratio) if np.isfinite(ratio) else np.nan)
+        for labels, ratio in zip(best.partitions, best.ratios, strict=True)
+    )
+    return Grouping.named(best.partitions[0].astype(int), Method.RATIO, votes=choice.votes, alternatives=alternatives)
 
 
 def partitions(size: int, groups: int) -> Array:
@@ -73,8 +90,10 @@ def _ratios(apart: Array, tried: Array) -> Array:
 def _local_optima(apart: Array, groups: int, rng: np.random.Generator) -> Array:
     """With the best one's neighbours, which are usually the runners-up."""
     size, upper = len(apart), apart[np.triu_indices(len(apart), 1)]
-    starts = [cut(linkage.tree(upper.copy(), method), groups) for method in ("average", "complete", "ward")]
-    for _ in range(20 if size <= 200 else 3):
+    starts = [
+        cut(linkage.tree(upper.copy(), method), groups) for method in (Method.AVERAGE, Method.COMPLETE, Method.WARD)
+    ]
+    for _ in range(_RANDOM_STARTS if size <= _MANY_SITES else _RANDOM_STARTS_WITH_MANY_SITES):
         seeds = rng.choice(size, groups, replace=False)
         starts.append(apart[seeds].argmin(axis=0))
         starts[-1][seeds] = np.arange(groups)
@@ -87,7 +106,7 @@ def _local_optima(apart: Array, groups: int, rng: np.random.Generator) -> Array:
         for site, to in zip(sites, targets, strict=True)
         if moves[site, to] > 0
     ]
-    return np.unique([Grouping.named(labels, "").partition() for labels in (*optima, *near)], axis=0)
+    return np.unique([Grouping.named(labels).partition() for labels in (*optima, *near)], axis=0)
 
 
 def _after_moves(apart: Array, labels: Array, groups: int) -> Array:

@@ -1,44 +1,54 @@
 """Recurrent groups (Fager and McGowan 1963): take out the largest group in which every pair has enough affinity."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.special import chdtr
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.errors import RecdomError
-from recdom_db.model.grouping import UNGROUPED, Grouping
-from recdom_db.model.options import MethodOptions
+from recdom_db.model.choices import Affinity, Method
+from recdom_db.model.grouping import UNGROUPED, Caveat, Grouping
 from recdom_db.model.profiles import Profiles
+from recdom_db.model.refusals import Refusal, Why
 from recdom_db.stats.cluster.methods.base import require_at_most
+from recdom_db.stats.cluster.recipe import Recipe
 from recdom_db.stats.distance.scaling import is_binary
 
 MOST_SITES = 500
-USUAL_THRESHOLD = {"fager": 0.5, "goodall": 0.9}
+"""The work of finding a largest clique can grow exponentially with the sites."""
+USUAL_THRESHOLD = {Affinity.FAGER: 0.5, Affinity.GOODALL: 0.9}
 _MOST_BRANCHES = 100_000
+"""Where one search gives up and keeps its best clique so far. It bounds the time."""
 
 
-def group(profiles: Profiles, options: MethodOptions) -> Grouping:
-    if options.k:
-        raise RecdomError("--method recurrent takes as many groups as pass --threshold. Leave out --k.")
-    require_at_most(profiles, options, MOST_SITES)
-    affinity = fager(profiles) if options.affinity == "fager" else goodall(profiles)
-    linked = affinity >= (USUAL_THRESHOLD[options.affinity] if options.threshold is None else options.threshold)
+def group(profiles: Profiles, recipe: Recipe) -> Grouping:
+    if recipe.k:
+        raise Refusal(Why.RECURRENT_WITH_K)
+    require_at_most(profiles, recipe.method, MOST_SITES)
+    affinity = fager(profiles) if recipe.affinity == Affinity.FAGER else goodall(profiles)
+    linked = affinity >= (USUAL_THRESHOLD[recipe.affinity] if recipe.threshold is None else recipe.threshold)
     np.fill_diagonal(linked, False)
-    neighbours = [sum(1 << other for other in np.flatnonzero(row).tolist()) for row in linked]
-    labels, free, certain = np.full(len(linked), UNGROUPED), (1 << len(linked)) - 1, True
+    neighbours = [_bit_set(np.flatnonzero(row).tolist()) for row in linked]
+    labels = np.full(len(linked), UNGROUPED)
+    free = _bit_set(range(len(linked)))
+    certain = True
     while True:
         members, complete = largest_clique(neighbours, free)
         certain &= complete
         if len(members) < 2:
-            notes = () if certain else ("The search was cut short, so a slightly larger recurrent group may exist.",)
-            return Grouping.named(labels, "recurrent", notes=notes)
+            return Grouping.named(labels, Method.RECURRENT, caveats=() if certain else (Caveat.SEARCH_CUT_SHORT,))
         labels[members] = labels.max() + 1
-        free &= ~sum(1 << member for member in members)
+        free &= ~_bit_set(members)
+
+
+def _bit_set(sites: Iterable[int]) -> int:
+    return sum(1 << site for site in sites)
 
 
 def fager(profiles: Profiles) -> Array:
     """J / √(N_a N_b): joint presences over the geometric mean of the two counts of presences."""
     if not is_binary(profiles.values).all():
-        raise RecdomError("Fager's affinity is for yes/no values. For measurements, add --affinity goodall.")
+        raise Refusal(Why.FAGER_NEEDS_PRESENCES)
     present = np.nan_to_num(profiles.values)
     counts = np.maximum(present.sum(axis=1), 1)
     return np.asarray(present @ present.T / np.sqrt(np.outer(counts, counts)))

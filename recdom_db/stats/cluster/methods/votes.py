@@ -2,55 +2,78 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.options import MethodOptions
+from recdom_db.model.choices import Metric
+from recdom_db.model.codes import Criterion
+from recdom_db.model.grouping import Vote
 from recdom_db.model.profiles import Profiles
+from recdom_db.stats.cluster.recipe import Recipe
 from recdom_db.stats.distance.additive import filled
-from recdom_db.stats.distance.distances import completed, distances
+from recdom_db.stats.distance.distances import completed, measured
+from recdom_db.stats.distance.measure import Measure
 from recdom_db.stats.distance.ordination import principal_coordinates
-from recdom_db.stats.distance.scaling import metric_of, term_weights
+from recdom_db.stats.distance.scaling import metric_of
 
 MOST_GROUPS = 10
+"""Each number up to this is tried. More groups than that have to be asked for."""
 VOTING_ROWS = 600
+"""The criteria need every distance, so past this size they judge a seeded sample."""
+_MOST_AXES = 30
+"""Principal coordinates kept for the criteria that need points. Later ones add time, and little distance."""
 _REFERENCE_SETS = 20
+"""For the gap statistic. Each costs a tree, and its rule allows for how few they are."""
+
+
+class Choice(NamedTuple):
+    groups: int
+    votes: tuple[Vote, ...] = ()
 
 
 def choose_groups(
-    partition: Callable[[int], Array],
-    profiles: Profiles,
-    options: MethodOptions,
-    most: int,
-    heights: Array | None = None,
-) -> tuple[int, list[dict[str, Any]]]:
-    """The number with most votes, the smaller on a tie, and each criterion's vote."""
-    from scipy.spatial.distance import squareform
+    partition: Callable[[int], Array], profiles: Profiles, recipe: Recipe, most: int, heights: Array | None = None
+) -> Choice:
+    """The recipe's k or, if it has none, the number with most votes, the smaller on a tie.
+
+    `partition(k)` gives the method's labels for k groups. With a tree's `heights`, their largest jump has a vote too.
+    """
+    if recipe.k:
+        return Choice(recipe.k)
     from sklearn.metrics import calinski_harabasz_score, davies_bouldin_score, silhouette_score
 
-    rows = profiles.sample(VOTING_ROWS, options.seed)
+    rows = profiles.sample(VOTING_ROWS, recipe.seed)
     tried = {k: partition(k)[rows] for k in range(2, min(MOST_GROUPS, most, (len(rows) + 1) // 2) + 1)}
     tried = {k: labels for k, labels in tried.items() if 1 < len(np.unique(labels)) < len(rows)}
     if not tried:
-        return 1, []
-    sample, metric, weights = profiles.take(rows), metric_of(profiles, options), term_weights(profiles, options)
-    apart = squareform(completed(distances(sample, metric, weights, options.joint_absences)))
-    apart = np.sqrt(apart) if metric == "sqeuclidean" else apart
-    as_they_are = "euclidean" in metric and weights is None and sample.present.all()
-    points = filled(sample) if as_they_are else principal_coordinates(apart**2)[0][:, :30]
-    votes = {
-        "silhouette": max(tried, key=lambda k: silhouette_score(apart, tried[k], metric="precomputed")),
-        "Calinski-Harabasz": max(tried, key=lambda k: calinski_harabasz_score(points, tried[k])),
-        "Davies-Bouldin": min(tried, key=lambda k: davies_bouldin_score(points, tried[k])),
-        "gap": gap_choice(points, max(tried), np.random.default_rng(options.seed)),
+        return Choice(1)
+    apart, points = _distances_and_points(profiles.take(rows), recipe.measure)
+    preferred = {
+        Criterion.SILHOUETTE: max(tried, key=lambda k: silhouette_score(apart, tried[k], metric="precomputed")),
+        Criterion.CALINSKI_HARABASZ: max(tried, key=lambda k: calinski_harabasz_score(points, tried[k])),
+        Criterion.DAVIES_BOULDIN: min(tried, key=lambda k: davies_bouldin_score(points, tried[k])),
+        Criterion.GAP: gap_choice(points, max(tried), np.random.default_rng(recipe.seed)),
     }
     if heights is not None:
-        votes["jump"] = max(tried, key=lambda k: heights[1 - k] - heights[-k])
-    tally = Counter(votes.values())
+        preferred[Criterion.JUMP] = max(tried, key=lambda k: heights[1 - k] - heights[-k])
+    tally = Counter(preferred.values())
     chosen = min(tally, key=lambda k: (-tally[k], k))
-    return chosen, [{"criterion": name, "groups": k, "chosen": k == chosen} for name, k in votes.items()]
+    return Choice(chosen, tuple(Vote(criterion, k, k == chosen) for criterion, k in preferred.items()))
+
+
+def _distances_and_points(profiles: Profiles, measure: Measure) -> tuple[Array, Array]:
+    """The square of distances, not squared, and points that lie as nearly as can be at those distances."""
+    from scipy.spatial.distance import squareform
+
+    metric = metric_of(profiles, measure)
+    apart = squareform(completed(measured(profiles, measure)))
+    if metric == Metric.SQEUCLIDEAN:
+        apart = np.sqrt(apart)
+    if metric in (Metric.SQEUCLIDEAN, Metric.EUCLIDEAN) and not measure.weights and profiles.present.all():
+        return apart, filled(profiles)
+    return apart, principal_coordinates(apart**2)[0][:, :_MOST_AXES]
 
 
 def gap_choice(points: Array, most: int, rng: np.random.Generator) -> int:

@@ -4,14 +4,14 @@ import numpy as np
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.grouping import Grouping
-from recdom_db.model.options import MethodOptions
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.cluster.methods.agglomerate import agglomerate
 from recdom_db.stats.cluster.methods.base import from_tree, square
+from recdom_db.stats.cluster.recipe import Recipe
 
 
-def group(profiles: Profiles, options: MethodOptions) -> Grouping:
-    between = square(profiles, options)
+def group(profiles: Profiles, recipe: Recipe) -> Grouping:
+    between = square(profiles, recipe)
     inside, sizes = np.zeros(len(between)), np.ones(len(between))
 
     def merge(a: int, b: int) -> Array:
@@ -21,4 +21,4 @@ def group(profiles: Profiles, options: MethodOptions) -> Grouping:
         union = sizes[a] + sizes
         return np.asarray((inside[a] + inside + between[a]) / (union * (union - 1) / 2))
 
-    return from_tree(agglomerate(between.copy(), merge), profiles, options)
+    return from_tree(agglomerate(between.copy(), merge), profiles, recipe)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import chi2_contingency, entropy
 
-from recdom_db.model.errors import RecdomError
+from recdom_db.model.choices import Method
+from recdom_db.model.refusals import Why
 
 
 def within_ss(points, labels):
@@ -52,13 +53,17 @@ def test_a_survey_is_divided_on_its_most_telling_attribute(profiles, group, rng,
 def test_following_the_key_leads_to_the_groups(profiles, group, rng, method):
     survey = rng.integers(2, size=(30, 6))
     found = group(profiles(survey), method, k=4)
-    assert len(found.evidence["key"]) == 4
-    for entry in found.evidence["key"]:
-        steps = [step.removeprefix("T").split(": ") for step in entry["rule"].split("; ")]
-        reached = np.all([survey[:, int(column)] == (answer == "yes") for column, answer in steps], axis=0)
-        assert (reached == (found.partition() == found.partition()[entry["row"]])).all()
+    assert len(found.key) == 4
+    for entry in found.key:
+        reached = np.all([survey[:, int(term.removeprefix("T"))] == answer for term, answer in entry.answers], axis=0)
+        assert (reached == (found.partition() == found.partition()[entry.row])).all()
 
 
-def test_association_analysis_refuses_measurements(profiles, group, rng):
-    with pytest.raises(RecdomError, match="yes/no"):
-        group(profiles(rng.normal(size=(5, 3))), "association")
+def test_association_analysis_refuses_measurements(profiles, group, rng, refusal):
+    found = refusal(group, profiles(rng.normal(size=(5, 3))), "association")
+    assert found == (Why.METHOD_NEEDS_PRESENCES, {"method": Method.ASSOCIATION, "term": "T0"})
+
+
+def test_association_analysis_names_an_answer_that_is_missing(profiles, group, refusal):
+    found = refusal(group, profiles([[0, 1, 1], [1, 0, np.nan], [1, 1, 0]]), "association")
+    assert found == (Why.METHOD_NEEDS_EVERY_ANSWER, {"method": Method.ASSOCIATION, "site": "1", "term": "T2"})

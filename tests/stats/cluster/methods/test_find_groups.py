@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from recdom_db.model.errors import RecdomError, TooLittleData
-from recdom_db.model.options import METHODS
+from recdom_db.model.choices import Method
+from recdom_db.model.refusals import TooLittleData, Why
 from recdom_db.stats.trial.anova import Plots, fit_trials
 from recdom_db.stats.trial.profiles import term_profiles
 
 FOR_SURVEYS = ["information", "association", "information-divisive", "recurrent"]
-FOR_TRIALS = [method for method in METHODS if method not in FOR_SURVEYS]
+FOR_TRIALS = [method for method in Method if method not in FOR_SURVEYS]
 
 
 @pytest.mark.parametrize("method", FOR_TRIALS)
@@ -46,15 +46,24 @@ def test_trials_that_share_no_treatments_are_never_grouped(profiles, group, rng,
     assert as_sets(group(profiles(values, True, 1.0), method, k=1).partition()) == as_sets([0, 1] * 4)
 
 
+def test_the_alternatives_of_separate_sets_name_their_own_rows(profiles, group, rng):
+    values = np.full((8, 8), np.nan)
+    values[::2, :4] = rng.normal(size=(4, 4))
+    values[1::2, 4:] = rng.normal(size=(4, 4))
+    found = group(profiles(values, True, 1.0), "precision")
+    assert found.separate_sets == 2
+    assert {tuple(each.rows) for each in found.alternatives} == {(0, 2, 4, 6), (1, 3, 5, 7)}
+
+
 @pytest.mark.parametrize(
-    ("method", "options"),
-    [("ward", {"metric": "manhattan"}), ("precision", {"transform": "log"}), ("ratio", {"reallocate": True})],
+    ("values", "k", "why", "facts"),
+    [
+        (np.eye(2), None, Why.TOO_FEW_SITES, {"sites": 2, "least": 3}),
+        (np.eye(4), 5, Why.FEWER_SITES_THAN_GROUPS, {"sites": 4, "groups": 5}),
+        (np.where(np.eye(4), 1, np.nan), None, Why.NOTHING_SHARED, {"least": 2}),
+    ],
 )
-def test_a_combination_that_makes_no_sense_is_refused_with_a_sound_one(profiles, group, method, options):
-    with pytest.raises(RecdomError, match=r"[Uu]se .*--method"):
-        group(profiles(np.eye(4)), method, **options)
-
-
-def test_more_groups_than_sites_are_refused(profiles, group):
-    with pytest.raises(TooLittleData, match="4 sites cannot make 5 groups"):
-        group(profiles(np.eye(4)), "average", k=5)
+def test_too_little_data_is_refused_with_its_facts(profiles, group, values, k, why, facts):
+    with pytest.raises(TooLittleData) as raised:
+        group(profiles(values), "average", k=k)
+    assert (raised.value.why, raised.value.facts) == (why, facts)

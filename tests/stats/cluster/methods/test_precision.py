@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from recdom_db.model.grouping import Caveat
 from recdom_db.stats.cluster.mixture import moderated
 
 
@@ -66,3 +67,11 @@ def test_moderated_error_variances_are_nearer_the_truth(rng):
     estimated = truth * rng.chisquare(4, 300) / 4
     shrunk, _ = moderated(estimated, np.full(300, 4.0))
     assert np.mean(np.log(shrunk / truth) ** 2) < np.mean(np.log(estimated / truth) ** 2) / 2
+
+
+@pytest.mark.parametrize(
+    ("known", "caveats"), [(0, ()), (3, (Caveat.FEW_ERRORS,)), (4, (Caveat.ASSUMED_ERRORS,)), (8, ())]
+)
+def test_errors_are_used_if_half_of_the_trials_have_one(profiles, group, planted, known, caveats):
+    variance = np.where(np.arange(8) < known, 1.0, np.nan)
+    assert group(profiles(planted([8], 0)[0], True, variance), "precision").caveats == caveats

@@ -25,7 +25,7 @@ def test_the_best_grouping_and_its_runners_up_are_those_of_brute_force(profiles,
     expected = sorted((between_over_within(points, labels) for labels in every), reverse=True)[:5]
     found = group(profiles(points), "ratio", k=3)
     assert between_over_within(points, found.partition()) == pytest.approx(expected[0])
-    assert [each["ratio"] for each in found.evidence["alternatives"]] == pytest.approx(expected)
+    assert [each.ratio for each in found.alternatives] == pytest.approx(expected)
 
 
 def test_local_search_reaches_the_exact_optimum_of_small_problems(profiles, group, rng, as_sets, monkeypatch):

@@ -30,20 +30,20 @@ def test_the_gap_statistic_says_one_for_one_cloud(rng):
 
 
 def test_every_criterion_votes_for_two_clear_groups(profiles, group, planted):
-    votes = group(profiles(planted([10, 10], 25)[0]), "average").evidence["votes"]
-    assert [(vote["groups"], vote["chosen"]) for vote in votes] == [(2, True)] * 5
+    votes = group(profiles(planted([10, 10], 25)[0]), "average").votes
+    assert [(vote.groups, vote.chosen) for vote in votes] == [(2, True)] * 5
 
 
 def test_the_gap_statistic_is_outvoted_where_it_stops_short(profiles, group, planted, as_sets):
     # Halving three equidistant groups gains too little, so the published rule stops at one.
     values, truth = planted([7, 7, 7], 25)
     found = group(profiles(values), "average")
-    assert [vote["criterion"] for vote in found.evidence["votes"] if not vote["chosen"]] == ["gap"]
+    assert [vote.criterion for vote in found.votes if not vote.chosen] == ["gap"]
     assert as_sets(found.partition()) == as_sets(truth)
 
 
 def test_the_number_with_most_votes_wins_and_the_smaller_on_a_tie(profiles, group, rng):
     for points in rng.normal(size=(6, 14, 3)):
         found = group(profiles(points), "ward")
-        tally = np.bincount([vote["groups"] for vote in found.evidence["votes"]])
+        tally = np.bincount([vote.groups for vote in found.votes])
         assert len(set(found.partition())) == tally.argmax()
