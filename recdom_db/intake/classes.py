@@ -6,36 +6,49 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.intake import labels
-from recdom_db.intake.faults import Faults
+from recdom_db.intake.fields import Field
 from recdom_db.intake.numbers import State
-from recdom_db.intake.records import Field, Records
 from recdom_db.model.arrays import Array
-from recdom_db.model.messages import Message, Phrase, say
 
 UNUSED = "unused"
-_NOT_STATED = ("", "NA", "N/A", "#N/A", "NaN", "<NA>")
 
 
 def class_of(field: Field, kind: str, owners: Mapping[str, Array], stored_traits: Collection[str]) -> str:
-    """trait, effect, factor, excluded, site, trial, treatment or UNUSED."""
-    if field.use == "measured":
-        return "trait" if field.is_numeric() else UNUSED
-    if field.use or kind == "sites":
-        use = "site" if kind == "sites" else field.use
-        return "effect" if kind == "effects" and use == "trait" else use
-    if kind in ("plots", "means") and field.name.casefold() in stored_traits:
-        return "trait"
+    """trait, effect, factor, excluded, site, trial, treatment or UNUSED. `owners` has each row's site, and so on."""
+    if declared := _declared_class(field, kind, stored_traits):
+        return declared
     values = pd.factorize(field.number)[0] if _is_all_numbers(field) else stated(field)
     given = values >= 0 if isinstance(values, np.ndarray) else labels.where(values, bool)
-    if not given.any():
-        return "trait" if field.is_numeric() and kind != "ems" else UNUSED
-    if kind == "effects" and field.is_numeric():
+    could_be_measured = field.is_numeric() and kind != "ems"
+    if given.any():
+        if kind == "effects" and could_be_measured:
+            return "effect"
+        for owner, groups in owners.items():
+            # Any measurement is constant within a group of one row, so that shows nothing.
+            if could_be_measured and not _most_have_several_rows(groups):
+                continue
+            if not labels.varies_within(groups[given], values[given]).any():
+                return owner
+    return "trait" if could_be_measured else UNUSED
+
+
+def _declared_class(field: Field, kind: str, stored_traits: Collection[str]) -> str | None:
+    """What the user, the layout or the archive says that it is."""
+    if field.use == "measured":
+        return "trait" if field.is_numeric() else UNUSED
+    if kind == "sites":
+        return "site"
+    if kind == "effects" and field.use == "trait":
         return "effect"
-    for owner, groups in owners.items():
-        several_rows = (np.bincount(groups) > 1).mean() >= 0.5 or not field.is_numeric() or kind == "ems"
-        if several_rows and not labels.varies_within(groups[given], values[given]).any():
-            return owner
-    return "trait" if field.is_numeric() and kind != "ems" else UNUSED
+    if field.use:
+        return field.use
+    if kind in ("plots", "means") and field.name.casefold() in stored_traits:
+        return "trait"
+    return None
+
+
+def _most_have_several_rows(groups: Array) -> bool:
+    return bool((np.bincount(groups) > 1).mean() >= 0.5)
 
 
 def _is_all_numbers(field: Field) -> bool:
@@ -47,65 +60,7 @@ def stated(field: Field) -> pd.Categorical:
     if field.use == "factor":
         return field.text
     if not _is_all_numbers(field):
-        return labels.recoded(field.text, lambda text: "" if text in _NOT_STATED else text)
+        return labels.blanked(field.text)
     codes, numbers = pd.factorize(field.number, use_na_sentinel=False)
+    # Fifteen digits are what a float is sure to keep, so 0.1 + 0.2 is spelt as 0.3.
     return labels.from_codes(codes, ["" if np.isnan(number) else f"{number:.15g}" for number in numbers.tolist()])
-
-
-def attributes(
-    records: Records, fields: Collection[Field], owner: str, keys: pd.Categorical | Array, faults: Faults
-) -> pd.DataFrame:
-    """One row for each owner and attribute. An owner with two values is a fault."""
-    frames = [pd.DataFrame(columns=[owner, "name", "value", "row"])]
-    for field in fields:
-        if field.use != "factor":
-            _check_numbers(field, records, faults)
-        values = stated(field)
-        given = np.flatnonzero(labels.where(values, bool))
-        rows, values, groups = records.rows[given], values[given], labels.group_ids(keys[given])
-        first = labels.first_rows(groups)
-
-        _check_one_value_each(values, first[groups], rows, field.header, _two_values(owner, records.kind), faults)
-        name = f"{field.name} ({field.unit})" if field.unit and field.use != "factor" else field.name
-        frames.append(
-            pd.DataFrame(
-                {
-                    owner: np.asarray(keys[given][first]),
-                    "name": name,
-                    "value": np.asarray(values[first]),
-                    "row": rows[first],
-                }
-            )
-        )
-    return pd.concat(frames[1:] or frames, ignore_index=True)
-
-
-def _two_values(owner: str, kind: str) -> Message:
-    if kind == "sites":
-        return say(
-            'this site has "{value}" here, but "{other}" in {place}. Give each site one row, with a summary if need be.'
-        )
-    return {
-        "site": say('this site has "{value}" here, but "{other}" in {place}. Correct one.'),
-        "trial": say('this trial has "{value}" here, but "{other}" in {place}. Correct one.'),
-        "treatment": say('this treatment has "{value}" here, but "{other}" in {place}. Correct one.'),
-    }[owner]
-
-
-def _check_one_value_each(
-    values: pd.Categorical, earlier: Array, rows: Array, header: str, problem: Message, faults: Faults
-) -> None:
-    """`earlier` is, for each value, the position of its owner's first."""
-
-    def differs(at: int) -> Phrase:
-        place = faults.place(rows[earlier[at]], beside=rows[at])
-        return problem.given(value=values[at], other=values[earlier[at]], place=place)
-
-    faults.add(rows, values.codes != values.codes[earlier], header, differs)
-
-
-def _check_numbers(field: Field, records: Records, faults: Faults) -> None:
-    """A few words among many numbers are slips. More make a column of codes, such as soil classes 1, 2 and 2b."""
-    numbers, words = (field.text[field.state == state].unique().size for state in (State.NUMBER, State.TEXT))
-    slips = numbers >= 5 * max(words, 1) and records.kind == "sites"
-    field.check(records.rows, faults, among=slips or field.state == State.AMBIGUOUS)

@@ -8,6 +8,12 @@ import pandas as pd
 
 from recdom_db.model.arrays import Array
 
+NOT_STATED = ("", "NA", "N/A", "#N/A", "NaN", "<NA>")
+"""What R, Excel and pandas write for an empty label."""
+
+# Combined codes are numbered afresh before they could overflow 64 bits.
+_LARGEST_SPAN = 2**62
+
 
 def from_codes(codes: Array, texts: Sequence[str]) -> pd.Categorical:
     """Texts that have become equal become one label."""
@@ -23,6 +29,11 @@ def recoded(labels: pd.Categorical, change: Callable[[str], str]) -> pd.Categori
     return from_codes(labels.codes, [change(text) for text in labels.categories.tolist()])
 
 
+def blanked(labels: pd.Categorical) -> pd.Categorical:
+    """With "" for whatever says that there is no label."""
+    return recoded(labels, lambda text: "" if text in NOT_STATED else text)
+
+
 def where(labels: pd.Categorical, holds: Callable[[str], Any]) -> Array:
     flags: Array = np.array([bool(holds(text)) for text in labels.categories.tolist()], dtype=bool)[labels.codes]
     return flags
@@ -34,6 +45,10 @@ def combined(columns: Sequence[pd.Categorical], join: Callable[..., str]) -> pd.
     return from_codes(ids, [join(*texts) for texts in zip(*(column[first] for column in columns), strict=True)])
 
 
+def spaced(*texts: str) -> str:
+    return " ".join(texts).strip()
+
+
 def stacked(columns: Sequence[pd.Categorical]) -> pd.Categorical:
     """One below another."""
     starts = np.cumsum([0, *(len(column.categories) for column in columns)])
@@ -43,13 +58,16 @@ def stacked(columns: Sequence[pd.Categorical]) -> pd.Categorical:
 
 def group_ids(*columns: pd.Categorical | Array) -> Array:
     """0, 1, 2, ... for each combination of labels or codes, in order of first appearance."""
-    ids, span = np.zeros(len(columns[0]), np.int64), 1
+    ids = np.zeros(len(columns[0]), np.int64)
+    span = 1
     for column in columns:
         codes = column.codes if isinstance(column, pd.Categorical) else column
         size = int(codes.max(initial=0)) + 1
-        if span * size >= 2**62:
-            ids, span = pd.factorize(ids)[0], len(ids)
-        ids, span = ids * size + codes, span * size
+        if span * size >= _LARGEST_SPAN:
+            ids = pd.factorize(ids)[0]
+            span = len(ids)
+        ids = ids * size + codes
+        span *= size
     return np.asarray(pd.factorize(ids)[0])
 
 

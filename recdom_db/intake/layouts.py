@@ -62,6 +62,14 @@ class Layout:
     description: str = ""
     """A sheet that lists conditions, such as the site, one to a row with a VALUE column."""
 
+    @property
+    def identifying(self) -> str:
+        """The headers that go into a trial's label or an id."""
+        return " ".join([self.trial_parts, *self.codes.values()])
+
+    def headers_for(self, role: str) -> list[str]:
+        return self.roles.get(role, ROLES[role]).split()
+
 
 LAYOUTS = (
     Layout(
@@ -118,6 +126,8 @@ LAYOUTS = (
     ),
 )
 PLAIN = Layout()
+SITE_SHEETS = ("sites", "locations")
+"""The folded titles of a workbook's sheet of site attributes."""
 KNOWN_HEADERS = {key for keys in (*ROLES.values(), *(layout.signature for layout in LAYOUTS)) for key in keys.split()}
 
 

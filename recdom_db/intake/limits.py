@@ -45,15 +45,19 @@ def checked_parts(name: str, data: bytes) -> list[str]:
         _check_size(unpacked, say("{name} unpacks to more than the limit of {megabytes} MB.", name=name))
         for part in package.namelist():
             if part == "content.xml" or re.fullmatch(r"xl/worksheets/[^/]+\.xml", part):
-                for rows, columns in (_ods_extents if part == "content.xml" else _xlsx_extents)(package.read(part)):
+                extents = _ods_extents if part == "content.xml" else _xlsx_extents
+                for rows, columns in extents(package.read(part)):
                     if rows * columns > MOST_WORKBOOK_CELLS:
                         check_cells(name, rows, columns, MOST_WORKBOOK_CELLS)
         return package.namelist()
 
 
 def _xlsx_extents(content: bytes) -> Iterator[tuple[int, int]]:
+    """The last row with a value, and the last column. Only columns past Z are looked for, so it is at least 26."""
     far = set(re.findall(rb'<c r="([A-Z]{2,3})[0-9]', content))
-    numbers = (sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters))) for letters in far)
+    numbers = (
+        sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters))) for letters in far
+    )
     last_value = max(content.rfind(b"<v>"), content.rfind(b"<is>"))
     if last := re.match(rb'<row r="([0-9]+)"', content[content.rfind(b"<row r=", 0, last_value) :]):
         yield int(last[1]), max(numbers, default=26)
@@ -62,12 +66,15 @@ def _xlsx_extents(content: bytes) -> Iterator[tuple[int, int]]:
 def _ods_extents(content: bytes) -> Iterator[tuple[int, int]]:
     """OpenDocument writes a run of equal rows or cells once, with a count. Empty runs at the end cost nothing."""
     for table in content.split(b"<table:table ")[1:]:
-        rows = last = width = 0
+        rows = 0
+        last = 0
+        width = 0
         for row in table.split(b"<table:table-row")[1:]:
             rows += _repeats(row[: row.find(b">")], b"rows") + 1
             if (value := row.rfind(b"value-type")) >= 0:
                 used = row[: row.find(b">", value)]
-                last, width = rows, max(width, used.count(b"table-cell") // 2 + 1 + _repeats(used, b"columns"))
+                last = rows
+                width = max(width, used.count(b"table-cell") // 2 + 1 + _repeats(used, b"columns"))
         yield last, width
 
 

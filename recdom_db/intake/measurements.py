@@ -1,15 +1,17 @@
 """Gathers the measured values, whether the traits are in columns or in rows."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from recdom_db.intake import labels
 from recdom_db.intake.faults import Faults
+from recdom_db.intake.fields import Field
 from recdom_db.intake.layouts import ROLES
 from recdom_db.intake.numbers import State
-from recdom_db.intake.records import Field, Records
+from recdom_db.intake.records import Records
 from recdom_db.model.arrays import Array
 from recdom_db.model.labels import folded
 from recdom_db.model.messages import Message, Phrase, say
@@ -18,20 +20,34 @@ from recdom_db.model.traits import is_yield
 from recdom_db.model.units import conversion, split_unit
 
 _CODES_FOR_LOST = (-9, -99, -999, -9999)
+# Two values are the same if they differ by no more than converting a unit can cause.
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class _Part:
+    """One trait's values from one column, and their positions among the records."""
+
+    trait: str
+    at: Array
+    values: Array
+    is_blank: Array
 
 
 class Measurements:
     """Values by position among the records, with each trait's unit."""
 
     def __init__(self, records: Records, options: ImportOptions, faults: Faults) -> None:
-        self._records, self._options, self._faults = records, options, faults
-        self._parts: list[tuple[str, Array, Array, Array]] = []
+        self._records = records
+        self._options = options
+        self._faults = faults
+        self._parts: list[_Part] = []
         self.units: dict[str, str] = {}
         self.words: list[str] = []
         """Traits in rows whose values are words, and are not stored."""
 
-    def add_column(self, field: Field, name: str | None = None) -> None:
-        self._add(field.name if name is None else name, field.unit, field, field.state != State.ABSENT)
+    def add_column(self, field: Field) -> None:
+        self._add(field.name, field.unit, field, field.state != State.ABSENT)
 
     def add_values(self, field: Field, stored_traits: Collection[str]) -> None:
         """The column of values or means, whose trait another column, its header or an option names."""
@@ -45,7 +61,7 @@ class Measurements:
                 self.words.append(name)
 
     def bare_name(self, field: Field | None) -> str:
-        """ "" where nothing says what was measured."""
+        """The trait of values that no column names. Empty where nothing says what was measured."""
         generic = " ".join(ROLES[role] for role in ("mean", "value")).split()
         named = field.name if field and folded(field.name) not in generic else ""
         return self._options.trait_name or named
@@ -53,15 +69,17 @@ class Measurements:
     def frame(self, trial: Array) -> pd.DataFrame:
         """at, trait, value. A trait that is blank in a whole trial, where others are filled, was not measured."""
         filled = np.zeros(trial.max() + 1, bool)
-        for _, at, _, blank in self._parts:
-            filled[trial[at[~blank]]] = True
-        names, positions, values = [], [], []
-        for name, at, value, blank in self._parts:
-            measured = np.bincount(trial[at], ~blank, len(filled)) > 0
-            kept = (measured | ~filled)[trial[at]]
-            names.append(labels.constant(name, kept.sum()))
-            positions.append(at[kept])
-            values.append(value[kept])
+        for part in self._parts:
+            filled[trial[part.at[~part.is_blank]]] = True
+        names = []
+        positions = []
+        values = []
+        for part in self._parts:
+            measured = np.bincount(trial[part.at], ~part.is_blank, len(filled)) > 0
+            kept = (measured | ~filled)[trial[part.at]]
+            names.append(labels.constant(part.trait, kept.sum()))
+            positions.append(part.at[kept])
+            values.append(part.values[kept])
         return pd.DataFrame(
             {"at": np.concatenate(positions), "trait": labels.stacked(names), "value": np.concatenate(values)}
         )
@@ -86,7 +104,7 @@ class Measurements:
                 self._faults.add(self._records.rows[at], stated == given, "", problem)
             elif factor != 1:
                 values[stated == given] *= factor
-        self._parts.append((name, at, values, field.state[at] == State.BLANK))
+        self._parts.append(_Part(name, at, values, field.state[at] == State.BLANK))
 
     def _check_codes(self, field: Field, rows: Array) -> None:
         negative = rows & (field.number < 0)
@@ -116,8 +134,9 @@ def distinct(
     first = labels.first_rows(ids)
     if len(first) == len(frame):
         return frame
-    numbers, rows = frame[list(values)].to_numpy(float), frame["row"].to_numpy()
-    differs = ~np.isclose(numbers, numbers[first[ids]], rtol=1e-12, atol=0, equal_nan=True).all(axis=1)
+    numbers = frame[list(values)].to_numpy(float)
+    rows = frame["row"].to_numpy()
+    differs = ~np.isclose(numbers, numbers[first[ids]], rtol=_ROUNDING, atol=0, equal_nan=True).all(axis=1)
 
     def describe(at: int) -> Phrase:
         return problem.given(place=faults.place(rows[first[ids[at]]], beside=rows[at]))

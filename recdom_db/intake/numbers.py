@@ -16,6 +16,7 @@ MISSING = frozenset(
     {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nd", "n.d.", "null", "none", "missing", "lost", "\\n"}
     | {".", "*", "-", "--", "---", "–", "—", "?", "#div/0!", "#value!", "#null!"}
 )
+# Far above any measurement, and small enough that sums of squares cannot overflow.
 _LARGEST = 1e100
 
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
@@ -67,14 +68,16 @@ class Readings:
 
     def settled(self, mark: str | None, points_are_decimal: bool) -> tuple[Array, Array]:
         """Each row's value and state. `mark` settles cells such as 1,234, where it is known."""
-        value, state = np.where(np.isnan(self.point), self.comma, self.point), self.state.copy()
+        value = np.where(np.isnan(self.point), self.comma, self.point)
+        state = self.state.copy()
         doubtful = np.flatnonzero(np.abs(self.point - self.comma) > 0)
         if points_are_decimal:
             doubtful = doubtful[np.abs(self.point[doubtful]) > np.abs(self.comma[doubtful])]
         if mark == "comma":
             value[doubtful] = self.comma[doubtful]
         elif mark is None:
-            value[doubtful], state[doubtful] = np.nan, State.AMBIGUOUS
+            value[doubtful] = np.nan
+            state[doubtful] = State.AMBIGUOUS
         return value[self.cells.codes], state[self.cells.codes]
 
 

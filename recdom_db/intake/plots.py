@@ -7,10 +7,19 @@ import pandas as pd
 
 from recdom_db.intake import labels
 from recdom_db.intake.faults import Faults, sheet_of
-from recdom_db.intake.records import Field, Records
+from recdom_db.intake.fields import Field
+from recdom_db.intake.records import Records
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import Phrase, listed, plural, say
+
+# What a column must do to be taken for an unnamed trial or block. Each leaves room for lost plots.
+_WHOLE_SET = 0.75
+"""One of its values usually covers this share of a trial's treatments, as a measurement's never would."""
+_NEARLY_ALL = 0.9
+"""It varies among more than this share of the repeated rows."""
+_LEAST_PARTS = 1.5
+"""It divides each treatment's rows into this many parts on average, where two trials would make two."""
 
 
 def identify_plots(
@@ -20,43 +29,41 @@ def identify_plots(
 
     A plot has one row in each sheet, or in a long table one for each trait.
     """
-    rows, treatment = records.rows, records.label("treatment")
-    rep, block = records.label("rep"), records.label("block")
     _check_blocks_are_filled(records, trial, faults)
-    part = labels.group_ids(sheet_of(rows), records.label("trait"))
-    cell = labels.group_ids(trial, rep, block, treatment)
+    described = {role: records.label(role) for role in ("treatment", "rep", "block", "whole_plot")}
+    part = labels.group_ids(sheet_of(records.rows), records.label("trait"))
+    cell = labels.group_ids(trial, described["rep"], described["block"], described["treatment"])
     label = _labels(records, trial, part)
     labelled = labels.where(label, bool)
     plot = labels.group_ids(trial, label, np.where(labelled, 0, cell)) if labelled.any() else cell
     entry = labels.group_ids(plot, part) if part.any() else plot
     again = labels.repeated(entry)
     if (again & ~labelled).any():
-        _stop_if_a_column_tells_them_apart(records, entry, [*unused], faults)
+        _stop_if_a_column_tells_them_apart(records, trial, entry, unused, faults)
         occurrence = pd.Series(entry).groupby(entry).cumcount().to_numpy()
         plot = labels.group_ids(plot, np.where(labelled, 0, occurrence))
         _note_repeats(records, again & ~labelled, faults, notes)
     first = labels.first_rows(plot)
+    clashes = cell != cell[first[plot]]
+    if not records.readings:
+        clashes |= again & labelled
+    _report_clashes(records, clashes, label, first[plot], faults)
+    columns = {**described, "label": label, "row": records.rows}
+    return plot, pd.DataFrame({"trial": trial[first], **{name: cells[first] for name, cells in columns.items()}})
+
+
+def _report_clashes(records: Records, clashes: Array, label: pd.Categorical, earlier: Array, faults: Faults) -> None:
+    """`earlier` is, for each row, the position of its plot's first."""
+    rows = records.rows
 
     def twice(at: int) -> Phrase:
-        earlier = faults.place(rows[first[plot[at]]], beside=rows[at])
         return say(
             'plot "{plot}" of this trial is also in {place}. Give each plot its own label, or delete the copy.',
             plot=label[at],
-            place=earlier,
+            place=faults.place(rows[earlier[at]], beside=rows[at]),
         )
 
-    clash = (cell != cell[first[plot]]) | (again & labelled & (not records.readings))
-    faults.add(rows, clash, records.headers.get("plot", ""), twice)
-    described = {
-        "treatment": treatment,
-        "rep": rep,
-        "block": block,
-        "whole_plot": records.label("whole_plot"),
-        "label": label,
-    }
-    return plot, pd.DataFrame(
-        {"trial": trial[first], **{name: cells[first] for name, cells in described.items()}, "row": rows[first]}
-    )
+    faults.add(rows, clashes, records.headers.get("plot", ""), twice)
 
 
 def _check_blocks_are_filled(records: Records, trial: Array, faults: Faults) -> None:
@@ -75,31 +82,38 @@ def _check_blocks_are_filled(records: Records, trial: Array, faults: Faults) -> 
 def _labels(records: Records, trial: Array, part: Array) -> pd.Categorical:
     """Plot numbers that start again in every block are known by the block too."""
     label = records.label("plot")
-    if "plot" not in records.labels or not {"rep", "block"} & set(records.labels):
+    if "plot" not in records.labels or not records.has_blocks:
         return label
-    rep, block = records.label("rep"), records.label("block")
+    rep = records.label("rep")
+    block = records.label("block")
     shared = labels.varies_within(labels.group_ids(trial, label, part), labels.group_ids(rep, block))
-    restarts = (np.bincount(trial, shared) > np.bincount(trial) / 2)[trial]
+    restarts = _true_of_most_of_trial(shared, trial)
     if not restarts.any():
         return label
     in_full = labels.combined([rep, block, label], lambda *texts: "-".join(filter(None, texts)) if texts[-1] else "")
     return labels.stacked([label, in_full])[np.arange(len(label)) + restarts * len(label)]
 
 
-def _stop_if_a_column_tells_them_apart(records: Records, entry: Array, unused: list[Field], faults: Faults) -> None:
+def _true_of_most_of_trial(holds: Array, trial: Array) -> Array:
+    """The rows of the trials in which it holds for more than half."""
+    mostly: Array = (np.bincount(trial, holds) > np.bincount(trial) / 2)[trial]
+    return mostly
+
+
+def _stop_if_a_column_tells_them_apart(
+    records: Records, trial: Array, entry: Array, unused: Sequence[Field], faults: Faults
+) -> None:
     """Repeats that some column divides into whole sets of treatments are trials or blocks, not chance repeats."""
-    trial = labels.group_ids(*(records.label(role) for role in ("site", "season", "trial")))
-    in_repeat = np.bincount(entry)[entry] > 1
-    mostly = (np.bincount(trial, in_repeat) > np.bincount(trial) / 2)[trial]
+    mostly = _true_of_most_of_trial(np.bincount(entry)[entry] > 1, trial)
     if not mostly.any():
         return
-    entries, trials = labels.group_ids(entry[mostly]), trial[mostly]
+    entries = labels.group_ids(entry[mostly])
+    trials = trial[mostly]
+    treatments = (labels.group_ids(trials, records.label("treatment")[mostly]).max() + 1) / len(np.unique(trials))
     for each in unused:
         text = each.text[mostly]
-        sets, split = labels.group_ids(trials, text), labels.group_ids(entries, text)
-        treatments = (labels.group_ids(trials, records.label("treatment")[mostly]).max() + 1) / len(np.unique(trials))
-        whole = np.median(np.bincount(sets)) >= max(2, 0.75 * treatments)
-        if whole and labels.varies_within(entries, text).mean() > 0.9 and split.max() >= 1.5 * entries.max():
+        set_size = np.median(np.bincount(labels.group_ids(trials, text)))
+        if set_size >= max(2, _WHOLE_SET * treatments) and _tells_apart(entries, text):
             raise InputError(
                 say(
                     '{place}: treatments are repeated, and the column "{header}" ({values}) tells the repeats apart. '
@@ -112,9 +126,15 @@ def _stop_if_a_column_tells_them_apart(records: Records, entry: Array, unused: l
             )
 
 
+def _tells_apart(entries: Array, text: pd.Categorical) -> bool:
+    if labels.varies_within(entries, text).mean() <= _NEARLY_ALL:
+        return False
+    return bool(labels.group_ids(entries, text).max() >= _LEAST_PARTS * entries.max())
+
+
 def _note_repeats(records: Records, again: Array, faults: Faults, notes: list[Phrase]) -> None:
     first = again.argmax()
-    if {"rep", "block"} & set(records.labels):
+    if records.has_blocks:
         note = plural(
             '{count} row repeats a treatment in its block, such as "{treatment}" at {place}. Each is a separate plot.',
             '{count} rows repeat a treatment in its block, such as "{treatment}" at {place}. Each is a separate plot.',

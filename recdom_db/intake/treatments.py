@@ -6,62 +6,77 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.intake import labels
-from recdom_db.intake.headers import matching
+from recdom_db.intake.fields import Field
 from recdom_db.intake.numbers import State
-from recdom_db.intake.records import Field, Records
-from recdom_db.model.arrays import Array
+from recdom_db.intake.records import Records
+from recdom_db.intake.roles import matching
 from recdom_db.model.options import ImportOptions
 
 
-def with_treatments(records: Records, trial: Array, options: ImportOptions) -> Records:
+def with_treatments(records: Records, options: ImportOptions) -> Records:
     """Factors that tell one treatment's plots apart become part of it, so that they are never pooled."""
-    fields, found = dict(records.fields), dict(records.labels)
+    found = dict(records.labels)
     named = found.get("treatment")
-    for key, each in records.fields.items():
-        if each.use == "possible factor":
-            splits = named is not None and labels.varies_within(labels.group_ids(trial, named), each.text).any()
-            fields[key] = replace(each, use="factor" if splits or named is None else "")
-    for key, each in fields.items():
-        if each.use == "factor":
-            fields[key] = replace(each, text=_levels(each), state=np.zeros_like(each.state))
+    fields = {key: _settled(each, records) for key, each in records.fields.items()}
     factors = [each for each in fields.values() if each.use == "factor"]
-    if factors and named is not None and _crossed(named, factors):
-        own = records.headers["treatment"]
-        nothing = np.full(len(named), np.nan)
-        factors.insert(0, Field(own, own, "", "factor", named, nothing, np.zeros(len(named), np.int8)))
-        fields = {"treatment": factors[0], **fields}
+    if named is not None and _crossed(named, factors):
+        fields = {"treatment": _as_factor(named, records.headers["treatment"]), **fields}
+        factors.insert(0, fields["treatment"])
         named = None
     if factors and named is None:
         found["treatment"] = labels.combined([each.text for each in factors], lambda *levels: _name(factors, levels))
-    headers = [each.header for each in factors]
-    if whole := [
-        factors[headers.index(header)].text for name in options.whole_plot if (header := matching(name, headers))
-    ]:
-        found["whole_plot"] = labels.combined(whole, lambda *levels: " ".join(levels).strip())
+    if whole := _whole_plot_factors(factors, options):
+        found["whole_plot"] = labels.combined([each.text for each in whole], labels.spaced)
     return replace(records, labels=found, fields=fields)
+
+
+def _settled(field: Field, records: Records) -> Field:
+    """A possible factor becomes one or not, and a factor's cells become its levels."""
+    if field.use == "possible factor":
+        field = replace(field, use="factor" if _tells_plots_apart(field, records) else "")
+    if field.use == "factor":
+        return replace(field, text=_levels(field), state=np.zeros_like(field.state))
+    return field
+
+
+def _tells_plots_apart(field: Field, records: Records) -> bool:
+    if "treatment" not in records.labels:
+        return True
+    treatment_in_trial = labels.group_ids(records.trial_ids(), records.labels["treatment"])
+    return bool(labels.varies_within(treatment_in_trial, field.text).any())
+
+
+def _as_factor(treatment: pd.Categorical, header: str) -> Field:
+    size = len(treatment)
+    return Field(header, header, "", "factor", treatment, np.full(size, np.nan), np.zeros(size, np.int8))
+
+
+def _whole_plot_factors(factors: list[Field], options: ImportOptions) -> list[Field]:
+    headers = [each.header for each in factors]
+    return [factors[headers.index(header)] for name in options.whole_plot if (header := matching(name, headers))]
 
 
 def _levels(factor: Field) -> pd.Categorical:
     """A rate is the same level whether it is typed 7.5 or 7,5. Words such as none or - are levels too."""
-    numbers = dict(
-        zip(
-            *(part[labels.first_rows(labels.group_ids(factor.text))] for part in (factor.text, factor.number)),
-            strict=True,
-        )
-    )
+    first = labels.first_rows(labels.group_ids(factor.text))
+    numbers = dict(zip(factor.text[first], factor.number[first], strict=True))
     is_rate = not (factor.state == State.TEXT).any()
 
     def level(text: str) -> str:
         number = numbers.get(text, np.nan)
-        return (
-            "" if text == "NA" else f"{number:.12g}" if is_rate and np.isfinite(number) and not text.isdigit() else text
-        )
+        if text == "NA":
+            return ""
+        if is_rate and np.isfinite(number) and not text.isdigit():
+            return f"{number:.12g}"  # Fewer digits than a float has, so that a formula's rounding makes no new level.
+        return text
 
     return labels.recoded(factor.text, level)
 
 
 def _crossed(named: pd.Categorical, factors: list[Field]) -> bool:
     """A factor that varies within most treatments is crossed with them. Within a few, it is a slip, caught later."""
+    if not factors:
+        return False
     groups = labels.group_ids(named)
     return any(labels.varies_within(groups, each.text).mean() > 0.5 for each in factors)
 

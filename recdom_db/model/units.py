@@ -8,7 +8,7 @@ _SIZES = {f"{mass}/{area}": ("yield", kg / ha) for mass, kg in _MASS.items() for
 _SIZES |= {f"{mass}/plot": ("plot weight", _MASS[mass]) for mass in ("g", "kg")}
 _SIZES |= {mass: ("weight", _MASS[mass]) for mass in ("g", "kg", "t")}
 _SIZES |= {"mm": ("length", 1e-3), "cm": ("length", 1e-2), "m": ("length", 1.0)}
-del _SIZES["mg/m2"]
+del _SIZES["mg/m2"]  # "Mg" is megagrams only by the hectare.
 
 UNIT = r"(?:[kM]?g|t|q|dt)(?:/(?:ha|plot|m2|m²))?|[mc]?m|masl|days|°C|%"
 """A pattern for the units that can stand alone, below a header or after a number."""
@@ -29,8 +29,11 @@ def conversion(unit: str, into: str) -> float | None:
     """What to multiply by, or None where there is no exact answer. No unit is taken to be the same unit."""
     if not unit or not into or _spelt(unit) == _spelt(into):
         return 1.0
-    given, wanted = _SIZES.get(_spelt(unit)), _SIZES.get(_spelt(into))
-    return given[1] / wanted[1] if given and wanted and given[0] == wanted[0] else None
+    if _spelt(unit) not in _SIZES or _spelt(into) not in _SIZES:
+        return None
+    quantity, size = _SIZES[_spelt(unit)]
+    wanted_quantity, wanted_size = _SIZES[_spelt(into)]
+    return size / wanted_size if quantity == wanted_quantity else None
 
 
 def _spelt(unit: str) -> str:

@@ -17,6 +17,8 @@ from recdom_db.model.errors import ArchiveError
 from recdom_db.model.messages import Phrase, say
 
 WAIT_SECONDS = 600
+"""How long a writer waits for another: longer than the largest import takes."""
+# With the widest table, this stays well under SQLite's limit on the parameters of one statement.
 _ROWS_PER_INSERT = 500
 _WRITERS_LOCK = int.from_bytes(b"recdom")
 
@@ -67,7 +69,7 @@ class SQLite:
     def begin(self, connection: Connection, write: bool, migrating: bool = False) -> None:
         # A batch migration rebuilds a table, which with keys on would delete or refuse its children.
         connection.exec_driver_sql(f"PRAGMA foreign_keys = {'OFF' if migrating else 'ON'}")
-        connection.exec_driver_sql("PRAGMA cache_size = -100000")
+        connection.exec_driver_sql("PRAGMA cache_size = -100000")  # 100 MB, so that a large import seldom spills.
         connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
 
     def broken_links(self, connection: Connection) -> bool:
@@ -75,7 +77,8 @@ class SQLite:
 
     def insert(self, connection: Connection, table: str, columns: Sequence[str], rows: Array) -> None:
         """Many rows to a statement, which takes half the time of one."""
-        names, marks = ", ".join(f'"{name}"' for name in columns), f"({','.join('?' * len(columns))})"
+        names = ", ".join(f'"{name}"' for name in columns)
+        marks = f"({','.join('?' * len(columns))})"
         whole = len(rows) - len(rows) % _ROWS_PER_INSERT
         for part, size in ((rows[:whole], _ROWS_PER_INSERT), (rows[whole:], len(rows) - whole)):
             if len(part):
@@ -93,7 +96,7 @@ class SQLite:
     def before_upgrade(self, revision: str) -> None:
         stem = f"{self._file.name}.before-upgrade-from-{revision}"
         taken = {path.name for path in self._file.parent.iterdir()}
-        names = (f"{stem}{f'-{number}' if number else ''}.bak" for number in range(len(taken) + 1))
+        names = [f"{stem}.bak", *(f"{stem}-{number}.bak" for number in range(1, len(taken) + 1))]
         self.back_up(self._file.with_name(next(name for name in names if name not in taken)))
 
     def explain(self, error: Exception) -> Phrase:

@@ -24,7 +24,9 @@ class Change:
     """Writes stamped with one change id. It notes the trials whose data it touches, so that they can be refitted."""
 
     def __init__(self, session: Session, action: str) -> None:
-        self.session, self.summary, self.written = session, "", False
+        self.session = session
+        self.summary = ""
+        self.written = False
         self.touched: set[int] = set()
         self.id = session.next_id("change")
         self._journalled = 0
@@ -107,18 +109,33 @@ def undo_latest(session: Session) -> tuple[str, str]:
     standing = changes[changes["undone_at"].isna()]
     if standing.empty:
         raise RecdomError(say("There is no change to undo."))
-    latest, connection = standing.iloc[-1], session.connection
+    latest = standing.iloc[-1]
     number = int(latest["id"])
-    journal = session.rows("change_row", change_id=number).sort_values("seq", ascending=False)
-    for (name, deleted), run in groupby(journal.itertuples(), lambda entry: (entry.table_name, not entry.key_after)):
-        table, entries = schema.metadata.tables[name], list(run)
-        before = [json.loads(entry.row_before) for entry in entries]
+    _restore_rows(session, number)
+    _remove_added_rows(session, number)
+    session.connection.execute(schema.change_row.delete().where(schema.change_row.c.change_id == number))
+    undone = schema.change.update().where(schema.change.c.id == number)
+    session.connection.execute(undone.values(undone_at=_now(), undone_by=_user()))
+    return latest["action"], latest["summary"]
+
+
+def _restore_rows(session: Session, number: int) -> None:
+    """Plays the journal backwards, with one statement for each run of like entries."""
+    journal = session.rows("change_row", change_id=number).sort_values("seq", ascending=False).to_dict("records")
+    for (name, deleted), run in groupby(journal, lambda entry: (entry["table_name"], not entry["key_after"])):
+        table = schema.metadata.tables[name]
+        entries = list(run)
+        before = [json.loads(entry["row_before"]) for entry in entries]
         if deleted:
             # The change may have put another row in a deleted one's place.
             _remove(session, table, [{column: row[column] for column in _key(table)} for row in before])
-            connection.execute(table.insert(), before)
+            session.connection.execute(table.insert(), before)
         else:
-            _overwrite(session, table, [json.loads(entry.key_after) for entry in entries], before)
+            _overwrite(session, table, [json.loads(entry["key_after"]) for entry in entries], before)
+
+
+def _remove_added_rows(session: Session, number: int) -> None:
+    connection = session.connection
     for table in reversed(schema.DATA_TABLES):
         delete = table.delete().where(table.c.change_id == number)
         if table is schema.treatment and len(session.rows("treatment", ["id"], change_id=number)):
@@ -128,10 +145,6 @@ def undo_latest(session: Session) -> tuple[str, str]:
             connection.execute(text("DROP INDEX plot_while_undoing"))
         else:
             connection.execute(delete)
-    connection.execute(schema.change_row.delete().where(schema.change_row.c.change_id == number))
-    undone = schema.change.update().where(schema.change.c.id == number)
-    connection.execute(undone.values(undone_at=_now(), undone_by=_user()))
-    return latest["action"], latest["summary"]
 
 
 def copy_archive(source: Session, target: Session) -> None:

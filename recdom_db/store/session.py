@@ -13,13 +13,16 @@ from recdom_db.model.progress import steps
 from recdom_db.store import schema
 from recdom_db.store.backends import Backend
 
+# Rows held as Python objects at one time: few enough to spare memory, and to let progress be seen.
 _CHUNK = 50_000
+# Each id in a list is a parameter of the statement, and past this many a range is the cheaper query.
 _MOST_LISTED = 2000
 
 
 class Session:
     def __init__(self, connection: Connection, backend: Backend) -> None:
-        self.connection, self.backend = connection, backend
+        self.connection = connection
+        self.backend = backend
         self.new_observations: dict[int, pd.DataFrame] = {}
         """By trait, the rows of the trials that this transaction created, with their plots' labels. Fitting those
         trials then costs no reading back, which would be a quarter of a large import."""
@@ -81,7 +84,8 @@ def cells(table: Table, frame: pd.DataFrame) -> Array:
     """The frame as Python values of each column's type, with None for what is missing."""
     values = np.empty(frame.shape, dtype=object)
     for position, name in enumerate(frame.columns):
-        column, kind = frame[name], _PYTHON_TYPES.get(type(table.c[name].type), object)
+        column = frame[name]
+        kind = _PYTHON_TYPES.get(type(table.c[name].type), object)
         missing = column.isna().to_numpy()
         kept = ~missing if missing.any() else slice(None)
         values[kept, position] = column.to_numpy()[kept].astype(kind, copy=False)

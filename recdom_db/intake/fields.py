@@ -1,0 +1,118 @@
+"""Reads the columns that may hold numbers: their decimal marks, their units and their values."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.intake import labels
+from recdom_db.intake.faults import Faults
+from recdom_db.intake.numbers import Readings, State, complaint
+from recdom_db.intake.sheets import Sheet
+from recdom_db.intake.tables import Column, Table
+from recdom_db.model.arrays import Array
+from recdom_db.model.errors import InputError
+from recdom_db.model.messages import say
+from recdom_db.model.options import ImportOptions
+from recdom_db.model.units import UNIT, conversion, split_unit
+
+_WITH_UNIT = re.compile(rf"-?[\d.,]+ ?({UNIT})")
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column that may hold numbers."""
+
+    header: str
+    name: str
+    unit: str
+    use: str
+    text: pd.Categorical
+    number: Array
+    state: Array
+
+    def take(self, rows: Array) -> "Field":
+        return replace(self, text=self.text[rows], number=self.number[rows], state=self.state[rows])
+
+    def is_numeric(self, rows: Array | slice = slice(None)) -> bool:
+        """One slip must not turn a column of numbers into text that nobody looks at."""
+        counts = np.bincount(self.state[rows], minlength=len(State))
+        return bool(counts[State.NUMBER] + counts[State.AMBIGUOUS] >= max(counts[State.TEXT], 1))
+
+    def check(self, rows: Array, faults: Faults, among: Array | bool = True) -> None:
+        wrong = ((self.state == State.TEXT) | (self.state == State.AMBIGUOUS)) & among
+        faults.add(rows, wrong, self.header, lambda at: complaint(self.text[at], self.state[at]))
+
+
+def read_fields(table: Table, columns: list[Column], options: ImportOptions) -> list[Field]:
+    """A column's own cells settle its decimal mark; failing that, the rest of the sheet does."""
+    bare = [_bare(column, table.layout.cell_suffix) for column in columns]
+    readings = [Readings.of(cells, options.missing) for cells, _ in bare]
+    marks_in_sheet = {mark for reading in readings for mark in reading.marks()}
+    fields = []
+    for column, reading, (_, unit_in_cells) in zip(columns, readings, bare, strict=True):
+        marks = reading.marks() or marks_in_sheet
+        mark = options.decimal or _only_mark(marks)
+        number, state = reading.settled(mark, _points_are_decimal(table.sheet, marks, options))
+        name, unit_in_header = split_unit(column.name)
+        unit = unit_in_cells or unit_in_header or _unit_by_layout(table, name)
+        fields.append(Field(column.header, name, unit, column.use, reading.cells, number, state))
+    return fields
+
+
+def _only_mark(marks: set[str]) -> str | None:
+    return next(iter(marks)) if len(marks) == 1 else None
+
+
+def _points_are_decimal(sheet: Sheet, marks: set[str], options: ImportOptions) -> bool:
+    """A workbook's numbers arrive with points, and only files of the continental kind put points in thousands."""
+    if not sheet.separator:
+        return True
+    return sheet.separator != ";" and "comma" not in marks and not options.decimal
+
+
+def _unit_by_layout(table: Table, name: str) -> str:
+    """Only Carob's own ids show that a yield is in its kg/ha; anyone can have a planting date."""
+    is_carob = table.layout.season_is_date and table.keyed("datasetid trialid")
+    return "kg/ha" if is_carob and name == "yield" else ""
+
+
+def _bare(column: Column, suffix: str) -> tuple[pd.Categorical, str]:
+    """The cells without the layout's suffix, or without a unit that follows every number; and that unit."""
+    if suffix:
+        return labels.recoded(column.cells, lambda text: re.sub(suffix, "", text)), ""
+    numbers = (text for text in column.cells.unique() if text[-1:].isdigit() or _WITH_UNIT.fullmatch(text))
+    first = _WITH_UNIT.fullmatch(next(numbers, ""))
+    if first is None or column.use == "factor" or not all(text.endswith(first[1]) for text in numbers):
+        return column.cells, ""
+    return labels.recoded(column.cells, lambda text: text.removesuffix(first[1]).strip()), first[1]
+
+
+def concatenated_field(parts: list[Field | None], sizes: list[int]) -> Field:
+    """One column of several sheets, in the first unit that is stated. None is a sheet that lacks it."""
+    present = [part for part in parts if part]
+    first = next((part for part in present if part.unit), present[0])
+    pieces = [
+        _converted(part, first) if part else _absent(first, size) for part, size in zip(parts, sizes, strict=True)
+    ]
+    return replace(
+        first,
+        text=labels.stacked([piece.text for piece in pieces]),
+        number=np.concatenate([piece.number for piece in pieces]),
+        state=np.concatenate([piece.state for piece in pieces]),
+    )
+
+
+def _converted(part: Field, like: Field) -> Field:
+    factor = conversion(part.unit, like.unit)
+    if factor is None:
+        problem = say('The columns "{first}" and "{second}" are in units that cannot be converted.')
+        raise InputError(problem.given(first=like.header, second=part.header))
+    return replace(part, unit=like.unit, number=part.number * factor)
+
+
+def _absent(like: Field, size: int) -> Field:
+    return replace(
+        like, text=labels.constant("", size), number=np.full(size, np.nan), state=np.full(size, State.ABSENT, np.int8)
+    )

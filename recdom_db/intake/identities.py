@@ -1,0 +1,53 @@
+"""Decides which labels are the same site or treatment: by another system's ids, and by the archive's aliases."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from recdom_db.intake import labels
+from recdom_db.intake.records import Records
+from recdom_db.model.labels import folded
+
+
+def is_local_check(treatment: str) -> bool:
+    """It is a different variety at every site, so its id says nothing."""
+    return folded(treatment) == "localcheck"
+
+
+def identified(records: Records) -> Records:
+    """Where ids decide identity, gives each id one label."""
+    found = dict(records.labels)
+    codes = {}
+    for role in ("site", "treatment"):
+        ids = found.pop(f"{role} code", None)
+        if ids is not None:
+            names = _name_for_each_id(ids, found[role])
+            found[role] = _renamed(ids, found[role], names)
+            codes[role] = {name: code for code, name in names.items()}
+    return replace(records, labels=found, codes=codes)
+
+
+def _name_for_each_id(ids: pd.Categorical, names: pd.Categorical) -> dict[str, str]:
+    """The first of its names in the alphabet, with the id added if that is blank or shared."""
+    first = labels.first_rows(labels.group_ids(ids, names))
+    spellings: dict[str, list[str]] = {}
+    for code, name in zip(ids[first], names[first], strict=True):
+        if code and not is_local_check(name):
+            spellings.setdefault(code, []).append(name)
+    chosen = {code: min(filter(None, spelt), default="") for code, spelt in spellings.items()}
+    uses = Counter(chosen.values())
+    return {code: name if name and uses[name] == 1 else f"{name} ({code})".strip() for code, name in chosen.items()}
+
+
+def _renamed(ids: pd.Categorical, names: pd.Categorical, by_id: Mapping[str, str]) -> pd.Categorical:
+    return labels.combined([ids, names], lambda code, name: name if is_local_check(name) else by_id.get(code, name))
+
+
+def following_aliases(records: Records, role: str, aliases: Mapping[str, str]) -> Records:
+    if not aliases or role not in records.labels:
+        return records
+    renamed = labels.recoded(records.labels[role], lambda name: aliases.get(name, name))
+    codes = {aliases.get(name, name): code for name, code in records.codes.get(role, {}).items()}
+    return replace(records, labels={**records.labels, role: renamed}, codes={**records.codes, role: codes})

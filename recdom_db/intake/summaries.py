@@ -1,0 +1,44 @@
+"""Recognises the totals and statistics that people write around a table."""
+
+import numpy as np
+
+from recdom_db.intake import labels
+from recdom_db.intake.layouts import key_of
+from recdom_db.intake.tables import Table
+from recdom_db.model.labels import folded
+from recdom_db.model.messages import Phrase, plural
+
+_TOTALS = {"mean", "means", "average", "total", "totals", "grandtotal", "grandmean", "subtotal", "sum"}
+_STATISTICS = {"lsd", "lsd5", "cv", "sed", "sem"}
+
+
+def is_summary_header(header: str) -> bool:
+    # "SE" counts only as a header: in a row it could be a treatment's name.
+    return key_of(header) in _TOTALS | _STATISTICS | {"se"}
+
+
+def without_summary_rows(table: Table, notes: list[Phrase]) -> Table:
+    """A row of totals has such a word as one label, and lacks another."""
+    keys = [
+        table.roles[role].cells
+        for role in ("site", "season", "year", "treatment", "rep", "block")
+        if role in table.roles
+    ]
+    if not keys:
+        return table
+    is_summary = np.any([labels.where(cells, lambda text: folded(text) in _TOTALS) for cells in keys], axis=0)
+    if "treatment" in table.roles:
+        is_summary |= labels.where(table.roles["treatment"].cells, lambda text: key_of(text) in _STATISTICS)
+    if table.has_any("rep", "block") and is_summary.any():
+        is_summary &= np.any([~labels.where(cells, bool) for cells in keys], axis=0)
+    if not is_summary.any():
+        return table
+    notes.append(
+        plural(
+            "{place}: passed over {count} row of totals or other summaries.",
+            "{place}: passed over {count} rows of totals or other summaries.",
+            is_summary.sum(),
+            place=table.sheet.place,
+        )
+    )
+    return table.take(np.flatnonzero(~is_summary))

@@ -1,0 +1,117 @@
+"""Turns a wide table, which has blocks, seasons, sites or treatments across the top, into a long one."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from recdom_db.intake import labels
+from recdom_db.intake.layouts import ROLES, key_of
+from recdom_db.intake.numbers import Readings, State
+from recdom_db.intake.summaries import is_summary_header
+from recdom_db.intake.tables import Column, Table
+from recdom_db.model.labels import folded
+from recdom_db.model.messages import listed
+from recdom_db.model.options import ImportOptions
+
+_BLOCK_HEADER = re.compile(r"(?:rep|replicate|r|block|blk|bloque|b)\d+|i{1,3}|iv|vi?")
+_SEASON_HEADER = re.compile(r"(19|20)\d\d([/-]\d+|[A-Za-z])?")
+
+
+def in_long_form(table: Table, options: ImportOptions) -> Table:
+    if table.has_measurements or options.kind in ("ems", "effects", "sites") or table.layout.signature:
+        return table
+    if not table.has_treatments:
+        treatments = _treatments_across(table, options)
+        value_role = "mean" if options.kind == "means" else "value"
+        return _melted(table, treatments, "treatment", value_role) if treatments else table
+    if blocks := _blocks_across(table):
+        return _melted(table, blocks, "block", "value")
+    if seasons := _seasons_across(table, options):
+        return _melted(table, seasons, "season", "value" if _has_plots(table) else "mean")
+    if sites := _sites_across(table, options):
+        return _with_error_rows(_melted(table, sites, "site", "mean"))
+    return table
+
+
+def _treatments_across(table: Table, options: ImportOptions) -> list[Column]:
+    """Without --kind, such columns could as well be attributes or effects."""
+    return _at_least(2, _numeric_columns(table)) if options.kind else []
+
+
+def _blocks_across(table: Table) -> list[Column]:
+    if _has_plots(table):
+        return []
+    return _at_least(2, [column for column in _free_columns(table) if _BLOCK_HEADER.fullmatch(folded(column.header))])
+
+
+def _seasons_across(table: Table, options: ImportOptions) -> list[Column]:
+    if table.has_any("season", "year") or options.season:
+        return []
+    return _at_least(2, [column for column in _free_columns(table) if _SEASON_HEADER.fullmatch(column.header)])
+
+
+def _sites_across(table: Table, options: ImportOptions) -> list[Column]:
+    if "site" in table.roles or options.site or _has_plots(table):
+        return []
+    # Two columns of numbers are more often two traits than two sites.
+    return _at_least(2 if options.kind == "means" else 3, _numeric_columns(table))
+
+
+def _at_least(fewest: int, columns: list[Column]) -> list[Column]:
+    return columns if len(columns) >= fewest else []
+
+
+def _has_plots(table: Table) -> bool:
+    return table.has_any("rep", "block", "plot")
+
+
+def _free_columns(table: Table) -> list[Column]:
+    return [column for column in table.others if not column.use]
+
+
+def _numeric_columns(table: Table) -> list[Column]:
+    return [column for column in _free_columns(table) if not is_summary_header(column.header) and _is_numeric(column)]
+
+
+def _is_numeric(column: Column) -> bool:
+    state = Readings.of(column.cells).state
+    return bool((state == State.NUMBER).sum() > (state == State.TEXT).sum())
+
+
+def _melted(table: Table, across: list[Column], role: str, value_role: str) -> Table:
+    """The headers of the columns `across` take `role`, and their cells `value_role`."""
+    size = len(table.rows)
+    headers = [column.header for column in across]
+    margins = [column for column in table.others if is_summary_header(column.header)]
+    if "mean" in table.roles:
+        margins.append(table.roles["mean"])
+    gone = {column.header for column in (*across, *margins)}
+    narrow = replace(
+        table,
+        roles={name: column for name, column in table.roles.items() if column.header not in gone},
+        others=[column for column in table.others if column.header not in gone],
+        ignored=[*table.ignored, *margins],
+    )
+    long = narrow.take(np.tile(np.arange(size), len(across)))
+    long.roles[role] = Column("(the headers)", labels.from_codes(np.arange(len(across)).repeat(size), headers), role)
+    cells = labels.stacked([column.cells for column in across])
+    long.roles[value_role] = Column(str(listed(headers, 3)), cells, value_role)
+    return long
+
+
+def _with_error_rows(table: Table) -> Table:
+    """Below a table of means with sites across, rows headed EMS, df or reps belong to the sites."""
+    if "treatment" not in table.roles:
+        return table
+    site = table.roles["site"].cells
+    cells = table.roles["mean"].cells
+    row_keys = labels.recoded(table.roles["treatment"].cells, key_of)
+    is_mean = np.ones(len(site), bool)
+    for role in ("ems", "df", "reps"):
+        rows = labels.where(row_keys, ROLES[role].split().__contains__)
+        if rows.any():
+            by_site = dict(zip(site[rows], cells[rows], strict=True))
+            table.roles[role] = Column(f"(the row {role})", labels.recoded(site, by_site.__getitem__), role)
+            is_mean &= ~rows
+    return table.take(np.flatnonzero(is_mean))
