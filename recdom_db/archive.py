@@ -39,7 +39,8 @@ class Archive:
         """Import plots, means with their EMS, effects or site attributes."""
         from recdom_db.services.importing import import_files
 
-        return import_files(self._database, [Path(file) for file in files], declared.ImportOptions.of(options))
+        sources = [file if hasattr(file, "columns") else Path(file) for file in files]
+        return import_files(self._database, sources, declared.ImportOptions.of(options))
 
     def export(self, experiment: str | None, output: Location, force: bool = False) -> Result:
         """Write an experiment as CSV or a workbook that imports back to the same data."""

@@ -54,7 +54,8 @@ def read_fields(table: Table, columns: list[Column], options: ImportOptions) -> 
     for column, reading, (_, unit_in_cells) in zip(columns, readings, bare, strict=True):
         marks = reading.marks() or marks_in_sheet
         mark = options.decimal or _only_mark(marks)
-        number, state = reading.settled(mark, _points_are_decimal(table.sheet, marks, options))
+        points_are_decimal = column.has_true_numbers or not _could_be_continental(table.sheet, marks, options)
+        number, state = reading.settled(mark, points_are_decimal)
         name, unit_in_header = split_unit(column.name)
         unit = unit_in_cells or unit_in_header or _unit_by_layout(table, name)
         fields.append(Field(column.header, name, unit, column.use, reading.cells, number, state))
@@ -65,11 +66,9 @@ def _only_mark(marks: set[str]) -> str | None:
     return next(iter(marks)) if len(marks) == 1 else None
 
 
-def _points_are_decimal(sheet: Sheet, marks: set[str], options: ImportOptions) -> bool:
-    """A workbook's numbers arrive with points, and only files of the continental kind put points in thousands."""
-    if not sheet.separator:
-        return True
-    return sheet.separator != ";" and "comma" not in marks and not options.decimal
+def _could_be_continental(sheet: Sheet, marks: set[str], options: ImportOptions) -> bool:
+    """Only text of that kind puts points in thousands."""
+    return sheet.separator == ";" or "comma" in marks or bool(options.decimal)
 
 
 def _unit_by_layout(table: Table, name: str) -> str:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from recdom_db.intake import labels
 from recdom_db.intake.context import ImportContext
-from recdom_db.intake.faults import row_place
 from recdom_db.intake.layouts import KNOWN_HEADERS, key_of
 from recdom_db.intake.roles import matching, named_headers, table_with_roles
 from recdom_db.intake.sheets import Sheet
@@ -38,8 +37,11 @@ def read_table(sheet: Sheet, context: ImportContext) -> Table | None:
     header = _find_header(sheet, context.options)
     if header is None:
         return None
-    body = [Column(name, cells[header.rows :], name) for name, cells in zip(header.names, sheet.columns, strict=True)]
-    rows = context.faults.rows_of(sheet.place, np.arange(len(body[0].cells)) + header.rows + 1)
+    body = [
+        Column(name, sheet.columns[position][header.rows :], name, has_true_numbers=position in sheet.number_columns)
+        for position, name in enumerate(header.names)
+    ]
+    rows = context.faults.rows_of(sheet.place, np.arange(len(body[0].cells)) + header.rows + sheet.first_row)
     is_data = _data_rows(sheet, body, context.notes)
     if not is_data.any():
         return None
@@ -135,7 +137,7 @@ def _check_headers_differ(sheet: Sheet, header: _Header, options: ImportOptions)
     counts = Counter(name.casefold() for name in header.names if name and name not in ignored)
     for name, times in counts.items():
         if times > 1:
-            place = row_place(sheet.place, header.rows)
+            place = sheet.row_place(header.rows - 1)
             raise InputError(
                 say('{place}: {times} columns are headed "{name}". Rename one.', place=place, times=times, name=name)
             )

@@ -1,4 +1,4 @@
-"""The way in: from the files that a user names to checked datasets."""
+"""The way in: from the files and DataFrames that a user names to checked datasets."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +17,7 @@ from recdom_db.intake.roles import matching, named_headers
 from recdom_db.intake.selection import tables_of
 from recdom_db.intake.shapes import shaped
 from recdom_db.intake.sheets import tidied
-from recdom_db.intake.sources import SourceFile, read_file
+from recdom_db.intake.sources import SourceFile, frame_numbers, read_source
 from recdom_db.intake.tables import Table
 from recdom_db.intake.treatments import with_treatments
 from recdom_db.model.codes import Thing
@@ -48,37 +48,40 @@ class Intake:
     notes: list[Phrase]
 
 
-def read_files(paths: Sequence[Path], options: ImportOptions, known: Known) -> Intake:
-    if not paths:
+def read_files(sources: Sequence[Path | pd.DataFrame], options: ImportOptions, known: Known) -> Intake:
+    if not sources:
         raise InputError(say("Name at least one file."))
     context = ImportContext(options)
     files: list[tuple[str, str]] = []
     headers: list[str] = []
     parts: list[Records] = []
-    for path in steps(paths, "Reading"):
-        source = read_file(path, options.encoding)
-        if (path.name, source.sha256) in files:
+    numbers = frame_numbers(sources)
+    for position, given in enumerate(steps(sources, "Reading")):
+        source = read_source(given, options.encoding, numbers.get(position))
+        if (source.name, source.sha256) in files:
             continue
-        files.append((path.name, source.sha256))
+        files.append((source.name, source.sha256))
         _note_encoding(source, context)
         tables = tables_of(source, context)
         headers += [column.header for table in tables for column in table.columns]
-        if path is paths[-1]:  # Any of the files can have the column that an option names.
+        if position == len(sources) - 1:  # Any of the files can have the column that an option names.
             _check_named_headers(headers, options)
-        parts += _records_of(tables, source, context, is_one_of_several=len(paths) > 1)
+        parts += _records_of(tables, source, context, is_one_of_several=len(sources) > 1)
     datasets = list(_datasets(parts, known, context))
     context.faults.stop_if_any()
     return Intake(datasets, files, context.columns, context.notes)
 
 
-def read_groups(path: Path) -> pd.DataFrame:
-    """A file of site and domain, with season and trial where it has them."""
+def read_groups(source: Path | pd.DataFrame) -> pd.DataFrame:
+    """A table of site and domain, with season and trial where it has them, and the place of each row."""
     context = ImportContext(ImportOptions())
-    table = tables_of(read_file(path), context)[0]
+    table = tables_of(read_source(source), context)[0]
     by_key = {key_of(column.header): column for column in table.others}
     domain = next((by_key[key] for key in ("domain", "group", "cluster", "zone") if key in by_key), None)
     if domain is None or "site" not in table.roles:
-        raise InputError(say('{name} needs the columns "site" and "domain", and can have "season".', name=path.name))
+        raise InputError(
+            say('{place} needs the columns "site" and "domain", and can have "season".', place=table.sheet.place)
+        )
     context.faults.stop_if_any()
     roles = {"site": "site", "year": "season", "season": "season", "trial": "trial"}
     found = {roles[role]: np.asarray(table.roles[role].cells) for role in roles if role in table.roles}
@@ -90,7 +93,7 @@ def read_groups(path: Path) -> pd.DataFrame:
 def _note_encoding(source: SourceFile, context: ImportContext) -> None:
     if source.encoding not in ("", "ascii", "utf_8"):
         note = say("{name} was read as {encoding}. If its names look wrong, use --encoding.")
-        context.notes.append(note.given(name=source.path.name, encoding=source.encoding))
+        context.notes.append(note.given(name=source.name, encoding=source.encoding))
 
 
 def _records_of(
@@ -134,18 +137,27 @@ def _note_columns(table: Table, context: ImportContext) -> None:
 
 
 def _with_experiment(records: Records, table: Table, options: ImportOptions, is_one_of_several: bool) -> Records:
+    """The option names it; else its column does; else the file's name."""
     found = dict(records.labels)
     if options.experiment is not None:
-        own = found.pop("experiment", None)
+        own = found.get("experiment")
         if own is not None and len(own.unique()) > 1:  # Two experiments at one site stay two trials.
             found["trial"] = labels.combined([own, records.label("trial")], labels.spaced)
-    elif "experiment" not in found and is_one_of_several and table.is_named_for_site:
+        found["experiment"] = labels.constant(tidied(options.experiment), len(records.rows))
+    elif "experiment" not in found and records.kind != "sites":
+        found["experiment"] = labels.constant(_experiment_by_name(table, is_one_of_several), len(records.rows))
+    return replace(records, labels=found)
+
+
+def _experiment_by_name(table: Table, is_one_of_several: bool) -> str:
+    if table.sheet.stem is None:
+        problem = say('{place} has no experiment column, and no name to stand for one. Give experiment="NAME".')
+        raise InputError(problem.given(place=table.sheet.place))
+    if is_one_of_several and table.is_named_for_site:
         raise InputError(
             say("These files are one for each site. Say what experiment they make, with --experiment NAME.")
         )
-    name = tidied(options.experiment if options.experiment is not None else table.sheet.file.stem)
-    found.setdefault("experiment", labels.constant(name, len(records.rows)))
-    return replace(records, labels=found)
+    return tidied(table.sheet.stem)
 
 
 def _datasets(parts: list[Records], known: Known, context: ImportContext) -> Iterator[Dataset]:

@@ -36,7 +36,7 @@ def _chosen_sheets(source: SourceFile, names: Sequence[str]) -> list[Sheet]:
     titles = [sheet.title for sheet in source.sheets]
     for name in names:
         if not matching(name, titles):
-            raise unknown(Thing.SHEET, name, titles, source.path.name)
+            raise unknown(Thing.SHEET, name, titles, source.name)
     chosen = {matching(name, titles) for name in names}
     return [sheet for sheet in source.sheets if sheet.title in chosen]
 
@@ -49,7 +49,7 @@ def _note_unused_sheets(source: SourceFile, sheets: list[Sheet], tables: list[Ta
                 "{name}: no trial data was found on the sheet {titles}.",
                 "{name}: no trial data was found on the sheets {titles}.",
                 len(unused),
-                name=source.path.name,
+                name=source.name,
                 titles=listed(unused),
             )
         )
@@ -67,6 +67,8 @@ def _holds_data(table: Table) -> bool:
 
 def _no_table(sheet: Sheet) -> Phrase:
     first = next((row for row in sheet.top() if sum(map(bool, row)) > 1), None)
+    if first is None and sheet.is_frame:
+        return say("{place} holds no table. It needs at least two columns with names.", place=sheet.place)
     if first is None:
         return say(
             "{place} holds no table. It needs a header row, and columns divided by commas, semicolons or tabs.",

@@ -2,14 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 import pandas as pd
 
-from recdom_db.intake.faults import Place
-from recdom_db.model.messages import Phrase, say
+from recdom_db.intake.faults import Place, row_place
 
 TOP_ROWS = 60
 """How far down a header is looked for: past any title and notes, but never through the whole of a large file."""
@@ -24,23 +23,31 @@ _FORMULA_GUARD = re.compile(r"'(?='*[=+\-@])")
 
 @dataclass(frozen=True)
 class Sheet:
-    file: Path
-    title: str
-    """Empty for a text file."""
+    place: Place
     columns: list[pd.Categorical]
-    """Every row of the file, so that position + 1 is the row's number in a spreadsheet."""
+    """Every row, from the very first, whether or not it is part of the table."""
+    stem: str | None = None
+    """The file's name without its ending. A DataFrame has none."""
+    title: str = ""
+    """Only a workbook's sheets have one."""
     separator: str = ""
+    """Only a text file has one."""
+    first_row: int = 1
+    """The number by which the user knows the first row."""
+    number_columns: Collection[int] = ()
+    """The positions of the columns in which numbers came as numbers, and so are written with a decimal point."""
 
     @property
-    def place(self) -> Place:
-        return sheet_place(self.file.name, self.title) if self.title else self.file.name
+    def is_frame(self) -> bool:
+        return self.stem is None
+
+    def row_place(self, position: int) -> Place:
+        """A DataFrame's column names come before its row 0, and have no number."""
+        number = self.first_row + position
+        return row_place(self.place, number) if number >= 0 else self.place
 
     def top(self, rows: int = TOP_ROWS) -> list[list[str]]:
         return [list(row) for row in zip(*(column[:rows] for column in self.columns), strict=True)]
-
-
-def sheet_place(file: str, title: str) -> Phrase:
-    return say('{file}, sheet "{title}"', file=file, title=title)
 
 
 def tidied(cell: str) -> str:
@@ -54,7 +61,12 @@ def tidied(cell: str) -> str:
 def cell_text(cell: object) -> str:
     """A number, a date or any other value, as a user would have typed it."""
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < _LARGEST_WHOLE else repr(cell)
+        return number_text(cell)
     if isinstance(cell, datetime):
         return str(cell).removesuffix(" 00:00:00")
     return tidied(str(cell))
+
+
+def number_text(number: float) -> str:
+    """In full precision, and 2021.0 as 2021."""
+    return str(int(number)) if number.is_integer() and abs(number) < _LARGEST_WHOLE else repr(number)

@@ -19,6 +19,8 @@ class Column:
     name: str
     use: str = ""
     """What an option, a prefix or the layout says it is: trait, factor, effect, site, trial, treatment or excluded."""
+    has_true_numbers: bool = False
+    """Its numbers were not typed as text, so a point in one is certainly a decimal point."""
 
 
 @dataclass

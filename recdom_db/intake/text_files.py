@@ -55,7 +55,7 @@ def text_sheet(path: Path, text: str) -> Sheet:
     # A spare column catches the rows with too many fields, which would otherwise shift silently.
     columns = _columns(path.name, text, separator, width + 1)
     _check_quotes(path, columns, separator)
-    return Sheet(path, "", [labels.recoded(column, tidied) for column in columns], separator)
+    return Sheet(path.name, [labels.recoded(column, tidied) for column in columns], path.stem, separator=separator)
 
 
 def _separator_and_width(name: str, text: str) -> tuple[str, int]:

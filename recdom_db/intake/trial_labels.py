@@ -74,8 +74,11 @@ def _name_site(table: Table, given: str | None) -> None:
             raise InputError(problem.given(place=sheet.place, header=table.roles["site"].header))
     elif given:
         table.label_all("site", given, "--site")
+    elif sheet.stem is None:
+        problem = say('{place} has no site column, and no name to stand for one. Add the column, or give site="NAME".')
+        raise InputError(problem.given(place=sheet.place))
     else:
-        table.label_all("site", _own_title(sheet) or sheet.file.stem, "its name")
+        table.label_all("site", _own_title(sheet) or sheet.stem, "its name")
         table.is_named_for_site = True
 
 

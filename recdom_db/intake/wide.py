@@ -96,7 +96,8 @@ def _melted(table: Table, across: list[Column], role: str, value_role: str) -> T
     long = narrow.take(np.tile(np.arange(size), len(across)))
     long.roles[role] = Column("(the headers)", labels.from_codes(np.arange(len(across)).repeat(size), headers), role)
     cells = labels.stacked([column.cells for column in across])
-    long.roles[value_role] = Column(str(listed(headers, 3)), cells, value_role)
+    has_true_numbers = any(column.has_true_numbers for column in across)
+    long.roles[value_role] = Column(str(listed(headers, 3)), cells, value_role, has_true_numbers=has_true_numbers)
     return long
 
 
@@ -105,13 +106,14 @@ def _with_error_rows(table: Table) -> Table:
     if "treatment" not in table.roles:
         return table
     site = table.roles["site"].cells
-    cells = table.roles["mean"].cells
+    means = table.roles["mean"]
     row_keys = labels.recoded(table.roles["treatment"].cells, key_of)
     is_mean = np.ones(len(site), bool)
     for role in ("ems", "df", "reps"):
         rows = labels.where(row_keys, ROLES[role].split().__contains__)
         if rows.any():
-            by_site = dict(zip(site[rows], cells[rows], strict=True))
-            table.roles[role] = Column(f"(the row {role})", labels.recoded(site, by_site.__getitem__), role)
+            by_site = dict(zip(site[rows], means.cells[rows], strict=True))
+            cells = labels.recoded(site, by_site.__getitem__)
+            table.roles[role] = replace(means, header=f"(the row {role})", cells=cells, name=role)
             is_mean &= ~rows
     return table.take(np.flatnonzero(is_mean))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.intake import labels, limits
-from recdom_db.intake.sheets import Sheet, cell_text, sheet_place
+from recdom_db.intake.sheets import Sheet, cell_text
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import say
 
@@ -37,14 +37,14 @@ def workbook_sheets(path: Path, data: bytes) -> list[Sheet]:
 
 
 def _workbook_sheet(path: Path, sheet: Any, with_merged: bool) -> Sheet:
+    place = say('{file}, sheet "{title}"', file=path.name, title=sheet.name)
     if sheet.end is None:
-        return Sheet(path, sheet.name, [])
-    limits.check_cells(
-        sheet_place(path.name, sheet.name), sheet.end[0] + 1, sheet.end[1] + 1, limits.MOST_WORKBOOK_CELLS
-    )
+        return Sheet(place, [], path.stem, sheet.name)
+    limits.check_cells(place, sheet.end[0] + 1, sheet.end[1] + 1, limits.MOST_WORKBOOK_CELLS)
     grid = np.array(sheet.to_python(skip_empty_area=False), dtype=object)
     for (top, left), (bottom, _) in (with_merged and sheet.merged_cell_ranges) or ():
         if top < grid.shape[0] and left < grid.shape[1]:
             grid[top : bottom + 1, left] = grid[top, left]
     factorised = (pd.factorize(column, use_na_sentinel=False) for column in grid.T)
-    return Sheet(path, sheet.name, [labels.from_codes(codes, [*map(cell_text, cells)]) for codes, cells in factorised])
+    columns = [labels.from_codes(codes, [*map(cell_text, cells)]) for codes, cells in factorised]
+    return Sheet(place, columns, path.stem, sheet.name, number_columns=range(len(columns)))
