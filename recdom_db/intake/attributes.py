@@ -9,6 +9,7 @@ from recdom_db.intake import labels
 from recdom_db.intake.classes import stated
 from recdom_db.intake.faults import Faults
 from recdom_db.intake.fields import Field
+from recdom_db.intake.labels import Labels
 from recdom_db.intake.numbers import State
 from recdom_db.intake.records import Records
 from recdom_db.model.arrays import Array
@@ -19,7 +20,7 @@ _NUMBERS_PER_SLIP = 5
 
 
 def attributes(
-    records: Records, fields: Collection[Field], owner: str, keys: pd.Categorical | Array, faults: Faults
+    records: Records, fields: Collection[Field], owner: str, keys: Labels | Array, faults: Faults
 ) -> pd.DataFrame:
     """One row for each owner and attribute. An owner with two values is a fault."""
     if not fields:
@@ -27,9 +28,7 @@ def attributes(
     return pd.concat([_attribute(records, field, owner, keys, faults) for field in fields], ignore_index=True)
 
 
-def _attribute(
-    records: Records, field: Field, owner: str, keys: pd.Categorical | Array, faults: Faults
-) -> pd.DataFrame:
+def _attribute(records: Records, field: Field, owner: str, keys: Labels | Array, faults: Faults) -> pd.DataFrame:
     if field.use != "factor":
         _check_numbers(field, records, faults)
     values = stated(field)
@@ -58,7 +57,7 @@ def _two_values(owner: str, kind: str) -> Message:
 
 
 def _check_one_value_each(
-    values: pd.Categorical, earlier: Array, rows: Array, header: str, problem: Message, faults: Faults
+    values: Labels, earlier: Array, rows: Array, header: str, problem: Message, faults: Faults
 ) -> None:
     """`earlier` is, for each value, the position of its owner's first."""
 

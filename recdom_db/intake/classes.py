@@ -7,6 +7,7 @@ import pandas as pd
 
 from recdom_db.intake import labels
 from recdom_db.intake.fields import Field
+from recdom_db.intake.labels import Labels
 from recdom_db.intake.numbers import State
 from recdom_db.model.arrays import Array
 
@@ -55,7 +56,7 @@ def _is_all_numbers(field: Field) -> bool:
     return field.is_numeric() and not (field.state == State.TEXT).any()
 
 
-def stated(field: Field) -> pd.Categorical:
+def stated(field: Field) -> Labels:
     """An attribute's values as they are stored: numbers in one spelling, and "" where nothing is stated."""
     if field.use == "factor":
         return field.text

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from recdom_db.intake import labels
 from recdom_db.intake.faults import Faults
+from recdom_db.intake.labels import Labels
 from recdom_db.intake.numbers import Readings, State, complaint
 from recdom_db.intake.sheets import Sheet
 from recdom_db.intake.tables import Column, Table
@@ -28,7 +28,7 @@ class Field:
     name: str
     unit: str
     use: str
-    text: pd.Categorical
+    text: Labels
     number: Array
     state: Array
 
@@ -42,7 +42,7 @@ class Field:
 
     def check(self, rows: Array, faults: Faults, among: Array | bool = True) -> None:
         wrong = ((self.state == State.TEXT) | (self.state == State.AMBIGUOUS)) & among
-        faults.add(rows, wrong, self.header, lambda at: complaint(self.text[at], self.state[at]))
+        faults.add(rows, wrong, self.header, lambda at: complaint(str(self.text[at]), self.state[at]))
 
 
 def read_fields(table: Table, columns: list[Column], options: ImportOptions) -> list[Field]:
@@ -77,7 +77,7 @@ def _unit_by_layout(table: Table, name: str) -> str:
     return "kg/ha" if is_carob and name == "yield" else ""
 
 
-def _bare(column: Column, suffix: str) -> tuple[pd.Categorical, str]:
+def _bare(column: Column, suffix: str) -> tuple[Labels, str]:
     """The cells without the layout's suffix, or without a unit that follows every number; and that unit."""
     if suffix:
         return labels.recoded(column.cells, lambda text: re.sub(suffix, "", text)), ""

@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from recdom_db.intake import labels
 from recdom_db.intake.context import ImportContext
+from recdom_db.intake.labels import Labels
 from recdom_db.intake.layouts import KNOWN_HEADERS, key_of
 from recdom_db.intake.roles import matching, named_headers, table_with_roles
 from recdom_db.intake.sheets import Sheet
@@ -102,7 +102,7 @@ def _data_rows(sheet: Sheet, body: list[Column], notes: list[Phrase]) -> Array:
     return is_data
 
 
-def _remarks(columns: list[pd.Categorical], filled: Array) -> Array:
+def _remarks(columns: list[Labels], filled: Array) -> Array:
     """The rows that are a comment or a footnote. `filled` counts each row's cells."""
     if len(columns) <= 2:  # There, a row of one cell is as likely to be a label whose value is empty.
         return np.zeros(len(filled), bool)

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-import pandas as pd
-
 from recdom_db.intake import labels
+from recdom_db.intake.labels import Labels
 from recdom_db.intake.records import Records
 from recdom_db.model.labels import folded
 
@@ -29,7 +28,7 @@ def identified(records: Records) -> Records:
     return replace(records, labels=found, codes=codes)
 
 
-def _name_for_each_id(ids: pd.Categorical, names: pd.Categorical) -> dict[str, str]:
+def _name_for_each_id(ids: Labels, names: Labels) -> dict[str, str]:
     """The first of its names in the alphabet, with the id added if that is blank or shared."""
     first = labels.first_rows(labels.group_ids(ids, names))
     spellings: dict[str, list[str]] = {}
@@ -41,7 +40,7 @@ def _name_for_each_id(ids: pd.Categorical, names: pd.Categorical) -> dict[str, s
     return {code: name if name and uses[name] == 1 else f"{name} ({code})".strip() for code, name in chosen.items()}
 
 
-def _renamed(ids: pd.Categorical, names: pd.Categorical, by_id: Mapping[str, str]) -> pd.Categorical:
+def _renamed(ids: Labels, names: Labels, by_id: Mapping[str, str]) -> Labels:
     return labels.combined([ids, names], lambda code, name: name if is_local_check(name) else by_id.get(code, name))
 
 

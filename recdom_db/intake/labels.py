@@ -1,12 +1,18 @@
 """Columns of labels. Each distinct label is handled once, however many rows have it."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from recdom_db.model.arrays import Array
+
+# Only the stubs let a Categorical say what it holds.
+if TYPE_CHECKING:
+    Labels = pd.Categorical[str]
+else:
+    Labels = pd.Categorical
 
 NOT_STATED = ("", "NA", "N/A", "#N/A", "NaN", "<NA>")
 """What R, Excel and pandas write for an empty label."""
@@ -15,31 +21,31 @@ NOT_STATED = ("", "NA", "N/A", "#N/A", "NaN", "<NA>")
 _LARGEST_SPAN = 2**62
 
 
-def from_codes(codes: Array, texts: Sequence[str]) -> pd.Categorical:
+def from_codes(codes: Array, texts: Sequence[str] | Array) -> Labels:
     """Texts that have become equal become one label."""
     merged, distinct = pd.factorize(np.array(texts, dtype=object))
     return pd.Categorical.from_codes(merged[codes], pd.Index(distinct, dtype=object), validate=False)
 
 
-def constant(text: str, size: int) -> pd.Categorical:
+def constant(text: str, size: int) -> Labels:
     return from_codes(np.zeros(size, np.int8), [text])
 
 
-def recoded(labels: pd.Categorical, change: Callable[[str], str]) -> pd.Categorical:
+def recoded(labels: Labels, change: Callable[[str], str]) -> Labels:
     return from_codes(labels.codes, [change(text) for text in labels.categories.tolist()])
 
 
-def blanked(labels: pd.Categorical) -> pd.Categorical:
+def blanked(labels: Labels) -> Labels:
     """With "" for whatever says that there is no label."""
     return recoded(labels, lambda text: "" if text in NOT_STATED else text)
 
 
-def where(labels: pd.Categorical, holds: Callable[[str], Any]) -> Array:
+def where(labels: Labels, holds: Callable[[str], object]) -> Array:
     flags: Array = np.array([bool(holds(text)) for text in labels.categories.tolist()], dtype=bool)[labels.codes]
     return flags
 
 
-def combined(columns: Sequence[pd.Categorical], join: Callable[..., str]) -> pd.Categorical:
+def combined(columns: Sequence[Labels], join: Callable[..., str]) -> Labels:
     ids = group_ids(*columns)
     first = first_rows(ids)
     return from_codes(ids, [join(*texts) for texts in zip(*(column[first] for column in columns), strict=True)])
@@ -49,14 +55,14 @@ def spaced(*texts: str) -> str:
     return " ".join(texts).strip()
 
 
-def stacked(columns: Sequence[pd.Categorical]) -> pd.Categorical:
+def stacked(columns: Sequence[Labels]) -> Labels:
     """One below another."""
     starts = np.cumsum([0, *(len(column.categories) for column in columns)])
     codes = np.concatenate([column.codes + start for column, start in zip(columns, starts, strict=False)])
     return from_codes(codes, [text for column in columns for text in column.categories.tolist()])
 
 
-def group_ids(*columns: pd.Categorical | Array) -> Array:
+def group_ids(*columns: Labels | Array) -> Array:
     """0, 1, 2, ... for each combination of labels or codes, in order of first appearance."""
     ids = np.zeros(len(columns[0]), np.int64)
     span = 1
@@ -82,7 +88,7 @@ def repeated(ids: Array) -> Array:
     return again
 
 
-def varies_within(groups: Array, labels: pd.Categorical | Array) -> Array:
+def varies_within(groups: Array, labels: Labels | Array) -> Array:
     """The rows whose group holds more than one label."""
     distinct = np.bincount(groups[first_rows(group_ids(groups, labels))], minlength=1)
     varies: Array = distinct[groups] > 1

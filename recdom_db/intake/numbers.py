@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
-import pandas as pd
 
+from recdom_db.intake.labels import Labels
 from recdom_db.model.arrays import Array
 from recdom_db.model.messages import Phrase, say
 
@@ -38,13 +38,13 @@ class State(IntEnum):
 class Readings:
     """A column's distinct cells, read with a decimal point and with a decimal comma. NaN where one will not do."""
 
-    cells: pd.Categorical
+    cells: Labels
     point: Array
     comma: Array
     state: Array
 
     @classmethod
-    def of(cls, cells: pd.Categorical, missing: Iterable[str] = ()) -> "Readings":
+    def of(cls, cells: Labels, missing: Iterable[str] = ()) -> "Readings":
         lost = MISSING | {text.casefold() for text in missing}
         cells = cells.remove_unused_categories()
         texts = cells.categories.tolist()

@@ -8,6 +8,7 @@ import pandas as pd
 from recdom_db.intake import labels
 from recdom_db.intake.faults import Faults, sheet_of
 from recdom_db.intake.fields import Field
+from recdom_db.intake.labels import Labels
 from recdom_db.intake.records import Records
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import InputError
@@ -48,11 +49,11 @@ def identify_plots(
     if not records.readings:
         clashes |= again & labelled
     _report_clashes(records, clashes, label, first[plot], faults)
-    columns = {**described, "label": label, "row": records.rows}
+    columns: dict[str, Labels | Array] = {**described, "label": label, "row": records.rows}
     return plot, pd.DataFrame({"trial": trial[first], **{name: cells[first] for name, cells in columns.items()}})
 
 
-def _report_clashes(records: Records, clashes: Array, label: pd.Categorical, earlier: Array, faults: Faults) -> None:
+def _report_clashes(records: Records, clashes: Array, label: Labels, earlier: Array, faults: Faults) -> None:
     """`earlier` is, for each row, the position of its plot's first."""
     rows = records.rows
 
@@ -79,7 +80,7 @@ def _check_blocks_are_filled(records: Records, trial: Array, faults: Faults) -> 
             faults.add(records.rows, labels.varies_within(trial, filled) & ~filled, records.headers[role], problem)
 
 
-def _labels(records: Records, trial: Array, part: Array) -> pd.Categorical:
+def _labels(records: Records, trial: Array, part: Array) -> Labels:
     """Plot numbers that start again in every block are known by the block too."""
     label = records.label("plot")
     if "plot" not in records.labels or not records.has_blocks:
@@ -91,7 +92,8 @@ def _labels(records: Records, trial: Array, part: Array) -> pd.Categorical:
     if not restarts.any():
         return label
     in_full = labels.combined([rep, block, label], lambda *texts: "-".join(filter(None, texts)) if texts[-1] else "")
-    return labels.stacked([label, in_full])[np.arange(len(label)) + restarts * len(label)]
+    chosen: Labels = labels.stacked([label, in_full])[np.arange(len(label)) + restarts * len(label)]
+    return chosen
 
 
 def _true_of_most_of_trial(holds: Array, trial: Array) -> Array:
@@ -126,7 +128,7 @@ def _stop_if_a_column_tells_them_apart(
             )
 
 
-def _tells_apart(entries: Array, text: pd.Categorical) -> bool:
+def _tells_apart(entries: Array, text: Labels) -> bool:
     if labels.varies_within(entries, text).mean() <= _NEARLY_ALL:
         return False
     return bool(labels.group_ids(entries, text).max() >= _LEAST_PARTS * entries.max())

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pandas as pd
 
 from recdom_db.intake import labels
 from recdom_db.intake.faults import Faults
 from recdom_db.intake.fields import Field, concatenated_field, read_fields
+from recdom_db.intake.labels import Labels
 from recdom_db.intake.numbers import MISSING
 from recdom_db.intake.tables import Column, Table
 from recdom_db.model.arrays import Array
@@ -27,7 +27,7 @@ _OPTIONAL_ROLES = ("rep", "block", "whole_plot", "plot", "trial", "unit")
 class Records:
     kind: str
     rows: Array
-    labels: dict[str, pd.Categorical]
+    labels: dict[str, Labels]
     """By role. A role that a sheet lacks is "" there."""
     numbers: dict[str, Field]
     """By role."""
@@ -40,7 +40,7 @@ class Records:
     readings: bool = False
     """A plot can have several readings of a trait, which are averaged."""
 
-    def label(self, role: str) -> pd.Categorical:
+    def label(self, role: str) -> Labels:
         return self.labels[role] if role in self.labels else labels.constant("", len(self.rows))
 
     @property
@@ -74,7 +74,7 @@ def read_records(kind: str, table: Table, options: ImportOptions, faults: Faults
     )
 
 
-def _checked_labels(table: Table, faults: Faults) -> dict[str, pd.Categorical]:
+def _checked_labels(table: Table, faults: Faults) -> dict[str, Labels]:
     too_long = say("a label can have {most} letters. Shorten it.", most=LONGEST_LABEL)
     found = {}
     for role, column in table.roles.items():
@@ -86,13 +86,13 @@ def _checked_labels(table: Table, faults: Faults) -> dict[str, pd.Categorical]:
     return found
 
 
-def _codes(table: Table) -> dict[str, pd.Categorical]:
+def _codes(table: Table) -> dict[str, Labels]:
     """The layout's ids, as the labels "site code" and "treatment code"."""
     parts = {role: table.keyed(keys) for role, keys in table.layout.codes.items()}
     return {f"{role} code": _code(columns) for role, columns in parts.items() if columns}
 
 
-def _code(columns: list[Column]) -> pd.Categorical:
+def _code(columns: list[Column]) -> Labels:
     prefix = "/".join(column.header.casefold() for column in columns)
 
     def code(*ids: str) -> str:

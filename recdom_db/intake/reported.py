@@ -7,6 +7,7 @@ from recdom_db.intake import labels
 from recdom_db.intake.context import ImportContext
 from recdom_db.intake.faults import Faults
 from recdom_db.intake.fields import Field
+from recdom_db.intake.labels import Labels
 from recdom_db.intake.measurements import Measurements, distinct
 from recdom_db.intake.numbers import State
 from recdom_db.intake.records import Records
@@ -47,7 +48,7 @@ def reported_means(records: Records, trial: Array, values: pd.DataFrame, faults:
     return distinct(means, ["trial", "trait", "treatment"], ["mean", "reps"], problem, faults)
 
 
-def _row_traits(records: Records, measured: Measurements) -> pd.Categorical:
+def _row_traits(records: Records, measured: Measurements) -> Labels:
     """The trait that each row's EMS or effects belong to."""
     unnamed = next(iter(measured.units), measured.bare_name(None))
     names = {}

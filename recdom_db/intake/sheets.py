@@ -6,14 +6,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-import pandas as pd
-
 from recdom_db.intake.faults import Place, row_place
+from recdom_db.intake.labels import Labels
 
 TOP_ROWS = 60
 """How far down a header is looked for: past any title and notes, but never through the whole of a large file."""
 
-# Above this a float no longer holds every whole number, so writing it out in full would invent digits.
+# A float is sure of only 15 digits, so writing a larger one out in full could invent some.
 _LARGEST_WHOLE = 1e15
 
 
@@ -24,7 +23,7 @@ _FORMULA_GUARD = re.compile(r"'(?='*[=+\-@])")
 @dataclass(frozen=True)
 class Sheet:
     place: Place
-    columns: list[pd.Categorical]
+    columns: list[Labels]
     """Every row, from the very first, whether or not it is part of the table."""
     stem: str | None = None
     """The file's name without its ending. A DataFrame has none."""

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-import pandas as pd
-
 from recdom_db.intake import labels
+from recdom_db.intake.labels import Labels
 from recdom_db.intake.layouts import Layout, key_of
 from recdom_db.intake.sheets import Sheet
 from recdom_db.model.arrays import Array
@@ -15,7 +14,7 @@ from recdom_db.model.traits import is_yield
 @dataclass(frozen=True)
 class Column:
     header: str
-    cells: pd.Categorical
+    cells: Labels
     name: str
     use: str = ""
     """What an option, a prefix or the layout says it is: trait, factor, effect, site, trial, treatment or excluded."""

@@ -11,6 +11,7 @@ import pandas as pd
 
 from recdom_db.intake import labels, limits
 from recdom_db.intake.faults import located, row_place
+from recdom_db.intake.labels import Labels
 from recdom_db.intake.layouts import KNOWN_HEADERS, key_of
 from recdom_db.intake.sheets import TOP_ROWS, Sheet, tidied
 from recdom_db.model.errors import InputError
@@ -89,7 +90,7 @@ def _most_usual_headers(rows: list[list[str]]) -> int:
     return max((len({key_of(cell) for cell in row} & KNOWN_HEADERS) for row in rows), default=0)
 
 
-def _columns(name: str, text: str, separator: str, width: int) -> list[pd.Categorical]:
+def _columns(name: str, text: str, separator: str, width: int) -> list[Labels]:
     positions = [str(position) for position in range(width)]
     try:
         grid = pd.read_csv(
@@ -128,7 +129,7 @@ def too_many_fields(separator: str) -> Phrase:
     )
 
 
-def _check_quotes(path: Path, columns: list[pd.Categorical], separator: str) -> None:
+def _check_quotes(path: Path, columns: list[Labels], separator: str) -> None:
     """Two stray quotes swallow the rows between them, which then sit in one cell."""
     fields = max(len(columns) - 2, 1)
     for column in columns:

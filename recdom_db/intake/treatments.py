@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from recdom_db.intake import labels
 from recdom_db.intake.fields import Field
+from recdom_db.intake.labels import Labels
 from recdom_db.intake.numbers import State
 from recdom_db.intake.records import Records
 from recdom_db.intake.roles import matching
@@ -46,7 +46,7 @@ def _tells_plots_apart(field: Field, records: Records) -> bool:
     return bool(labels.varies_within(treatment_in_trial, field.text).any())
 
 
-def _as_factor(treatment: pd.Categorical, header: str) -> Field:
+def _as_factor(treatment: Labels, header: str) -> Field:
     size = len(treatment)
     return Field(header, header, "", "factor", treatment, np.full(size, np.nan), np.zeros(size, np.int8))
 
@@ -56,7 +56,7 @@ def _whole_plot_factors(factors: list[Field], options: ImportOptions) -> list[Fi
     return [factors[headers.index(header)] for name in options.whole_plot if (header := matching(name, headers))]
 
 
-def _levels(factor: Field) -> pd.Categorical:
+def _levels(factor: Field) -> Labels:
     """A rate is the same level whether it is typed 7.5 or 7,5. Words such as none or - are levels too."""
     first = labels.first_rows(labels.group_ids(factor.text))
     numbers = dict(zip(factor.text[first], factor.number[first], strict=True))
@@ -73,7 +73,7 @@ def _levels(factor: Field) -> pd.Categorical:
     return labels.recoded(factor.text, level)
 
 
-def _crossed(named: pd.Categorical, factors: list[Field]) -> bool:
+def _crossed(named: Labels, factors: list[Field]) -> bool:
     """A factor that varies within most treatments is crossed with them. Within a few, it is a slip, caught later."""
     if not factors:
         return False

@@ -3,7 +3,7 @@
 import io
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,9 @@ from recdom_db.intake import labels, limits
 from recdom_db.intake.sheets import Sheet, cell_text
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import say
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 
 def workbook_sheets(path: Path, data: bytes) -> list[Sheet]:
@@ -36,7 +39,7 @@ def workbook_sheets(path: Path, data: bytes) -> list[Sheet]:
         ) from None
 
 
-def _workbook_sheet(path: Path, sheet: Any, with_merged: bool) -> Sheet:
+def _workbook_sheet(path: Path, sheet: "CalamineSheet", with_merged: bool) -> Sheet:
     place = say('{file}, sheet "{title}"', file=path.name, title=sheet.name)
     if sheet.end is None:
         return Sheet(place, [], path.stem, sheet.name)

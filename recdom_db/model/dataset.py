@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 
@@ -11,7 +10,7 @@ from recdom_db.model.messages import Phrase, say
 PLOT_LABELS = ["rep", "block", "whole_plot", "label"]
 
 
-def no_rows(*columns: str) -> Any:
+def no_rows(*columns: str) -> pd.DataFrame:
     return field(default_factory=lambda: pd.DataFrame(columns=list(columns)))
 
 

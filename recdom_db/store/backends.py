@@ -134,7 +134,7 @@ class PostgreSQL:
 
     def insert(self, connection: Connection, table: str, columns: Sequence[str], rows: Array) -> None:
         names = ", ".join(f'"{name}"' for name in columns)
-        cursor: Any = connection.connection.cursor()
+        cursor: Any = connection.connection.cursor()  # psycopg's, which has more than the standard declares.
         with cursor, cursor.copy(f'COPY "{table}" ({names}) FROM STDIN') as copy:
             for row in rows.tolist():
                 copy.write_row(row)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Table, and_, bindparam, text
+from sqlalchemy import ColumnElement, Table, and_, bindparam, text
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import ArchiveError, RecdomError
@@ -17,6 +17,7 @@ from recdom_db.model.messages import say
 from recdom_db.store import schema
 from recdom_db.store.session import Session, cells
 
+_Row = dict[str, object]
 _FITTED_FROM = {"plot", "observation", "reported_mean", "reported_effect", "reported_error", "exclusion"}
 
 
@@ -60,7 +61,7 @@ class Change:
             self._journal(target, before[target.c.keys()], None)
             _remove(self.session, target, _records(target, before[_key(target)]))
 
-    def put(self, table: str, **row: Any) -> None:
+    def put(self, table: str, **row: object) -> None:
         """Inserts one row, or updates the row that has its key."""
         stored = self.session.rows(table, **{name: row[name] for name in _key(schema.metadata.tables[table])})
         if stored.empty:
@@ -81,7 +82,7 @@ class Change:
             connection.execute(schema.change_file.delete().where(schema.change_file.c.change_id == self.id))
             connection.execute(schema.change.delete().where(schema.change.c.id == self.id))
 
-    def _journal(self, table: Table, before: pd.DataFrame, keys_after: list[dict[str, Any]] | None) -> None:
+    def _journal(self, table: Table, before: pd.DataFrame, keys_after: list[_Row] | None) -> None:
         self._note(table.name, before)
         entries = {
             "change_id": self.id,
@@ -162,25 +163,25 @@ def _key(table: Table) -> list[str]:
     return [column.name for column in table.primary_key]
 
 
-def _records(table: Table, frame: pd.DataFrame) -> list[dict[str, Any]]:
+def _records(table: Table, frame: pd.DataFrame) -> list[_Row]:
     names = list(frame.columns)
     return [dict(zip(names, row, strict=True)) for row in cells(table, frame).tolist()]
 
 
-def _by_key(table: Table) -> Any:
+def _by_key(table: Table) -> ColumnElement[bool]:
     return and_(*(column == bindparam(f"key_{column.name}") for column in table.primary_key))
 
 
-def _bound(key: dict[str, Any]) -> dict[str, Any]:
+def _bound(key: _Row) -> _Row:
     return {f"key_{name}": value for name, value in key.items()}
 
 
-def _overwrite(session: Session, table: Table, keys: list[dict[str, Any]], rows: list[dict[str, Any]]) -> None:
+def _overwrite(session: Session, table: Table, keys: list[_Row], rows: list[_Row]) -> None:
     parameters = [_bound(key) | row for key, row in zip(keys, rows, strict=True)]
     session.connection.execute(table.update().where(_by_key(table)), parameters)
 
 
-def _remove(session: Session, table: Table, keys: list[dict[str, Any]]) -> None:
+def _remove(session: Session, table: Table, keys: list[_Row]) -> None:
     session.connection.execute(table.delete().where(_by_key(table)), [_bound(key) for key in keys])
 
 

@@ -16,6 +16,9 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
 )
+from sqlalchemy.schema import SchemaItem
+
+_Type = type[Integer | Text | Double[float] | Boolean]
 
 REVISION = "0001"
 
@@ -30,11 +33,11 @@ metadata = MetaData(
 )
 
 
-def _key(name: str, kind: Any = Integer) -> Column[Any]:
+def _key(name: str, kind: _Type = Integer) -> Column[Any]:
     return Column(name, kind, primary_key=True, autoincrement=False)
 
 
-def _required(name: str, kind: Any = Text) -> Column[Any]:
+def _required(name: str, kind: _Type = Text) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
@@ -56,7 +59,7 @@ def _named() -> CheckConstraint:
     return CheckConstraint("name <> ''", name="named")
 
 
-def _data(name: str, *parts: Any) -> Table:
+def _data(name: str, *parts: SchemaItem) -> Table:
     """A table whose rows each record the change that wrote them. Rows are stored in key order."""
     return Table(name, metadata, *parts, _link("change"), sqlite_with_rowid=False)
 
@@ -65,7 +68,7 @@ def _attribute(owner: str) -> Table:
     return _data(f"{owner}_attribute", _link(owner, key=True), _key("name", Text), _required("value"))
 
 
-def _result(name: str, *parts: Any) -> Table:
+def _result(name: str, *parts: SchemaItem) -> Table:
     return _data(name, _link("trial", key=True), _link("trait", key=True), *parts)
 
 

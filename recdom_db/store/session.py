@@ -75,7 +75,7 @@ def among(column: ColumnElement[Any], ids: Collection[Any] | Array) -> ColumnEle
     return column.in_(values) if len(values) <= _MOST_LISTED else column.between(values[0], values[-1])
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> object:
     """SQLite would silently store a numpy scalar as a BLOB."""
     return value.item() if isinstance(value, np.generic) else value
 
@@ -95,6 +95,6 @@ def cells(table: Table, frame: pd.DataFrame) -> Array:
 _PYTHON_TYPES: Mapping[type, type] = {Integer: np.int64, Double: np.float64, Boolean: np.bool_}
 
 
-def _dtype(column: Any) -> type:
+def _dtype(column: ColumnElement[Any]) -> type:
     kind = _PYTHON_TYPES.get(type(column.type), object)
     return np.float64 if kind is np.int64 and getattr(column, "nullable", False) else kind

@@ -52,7 +52,7 @@ def test_a_column_that_tells_repeats_apart_as_whole_trials_is_asked_about(archiv
 
 def test_a_repeated_check_is_two_plots_and_is_noted(archive, clean, write):
     result = archive.import_files(write(pd.concat([clean, clean.head(1).assign(**{"yield": "2.9"})])))
-    assert "repeat a treatment in its block" in result.left_out[0]
+    assert "1 row repeats a treatment in its block" in result.left_out[0]
     assert archive.anova()["trials"]["plots"].sum() == 60
 
 
