@@ -17,7 +17,8 @@ def t_critical(df: float) -> float: ...
 def t_critical(df: Array) -> Array: ...
 def t_critical(df: float | Array) -> float | Array:
     """The value that |t| exceeds with probability LEVEL."""
-    return stdtrit(df, 1 - LEVEL / 2)
+    critical: float | Array = stdtrit(np.asarray(df, float), 1 - LEVEL / 2)
+    return critical
 
 
 @overload

@@ -8,13 +8,16 @@ from scipy.special import chdtrc, chdtri, fdtrc, fdtri, ncfdtrinc, stdtrit
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.profiles import Profiles
+from recdom_db.stats.cluster.wald import Parts, wald_tests
 from recdom_db.stats.distance.additive import levelled
 from recdom_db.stats.inference import LEVEL
 
 POWER = 0.8
+"""The customary chance of finding a shift, at which it is called detectable."""
 T_CLASSES = np.array([0.5, 0.3, 0.1, 0.05, 0.05])
 """Mead's classes of |t|, by the share expected in each."""
 _CHUNK_CELLS = 2_000_000
+"""Sites are tested a few at a time, so that each stack of their covariance matrices has about so many cells."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,8 @@ class Differences:
         rows = np.union1d(members, targets)
         values = np.full(profiles.values.shape, np.nan)
         values[rows] = levelled(profiles, rows)
-        sums, others = (
-            _at_other_sites(profiles, members, targets, part[members])
-            for part in (np.nan_to_num(values), profiles.present)
-        )
+        sums = _at_other_sites(profiles, members, targets, np.nan_to_num(values[members]))
+        others = _at_other_sites(profiles, members, targets, profiles.present[members])
         differences = values[targets] - sums / np.where(others > 0.5, others, np.nan)
         shared = (~np.isnan(differences)).sum(axis=1, keepdims=True)
         if profiles.relative:
@@ -95,13 +96,14 @@ class SiteTests:
         return np.asarray(fdtrc(self.df, self.denominator_df, self.f))
 
     def detectable(self) -> Array:
-        """The shift in one term that the test finds four times in five, at the 5% level."""
+        """The shift in one term that the test finds with chance POWER: `reach` × √(the non-centrality needed)."""
         testable = np.isfinite(self.f)
         # The root is slow to find, and changes little with the df.
         rounded = np.exp(np.round(np.log(self.denominator_df[testable]), 1))
-        (df, denominator), which = np.unique([self.df[testable], rounded], axis=1, return_inverse=True)
+        (df, denominator_df), which = np.unique([self.df[testable], rounded], axis=1, return_inverse=True)
+        critical = fdtri(df, denominator_df, 1 - LEVEL)
         shift = np.full(len(self.f), np.nan)
-        shift[testable] = np.sqrt(ncfdtrinc(df, denominator, 1 - POWER, fdtri(df, denominator, 1 - LEVEL)))[which]
+        shift[testable] = np.sqrt(ncfdtrinc(df, denominator_df, 1 - POWER, critical))[which]
         return np.asarray(shift * self.reach)
 
 
@@ -111,39 +113,64 @@ def site_tests(differences: Differences, spread: Array | None = None, spread_df:
     The denominator df are Satterthwaite's, over every trial and stratum that V draws on. With `spread`, each target's
     τ² (1 + 1/m) is added to V as one more part.
     """
-    profiles, members = differences.profiles, differences.members
-    terms, errors = len(profiles.terms), profiles.errors
-    strata = errors.df.shape[1] if errors else 1
-    step = max(1, _CHUNK_CELLS // (strata * terms**2))
-    total = sum(
-        _matrices(profiles, members[start : start + step]).sum(axis=0) for start in range(0, len(members), step)
-    )
-    others_df, inflation = _others_df(differences), differences.inflation
+    profiles = differences.profiles
+    covariances = _Covariances(differences, spread)
     # τ² is the sites' whole scatter less their error, so it is as unsure as the whole, even where it comes to nothing.
-    scatter = inflation * (0 if spread is None else spread[:, None] + typical_variance(profiles)[members].mean())
-    parts = []
-    for start in range(0, len(differences.targets), step):
-        chunk = slice(start, start + step)
-        targets, shared = differences.targets[chunk], differences.shared[chunk]
+    whole = 0 if spread is None else spread[:, None] + typical_variance(profiles)[differences.members].mean()
+    scatter = differences.inflation * whole
+    tests = [
+        wald_tests(differences.values[chunk], covariances.parts(chunk), profiles.relative, scatter[chunk], spread_df)
+        for chunk in _chunks(profiles, len(differences.targets))
+    ]
+    return SiteTests(
+        se=np.concatenate([each.se for each in tests]),
+        f=np.concatenate([each.f for each in tests]),
+        df=np.concatenate([each.df for each in tests]),
+        denominator_df=np.concatenate([each.denominator_df for each in tests]),
+        reach=np.concatenate([each.reach for each in tests]),
+    )
+
+
+def _chunks(profiles: Profiles, rows: int) -> list[slice]:
+    strata = profiles.errors.df.shape[1] if profiles.errors else 1
+    step = max(1, _CHUNK_CELLS // (strata * len(profiles.terms) ** 2))
+    return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+class _Covariances:
+    """Makes the parts of V for a few targets at a time."""
+
+    def __init__(self, differences: Differences, spread: Array | None) -> None:
+        profiles = differences.profiles
+        members = differences.members
+        self._differences = differences
+        self._shared = differences.shared
+        self._of_all = sum(_matrices(profiles, members[chunk]).sum(axis=0) for chunk in _chunks(profiles, len(members)))
+        self._others_df = _others_df(differences)
+        self._spread = None if spread is None else spread[:, None] * differences.inflation
+
+    def parts(self, chunk: slice) -> Parts:
+        profiles = self._differences.profiles
+        targets = self._differences.targets[chunk]
+        shared = self._shared[chunk]
         own = _matrices(profiles, targets)
-        share = shared / np.maximum(differences.others[chunk], 1)
-        others = (
-            (total - _at_own_site(profiles, members, targets, own)) * share[:, None, :, None] * share[:, None, None, :]
-        )
-        pieces = [own * (shared[:, None, :, None] & shared[:, None, None, :]), others]
-        df = [np.nan_to_num(errors.df[targets], nan=np.inf) if errors else np.ones((len(targets), 1)), others_df[chunk]]
-        if spread is not None:
-            pieces.append(((spread[chunk, None] * inflation[chunk])[:, :, None] * np.eye(terms))[:, None])
+        own_df = np.nan_to_num(profiles.errors.df[targets], nan=np.inf) if profiles.errors else np.ones((len(own), 1))
+        others = self._of_all - _at_own_site(profiles, self._differences.members, targets, own)
+        one_in_m = shared / np.maximum(self._differences.others[chunk], 1)
+        covariances = [
+            own * (shared[:, None, :, None] & shared[:, None, None, :]),
+            others * one_in_m[:, None, :, None] * one_in_m[:, None, None, :],
+        ]
+        df = [own_df, self._others_df[chunk]]
+        if self._spread is not None:
+            covariances.append(self._spread[chunk, None, :, None] * np.eye(len(profiles.terms)))
             df.append(np.full((len(targets), 1), np.inf))
-        stack = np.concatenate(pieces, axis=1)
-        parts.append(
-            _quadratic(differences.values[chunk], stack, np.hstack(df), profiles.relative, scatter[chunk], spread_df)
-        )
-    return SiteTests(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        return Parts(np.concatenate(covariances, axis=1), np.hstack(df))
 
 
 def _matrices(profiles: Profiles, rows: Array) -> Array:
-    return profiles.errors.matrices(rows) if profiles.errors else np.zeros((len(rows), 1, *[len(profiles.terms)] * 2))
+    terms = len(profiles.terms)
+    return profiles.errors.matrices(rows) if profiles.errors else np.zeros((len(rows), 1, terms, terms))
 
 
 def _at_own_site(profiles: Profiles, members: Array, targets: Array, own: Array) -> Array:
@@ -153,100 +180,28 @@ def _at_own_site(profiles: Profiles, members: Array, targets: Array, own: Array)
     sites = np.sort(profiles.sites[members])
     there = np.searchsorted(sites, profiles.sites[targets], "right") - np.searchsorted(sites, profiles.sites[targets])
     for index in np.flatnonzero(there > is_member):
-        at_site[index] = _matrices(profiles, members[profiles.sites[members] == profiles.sites[targets[index]]]).sum(
-            axis=0
-        )
+        neighbours = members[profiles.sites[members] == profiles.sites[targets[index]]]
+        at_site[index] = _matrices(profiles, neighbours).sum(axis=0)
     return np.asarray(at_site)
 
 
 def _others_df(differences: Differences) -> Array:
-    """Satterthwaite's df for the sum of the other sites' variances, in each stratum."""
-    profiles, members, targets = differences.profiles, differences.members, differences.targets
+    """Satterthwaite's df for the sum of the other sites' variances, (Σ v)² / Σ (v² / df), in each stratum."""
+    profiles = differences.profiles
+    members = differences.members
     if profiles.errors is None:
-        return np.ones((len(targets), 1))
+        return np.ones((len(differences.targets), 1))
     df = np.where(profiles.errors.df[members] > 0, profiles.errors.df[members], np.inf)
-    size = typical_variance(profiles)[members, None] * np.isfinite(df)
-    size /= size.max() or 1.0
-    sums, squares = (_at_other_sites(profiles, members, targets, part) for part in (size, size**2 / df))
+    variance = typical_variance(profiles)[members, None] * np.isfinite(df)
+    variance /= variance.max() or 1.0  # So that what counts as zero below does not depend on the unit.
+    sums = _at_other_sites(profiles, members, differences.targets, variance)
+    squares = _at_other_sites(profiles, members, differences.targets, variance**2 / df)
     return np.where(squares > 1e-15, sums**2 / np.maximum(squares, 1e-15), np.inf)
 
 
 def typical_variance(profiles: Profiles) -> Array:
     """Each row's mean error variance; 0 where it is not known."""
     return np.asarray(np.nansum(profiles.variances, axis=1) / np.maximum(profiles.present.sum(axis=1), 1))
-
-
-def _quadratic(
-    differences: Array, pieces: Array, df: Array, relative: bool, scatter: Array, scatter_df: float
-) -> tuple[Array, ...]:
-    """The pieces are the target's own strata, the other sites' strata, and perhaps the spread of sites."""
-    shared, terms = ~np.isnan(differences), differences.shape[1]
-    counts, values, covariance = shared.sum(axis=1), np.nan_to_num(differences), pieces.sum(axis=1)
-    mean = shared / np.maximum(counts, 1)[:, None] * relative
-    with_mean = np.einsum("nij,nj->ni", covariance, mean)
-    variances = np.einsum("nii->ni", covariance) - 2 * with_mean + (with_mean * mean).sum(axis=1, keepdims=True)
-    size = (variances * shared).sum(axis=1) / np.maximum(counts, 1)
-    testable = size > 0
-    # The small ridge serves as a generalised inverse: contrasts that depend on each other differ by nothing there.
-    diagonal = np.where(shared & testable[:, None], 1e-8, 1.0) * np.where(testable, size, 1)[:, None]
-    inverse = np.linalg.inv(covariance + diagonal[:, :, None] * np.eye(terms)) * (
-        shared[:, :, None] & shared[:, None, :]
-    )
-    if relative:
-        level = inverse.sum(axis=2)
-        inverse -= level[:, :, None] * level[:, None, :] / np.where(testable, level.sum(axis=1), 1)[:, None, None]
-    shares = np.einsum("nij,nsij->ns", inverse, pieces)
-    rank = np.where(testable, shares.sum(axis=1).round(), np.nan)
-    df = np.where(df > 0, df, np.inf)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        error_df = _satterthwaite(shares, df)
-        statistic = np.einsum("ni,nij,nj->n", values, inverse, values, optimize=False)
-        has_two_strata = pieces.shape[1] >= 4
-        if has_two_strata and (rows := np.flatnonzero(testable & (shares[:, 1] > 0))).size:
-            statistic[rows] = _across_strata(values[rows], inverse[rows], pieces[rows], df[rows], error_df[rows])
-        from_scatter = np.minimum(np.einsum("nii,ni->n", inverse, scatter) / rank, 1) ** 2 / scatter_df
-        return (
-            np.sqrt(np.where(shared & testable[:, None], variances, np.nan)),
-            np.maximum(statistic, 0) / rank,
-            rank,
-            1 / (1 / error_df + from_scatter),
-            np.where(rank == counts - relative, np.sqrt(counts / np.einsum("nii->n", inverse)), np.sqrt(size)),
-        )
-
-
-def _satterthwaite(shares: Array, df: Array) -> Array:
-    """(Σ c)² / Σ (c² / df) over the last axis, c being each part's tr(V⁻ · part).
-
-    A false alarm comes when a mean square on few df is too small by chance, and then its share is too small as well,
-    and the df too many. So each share is first raised by df / (df − 2), the mean of σ² / s².
-    """
-    shares = shares / (1 - 2 / np.maximum(df, 3))
-    return np.asarray(np.minimum(shares.sum(axis=-1) ** 2 / (shares**2 / df).sum(axis=-1), 1e6))
-
-
-def _across_strata(values: Array, inverse: Array, pieces: Array, df: Array, common_df: Array) -> Array:
-    """d′V⁻d for trials with two strata, whose comparisons rest on very different df.
-
-    One F for them all would take a whole-plot comparison on 2 df as if it had the average df. So d is resolved into
-    independent sets of comparisons, by the share of their variance that comes from the trial's whole plots or blocks.
-    Each set's F, on its own df, is replaced by the F on the common df that has the same p-value.
-
-    Where a comparison draws on both strata, as in a lattice, their weights h and 1 − h were estimated, which adds
-    about 4h(1 − h) Σ 1/df to its variance (Meier's correction). On few df that is too little, so each is less 2.
-    """
-    sizes, axes = np.linalg.eigh((inverse + inverse.mT) / 2)
-    root = axes * np.sqrt(np.maximum(sizes, 0))[:, None]
-    parts, turn = np.linalg.eigh(root.mT @ pieces[:, 1] @ root)
-    axes, same_set = root @ turn, np.abs(parts[:, :, None] - parts[:, None]) < 1e-3
-    own_shares = ((pieces @ axes[:, None]) * axes[:, None]).sum(axis=2).mT
-    shares, squares = same_set @ own_shares, np.vecdot(same_set, (values[:, None] @ axes) ** 2)
-    rank = np.maximum(shares.sum(axis=2).round(), 1)
-    h = shares[:, :, 1] / (shares[:, :, 0] + shares[:, :, 1])
-    added = 4 * h * (1 - h) * (1 / np.maximum(df[:, :2] - 2, 1)).sum(axis=1, keepdims=True)
-    squares /= 1 + added * shares[:, :, :4].sum(axis=2) / rank
-    p = fdtrc(rank, _satterthwaite(shares, df[:, None]), squares / rank)
-    f = 1 / fdtri(common_df[:, None], rank, np.maximum(p, 1e-100))
-    return np.asarray(np.nansum(f * own_shares.sum(axis=2), axis=1))
 
 
 def domain_test(tests: SiteTests, variances: Array) -> float:
@@ -261,14 +216,22 @@ def domain_test(tests: SiteTests, variances: Array) -> float:
     tested = np.isfinite(tests.f)
     if tested.sum() < 2:
         return np.nan
-    df, variance, sites = tests.df[tested], variances[tested], tested.sum()
+    df = tests.df[tested]
     statistic = chdtri(df, np.maximum(tests.p[tested], 1e-300)).sum()
-    # The covariance of departures i and j is u_i + u_j, and so the double sum needs no n × n matrix.
-    u = variance.sum() / (2 * sites**2) - variance / sites
-    a = 1 / (variance + 2 * u)
-    correlations = sites + 2 * a.sum() * (a @ u**2) + 2 * (a @ u) ** 2 - ((2 * a * u) ** 2).sum()
-    scale = correlations / sites
+    scale = _squared_correlations(variances[tested]) / tested.sum()
     return float(chdtrc(df.sum() / scale, statistic / scale))
+
+
+def _squared_correlations(variances: Array) -> float:
+    """Σ ρ_ij², for the departures of n independent sites with variances v from their plain mean.
+
+    With u_i = Σ v / 2n² − v_i / n, two departures have covariance u_i + u_j, and one has variance 1 / a_i = v_i + 2u_i.
+    So ρ_ij² = a_i a_j (u_i + u_j)², and the double sum needs no n × n matrix.
+    """
+    sites = len(variances)
+    u = variances.sum() / (2 * sites**2) - variances / sites
+    a = 1 / (variances + 2 * u)
+    return float(sites + 2 * a.sum() * (a @ u**2) + 2 * (a @ u) ** 2 - ((2 * a * u) ** 2).sum())
 
 
 class Spread(NamedTuple):

@@ -10,7 +10,7 @@ from recdom_db.model.grouping import Grouping
 from recdom_db.model.profiles import Profiles, mostly_known
 from recdom_db.stats.cluster.methods import find_groups
 from recdom_db.stats.cluster.methods.precision import group_cells
-from recdom_db.stats.cluster.mixture import Cells
+from recdom_db.stats.cluster.mixture.cells import Cells
 from recdom_db.stats.cluster.recipe import Recipe
 from recdom_db.stats.series.panel import Panel
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from recdom_db.model.grouping import Caveat
-from recdom_db.stats.cluster.mixture import moderated
+from recdom_db.stats.cluster.mixture.cells import moderated
 
 
 @pytest.fixture
