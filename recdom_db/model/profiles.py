@@ -86,15 +86,21 @@ class Profiles:
         used, first, which = np.unique(self.errors.shape, return_index=True, return_inverse=True)
         unit = np.zeros((len(used), len(self.terms)))
         for row, shape, present in zip(unit, used, self.present[first], strict=True):
+            size = present.sum()
             for stratum in self.errors.shapes[shape]:
-                size = present.sum()
                 row += stratum.centred_variances(present) * size / (size - 1) if self.relative else stratum.variances()
         return np.where(self.present, unit[which] * self.errors.scale[:, None], np.nan)
 
     @property
     def least_shared(self) -> int:
         """Fewer shared terms than this say too little for a comparison."""
-        return min(3 if self.relative else 1 if self.variable is not None else 2, len(self.terms))
+        if self.relative:
+            least = 3  # Two comparisons, once the level is out.
+        elif self.variable is None:
+            least = 2
+        else:
+            least = 1  # Attributes.
+        return min(least, len(self.terms))
 
     def take(self, rows: Array) -> "Profiles":
         return replace(

@@ -32,7 +32,7 @@ class Covariance:
         return variances
 
     def centred_variances(self, present: Array) -> Array:
-        """The variance of each present term about the mean of the present terms."""
+        """The variance of each present term about the mean of the present terms: var(x) − 2 cov(x, x̄) + var(x̄)."""
         share = present / present.sum()
         with_mean = self.diagonal * share + self.loadings @ (self.core @ (self.loadings.T @ share))
         variances: Array = (self.variances() - 2 * with_mean + share @ with_mean) * present

@@ -6,7 +6,9 @@ from recdom_db.model.arrays import Array
 
 
 def cross_table(first: Array, second: Array) -> Array:
-    rows, columns = first.max() + 1, second.max() + 1
+    """How many sites have each pair of labels, which count from 0."""
+    rows = first.max() + 1
+    columns = second.max() + 1
     return np.bincount(first * columns + second, minlength=rows * columns).reshape(rows, columns)
 
 
@@ -30,5 +32,6 @@ def matched(first: Array, second: Array) -> Array:
 
 def moved(first: Array, second: Array) -> Array:
     """The fewest rows that must move to turn one grouping into the other."""
-    first, second = (np.unique(labels, return_inverse=True)[1] for labels in (first, second))
+    first = np.unique_inverse(first).inverse_indices
+    second = np.unique_inverse(second).inverse_indices
     return np.asarray(matched(first, second)[second] != first)

@@ -1,7 +1,7 @@
 """Describes domains by their sites' attributes, and makes a key that places a farm by them."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtrc, chdtrc, fdtrc
@@ -10,8 +10,19 @@ from recdom_db.model.arrays import Array
 from recdom_db.stats.inference import LEVEL
 
 DEPTH = 3
+"""The most questions on the way to a domain. A longer key is hard to follow in the field, and fits chance."""
 LEAST_SITES = 8
+"""With fewer, cross-validation can hardly tell a key from a guess."""
 LEAST_COVERAGE = 0.8
+"""The share of sites that must have an attribute. Each one that is used costs the key the sites that lack it."""
+_LEAST_GAIN = 0.04
+"""The fall in Gini impurity that earns a question. Less lets in chance splits; more leaves out small domains."""
+_RULE_COVERS_ONE_IN = 40
+"""A rule must cover one in so many of the sites, and at least two."""
+_FOLDS = 10
+_FEW_SITES = 300
+_REPEATS_WITH_FEW_SITES = 3
+"""With few sites the accuracy depends on how the folds fall, so they are dealt several times."""
 
 
 @dataclass(frozen=True)
@@ -66,60 +77,77 @@ def _placed(rules: tuple[Rule, ...], values: Array) -> Array:
 
 
 def make_key(values: Array, domains: Array, seed: int) -> Key | None:
-    """A shallow classification tree. Nothing in it is tuned, so its cross-validated accuracy is not flattered.
+    """A shallow classification tree. Nothing in it is tuned to the data, so cross-validation does not flatter it.
 
     Columns that few sites have are passed over, and so are sites that lack one of the rest. None if too little is left.
     """
-    values, domains = values[domains >= 0], domains[domains >= 0]
-    if len(domains) < LEAST_SITES:
+    grouped = domains >= 0
+    if grouped.sum() < LEAST_SITES:
         return None
-    columns = np.flatnonzero(np.isfinite(values).mean(axis=0) >= LEAST_COVERAGE)
-    rows = np.isfinite(values[:, columns]).all(axis=1)
-    values, domains = values[rows], domains[rows]
+    columns = np.flatnonzero(np.isfinite(values[grouped]).mean(axis=0) >= LEAST_COVERAGE)
+    rows = grouped & np.isfinite(values[:, columns]).all(axis=1)
+    values = values[rows]
+    domains = domains[rows]
     if not len(columns) or len(domains) < LEAST_SITES or len(np.unique(domains)) < 2:
         return None
-    right, repeats, rng = 0, 3 if len(domains) < 300 else 1, np.random.default_rng(seed)
+    return Key(
+        rules=_rules(values, domains, columns, seed),
+        accuracy=_cross_validated_accuracy(values, domains, columns, seed),
+        baseline=np.bincount(domains).max() / len(domains),
+        sites=len(domains),
+    )
+
+
+def _cross_validated_accuracy(values: Array, domains: Array, columns: Array, seed: int) -> float:
+    rng = np.random.default_rng(seed)
+    repeats = _REPEATS_WITH_FEW_SITES if len(domains) < _FEW_SITES else 1
+    folds = min(_FOLDS, len(domains))
+    right = 0
     for _ in range(repeats):
         # Dealt out domain by domain, so that every fold has its share of each.
-        fold = np.argsort(np.lexsort((rng.random(len(domains)), domains))) % min(10, len(domains))
-        for number in range(fold.max() + 1):
-            rules = _rules(values[fold != number], domains[fold != number], columns, seed)
-            guesses = np.array([rule.domain for rule in rules])[_placed(rules, values[fold == number])]
-            right += (guesses == domains[fold == number]).sum()
-    baseline = np.bincount(domains).max() / len(domains)
-    return Key(_rules(values, domains, columns, seed), right / repeats / len(domains), baseline, len(domains))
+        fold = np.argsort(np.lexsort((rng.random(len(domains)), domains))) % folds
+        for number in range(folds):
+            held_out = fold == number
+            rules = _rules(values[~held_out], domains[~held_out], columns, seed)
+            guesses = np.array([rule.domain for rule in rules])[_placed(rules, values[held_out])]
+            right += (guesses == domains[held_out]).sum()
+    return right / repeats / len(domains)
 
 
 def _rules(values: Array, domains: Array, columns: Array, seed: int) -> tuple[Rule, ...]:
+    """The tree's leaves. A question whose answers all lead to one domain is not asked."""
     from sklearn.tree import DecisionTreeClassifier
 
-    least = max(2, len(domains) // 40)
+    least = max(2, len(domains) // _RULE_COVERS_ONE_IN)
     model = DecisionTreeClassifier(
-        max_depth=DEPTH, min_samples_leaf=least, min_impurity_decrease=0.04, random_state=seed
+        max_depth=DEPTH, min_samples_leaf=least, min_impurity_decrease=_LEAST_GAIN, random_state=seed
     )
-    tree: Any = model.fit(values[:, columns], domains).tree_
+    tree = model.fit(values[:, columns], domains).tree_
 
     def rule(rows: Array, conditions: tuple[Condition, ...]) -> Rule:
         counts = np.bincount(domains[rows])
-        return Rule(conditions, int(counts.argmax()), int(counts.sum()), int(counts.max()))
+        return Rule(conditions, domain=int(counts.argmax()), sites=int(counts.sum()), right=int(counts.max()))
 
-    def below(node: int, rows: Array, conditions: tuple[Condition, ...]) -> list[Rule]:
+    def rules_under(node: int, rows: Array, conditions: tuple[Condition, ...]) -> list[Rule]:
         if tree.children_left[node] < 0:
             return [rule(rows, conditions)]
         column = int(columns[tree.feature[node]])
-        above = values[:, column] > tree.threshold[node]
-        threshold = _round_between(values[rows & ~above, column].max(), values[rows & above, column].min())
-        found = below(tree.children_left[node], rows & ~above, (*conditions, Condition(column, threshold, False)))
-        found += below(tree.children_right[node], rows & above, (*conditions, Condition(column, threshold, True)))
+        high = rows & (values[:, column] > tree.threshold[node])
+        low = rows & ~high
+        threshold = _round_between(values[low, column].max(), values[high, column].min())
+        found = rules_under(tree.children_left[node], low, (*conditions, Condition(column, threshold, above=False)))
+        found += rules_under(tree.children_right[node], high, (*conditions, Condition(column, threshold, above=True)))
         return found if len({each.domain for each in found}) > 1 else [rule(rows, conditions)]
 
-    return tuple(below(0, np.ones(len(domains), bool), ()))
+    return tuple(rules_under(0, np.ones(len(domains), bool), ()))
 
 
 def _round_between(low: float, high: float) -> float:
     """The roundest number near the middle of the gap."""
+    middle = (low + high) / 2
     for digits in range(-9, 15):
-        if abs((near := round((low + high) / 2, digits)) - (low + high) / 2) <= (high - low) / 4:
+        near = round(middle, digits)
+        if abs(near - middle) <= (high - low) / 4:
             return float(near)
     return high
 

@@ -73,6 +73,7 @@ def _for_resamples(recipe: Recipe, grouping: Grouping, redrawn: Redrawn) -> Reci
 
 
 def _with_new_errors(profiles: Profiles, rng: np.random.Generator) -> Callable[[], Profiles]:
+    """Normal errors with each trial's own covariance. A trial with no EMS takes the median one."""
     assert profiles.errors
     errors = profiles.errors
     scale = np.sqrt(np.where(profiles.has_error, errors.scale, np.nanmedian(errors.scale)))[:, None]
@@ -96,8 +97,9 @@ def _with_new_errors(profiles: Profiles, rng: np.random.Generator) -> Callable[[
 
 
 def _with_new_terms(profiles: Profiles, rng: np.random.Generator) -> Callable[[], Profiles]:
-    terms, plain = len(profiles.terms), replace(profiles, errors=None)
-    variable = np.arange(terms) if profiles.variable is None else profiles.variable
+    """A bootstrap of the terms, in which a category's columns are drawn together."""
+    plain = replace(profiles, errors=None)
+    variable = np.arange(len(profiles.terms)) if profiles.variable is None else profiles.variable
     columns = [np.flatnonzero(variable == number) for number in np.unique(variable)]
 
     def draw() -> Profiles:

@@ -11,6 +11,7 @@ def cut(tree: Array, groups: int) -> Array:
     made = leaves - min(groups, leaves)
     parent = np.arange(leaves + made)
     parent[tree[:made, :2].astype(int)] = (leaves + np.arange(made))[:, None]
+    # Each pass doubles how far up the tree a node points, until all point at their roots.
     while ((ancestor := parent[parent]) != parent).any():
         parent = ancestor
     return np.unique(parent[:leaves], return_inverse=True)[1]
@@ -19,7 +20,8 @@ def cut(tree: Array, groups: int) -> Array:
 def leaf_order(tree: Array, leaves: int) -> Array:
     """The leaves as a dendrogram lists them. The tree can be a forest, with fewer than n − 1 merges."""
     children = tree[:, :2].astype(int)
-    waiting, order = np.setdiff1d(np.arange(leaves + len(tree)), children).tolist(), []
+    waiting = np.setdiff1d(np.arange(leaves + len(tree)), children).tolist()  # The roots.
+    order = []
     while waiting:
         node = waiting.pop()
         if node < leaves:
@@ -31,7 +33,8 @@ def leaf_order(tree: Array, leaves: int) -> Array:
 
 def forest(trees: list[tuple[Array, Array]], leaves: int) -> Array:
     """Trees over separate rows, each given with its rows, as one list of merges."""
-    parts, made = [], leaves
+    parts = []
+    made = leaves
     for tree, rows in trees:
         nodes = np.concatenate([rows, made + np.arange(len(tree))])
         parts.append(np.column_stack([nodes[tree[:, :2].astype(int)], tree[:, 2:]]))

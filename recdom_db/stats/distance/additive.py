@@ -21,24 +21,30 @@ def two_way(values: Array, weights: Array | None = None) -> tuple[Array, Array]:
     present = ~np.isnan(values)
     if weights is None and present.all():
         return values.mean(axis=1), values.mean(axis=0) - values.mean()
-    weight, filled = present * (1.0 if weights is None else weights), np.nan_to_num(values)
+    weight = present * (1.0 if weights is None else weights)
+    zeroed = np.nan_to_num(values)
     if values.shape[1] > values.shape[0]:  # The equations are solved on the shorter side.
-        levels = _column_effects(filled.T, weight.T)
-        effects = _averages(filled.T - levels, weight.T)
+        levels = _column_effects(zeroed.T, weight.T)
+        effects = _averages(zeroed.T - levels, weight.T)
     else:
-        effects = _column_effects(filled, weight)
+        effects = _column_effects(zeroed, weight)
     effects = np.where(present.any(axis=0), effects, np.nan)
     effects -= mean_of_present(effects)
-    return _averages(filled - np.nan_to_num(effects), weight), effects
+    return _averages(zeroed - np.nan_to_num(effects), weight), effects
 
 
 def _averages(values: Array, weight: Array) -> Array:
+    """The weighted mean of each row."""
     totals = weight.sum(axis=1)
     averages: Array = (values * weight).sum(axis=1) / np.where(totals, totals, np.nan)
     return averages
 
 
 def _column_effects(values: Array, weight: Array) -> Array:
+    """Solves the normal equations C β = Q that are left once the rows' levels are absorbed.
+
+    With N the weights, C = diag(column totals) − N′ diag(1 / row totals) N, and Q_j = Σ_i n_ij (y_ij − ȳ_i).
+    """
     share = weight / np.maximum(weight.sum(axis=1, keepdims=True), 1e-300)
     information = np.diag(weight.sum(axis=0)) - weight.T @ share
     totals = (weight * (values - (share * values).sum(axis=1, keepdims=True))).sum(axis=0)

@@ -34,8 +34,13 @@ def double_centred(squared: Array) -> Array:
     return np.asarray((means + means[:, None] - squared - means.mean()) / 2)
 
 
-def principal_coordinates(squared: Array) -> tuple[Array, Array]:
+class PrincipalCoordinates(NamedTuple):
+    points: Array
+    eigenvalues: Array
+
+
+def principal_coordinates(squared: Array) -> PrincipalCoordinates:
     """Points with these squared distances, as nearly as there can be, and the eigenvalue of each axis (Gower 1966)."""
     values, vectors = np.linalg.eigh(double_centred(squared))
     kept = np.flatnonzero(values > 1e-10 * values[-1])[::-1]
-    return vectors[:, kept] * signed(vectors[:, kept]) * np.sqrt(values[kept]), values[kept]
+    return PrincipalCoordinates(vectors[:, kept] * signed(vectors[:, kept]) * np.sqrt(values[kept]), values[kept])

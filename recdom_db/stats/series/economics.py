@@ -53,14 +53,18 @@ def partial_budget(yields: Array, costs: Array, prices: Prices) -> Budget:
     a good one.
     """
     order = np.lexsort((-yields, costs))
-    costs, adjusted = costs[order], yields[order] * (1 - prices.adjustment / 100)
+    costs = costs[order]
+    adjusted = yields[order] * (1 - prices.adjustment / 100)
     gross = adjusted * prices.price
     net = gross - costs
     dominated = net <= np.maximum.accumulate(np.concatenate([[-np.inf], net[:-1]]))
-    standing, marginal = np.flatnonzero(~dominated), np.full(len(net), np.nan)
+    standing = np.flatnonzero(~dominated)
+    marginal = np.full(len(net), np.nan)
     marginal[standing[1:]] = 100 * np.diff(net[standing]) / np.diff(costs[standing])
     choice = int((gross - prices.hurdle * costs).argmax())
-    more, dearer = adjusted - adjusted[choice], prices.hurdle * (costs - costs[choice])
+    # Another treatment ties with the choice at the price where its extra yield just pays for its extra cost.
+    more = adjusted - adjusted[choice]
+    dearer = prices.hurdle * (costs - costs[choice])
     low = (dearer[more < 0] / more[more < 0]).max(initial=0.0)
     high = (dearer[more > 0] / more[more > 0]).min(initial=np.inf)
     return Budget(order, adjusted, gross, net, dominated, marginal, choice, (float(low), float(high)))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,14 @@ from recdom_db.model.labels import natural_order
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.distance.additive import mean_of_present, two_way
 from recdom_db.stats.trial.least_squares import generalised_inverse
+
+
+class SeasonMeans(NamedTuple):
+    """Seasons × terms."""
+
+    means: Array
+    trials: Array
+    """How many are behind each mean."""
 
 
 @dataclass(frozen=True)
@@ -69,15 +78,13 @@ class Panel:
         )
 
     @cached_property
-    def season_means(self) -> tuple[Array, Array]:
-        """Seasons × terms, and the number of trials behind each."""
-        means, counts = (
-            np.full((len(self.seasons), len(self.terms)), np.nan),
-            np.zeros((len(self.seasons), len(self.terms))),
-        )
+    def season_means(self) -> SeasonMeans:
+        means = np.full((len(self.seasons), len(self.terms)), np.nan)
+        trials = np.zeros(means.shape)
         for index, (season, columns) in enumerate(zip(self.seasons, self.columns, strict=True)):
-            means[index, columns], counts[index, columns] = mean_of_present(season.values), season.present.sum(axis=0)
-        return means, counts
+            means[index, columns] = mean_of_present(season.values)
+            trials[index, columns] = season.present.sum(axis=0)
+        return SeasonMeans(means, trials)
 
     @cached_property
     def value(self) -> Array:
@@ -90,8 +97,9 @@ class Panel:
     @cached_property
     def season_df(self) -> int:
         """Of season × treatment."""
-        sown = self.season_means[1] > 0
-        return max(int(sown.sum() - sown.any(axis=0).sum()) - self.relative * (len(sown) - 1), 0)
+        sown = self.season_means.trials > 0
+        free_levels = len(sown) - 1 if self.relative else 0
+        return max(int(sown.sum() - sown.any(axis=0).sum()) - free_levels, 0)
 
     @cached_property
     def alignment(self) -> Array:
@@ -100,16 +108,20 @@ class Panel:
         It is a′C⁻a, with C the information on the seasons' levels, and a the term's shares of the seasons less those
         of the average term of the latest season, for which advice is given. It is 0 if no treatment ever changes.
         """
-        sown = (self.season_means[1] > 0) * 1.0
+        if not self.relative:
+            return np.zeros(len(self.terms))
+        sown = (self.season_means.trials > 0).astype(float)
         shares = sown / np.maximum(sown.sum(axis=0), 1)
         inverse, _ = generalised_inverse(np.diag(sown.sum(axis=1)) - shares @ sown.T)
         shares -= shares[:, self.columns[-1]].mean(axis=1, keepdims=True)
-        return np.asarray((shares * (inverse @ shares)).sum(axis=0) * self.relative)
+        return np.asarray((shares * (inverse @ shares)).sum(axis=0))
 
     @cached_property
     def interaction(self) -> Array:
         """Each value less its term's mean in that season, scaled for the mean having been taken from few trials."""
-        means, counts = (part[self.season_of_row[self.row], self.term] for part in self.season_means)
+        season_of_value = self.season_of_row[self.row]
+        means = self.season_means.means[season_of_value, self.term]
+        counts = self.season_means.trials[season_of_value, self.term]
         own = np.concatenate([season.values[season.present] for season in self.seasons])
         return np.asarray((own - means) * np.sqrt(counts / np.where(counts > 1, counts - 1, np.nan)))
 

@@ -26,10 +26,14 @@ def regress(treatment: Array, index: Array, value: Array, treatments: int) -> Li
 
     trials = np.bincount(treatment, minlength=treatments)
     size = np.where(trials > 2, trials, np.nan)
-    x_mean, y_mean = total(index) / size, total(value) / size
-    x, y = index - x_mean[treatment], value - y_mean[treatment]
-    xx, xy, yy = total(x * x), total(x * y), total(y * y)
+    x_mean = total(index) / size
+    y_mean = total(value) / size
+    x = index - x_mean[treatment]
+    y = value - y_mean[treatment]
+    xx = total(x * x)
+    xy = total(x * y)
+    yy = total(y * y)
     with np.errstate(divide="ignore", invalid="ignore"):
         slope = xy / xx
         se = np.sqrt(np.maximum(yy - slope * xy, 0) / (size - 2) / xx)
-        return Lines(trials, y_mean - slope * x_mean, slope, se, slope * xy / yy)
+        return Lines(trials, intercept=y_mean - slope * x_mean, slope=slope, slope_se=se, r_squared=slope * xy / yy)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,13 @@ from recdom_db.model.summary import Covariance, Summary
 from recdom_db.stats.trial.designs import Design, connected_sets, design_name, levels, read_design
 from recdom_db.stats.trial.least_squares import Absorbed, indicators, within_ss
 from recdom_db.stats.trial.reml import TwoStrata
+
+_ROUNDING_CV = 1e-10
+"""An error as small as this, beside the mean, is the computer's own rounding."""
+_COPIED_CV = 0.003
+_COPIED_SHARE = 1e-4
+"""So is one from the rounding of typed figures, if it is also this small beside the treatments' mean square. Either
+sign alone can come from a real trial."""
 
 
 @dataclass(frozen=True)
@@ -69,33 +77,44 @@ class Fit:
         return MeanSquare(np.full(self.mean.shape, np.nan), np.full(self.mean.shape, np.nan))
 
 
+class _Layout(NamedTuple):
+    codes: Array
+    """Four rows of codes, for the treatment, replicate, block and whole plot of each plot."""
+    rows: Array
+    """Trials × plots: the positions in `Plots` of the trials that have it."""
+
+
 def fit_trials(plots: Plots) -> list[Fit]:
-    return [_fit(plots, rows, read_design(*layout)) for layout, rows in steps(_layouts(plots), "Fitting trials")]
+    return [_fit(plots, each.rows, read_design(*each.codes)) for each in steps(_layouts(plots), "Fitting trials")]
 
 
 def is_zero_error(ems: Array, treatment_ms: Array, mean: Array) -> Array:
     """An EMS that is zero but for rounding, as when means were copied into every block. It measures no precision."""
-    is_zero: Array = (ems <= 1e-20 * mean**2) | ((ems <= 1e-4 * treatment_ms) & (ems <= (0.003 * mean) ** 2))
+    is_copied = (ems <= _COPIED_SHARE * treatment_ms) & (ems <= (_COPIED_CV * mean) ** 2)
+    is_zero: Array = is_copied | (ems <= (_ROUNDING_CV * mean) ** 2)
     return is_zero
 
 
-def _layouts(plots: Plots) -> list[tuple[Array, Array]]:
-    """Each distinct layout as four rows of codes, with the plots of the trials that have it."""
+def _layouts(plots: Plots) -> list[_Layout]:
+    """Two trials have one layout if their plots, renumbered and sorted, have the same codes."""
     if not len(plots.trial):
         return []
-    columns = plots.treatment, plots.rep, plots.block, plots.whole_plot
+    columns = (plots.treatment, plots.rep, plots.block, plots.whole_plot)
     codes = np.stack([_within_trial(plots.trial, column) for column in columns], axis=1)
+    # Columns that never vary are left out, since sorting on them takes as long as on any other.
     order = np.lexsort([column for column in (*codes.T[::-1], plots.trial) if column.any()] or [plots.trial])
     codes = codes[order]
-    starts = np.flatnonzero(np.diff(plots.trial[order], prepend=-1))
-    data, width = codes.tobytes(), codes.strides[0]
-    alike: dict[bytes, list[int]] = {}
-    for start, stop in zip(starts.tolist(), [*starts[1:].tolist(), len(order)], strict=True):
-        alike.setdefault(data[start * width : stop * width], []).append(start)
-    sized = ((np.array(firsts), len(key) // width) for key, firsts in alike.items())
-    return [
-        (codes[firsts[0] :][:size].T.astype(int), order[firsts[:, None] + np.arange(size)]) for firsts, size in sized
-    ]
+    starts = np.flatnonzero(np.diff(plots.trial[order], prepend=-1)).tolist()
+    as_bytes = codes.tobytes()
+    width = codes.strides[0]
+    starts_of_layout: dict[bytes, list[int]] = {}
+    for start, stop in pairwise([*starts, len(order)]):
+        starts_of_layout.setdefault(as_bytes[start * width : stop * width], []).append(start)
+    layouts = []
+    for key, own_starts in starts_of_layout.items():
+        positions = np.array(own_starts)[:, None] + np.arange(len(key) // width)
+        layouts.append(_Layout(codes[positions[0]].T.astype(int), order[positions]))
+    return layouts
 
 
 def _within_trial(trial: Array, codes: Array) -> Array:
@@ -109,50 +128,73 @@ def _within_trial(trial: Array, codes: Array) -> Array:
 
 
 def _fit(plots: Plots, rows: Array, design: Design) -> Fit:
-    values, trials = plots.value[rows], plots.trial[rows[:, 0]]
-    mean = values.mean(axis=1)
-    values = values - mean[:, None]
-    design, fit, strata = _least_squares(design, values)
-    smallest = design.blocks if design.units is None else design.units
-    connected = fit.rank == levels(smallest) - 1
-    sets = np.zeros(len(fit.replication), int) if connected else connected_sets(design.treatment, smallest)
-    result = Fit(
-        trials,
-        design_name(design, fit.df, connected),
-        len(sets),
-        mean,
-        _terms(design, values, fit, sets),
-        [],
-        rows,
-        fit.residuals,
-        fit.leverage,
+    mean = plots.value[rows].mean(axis=1)
+    values = plots.value[rows] - mean[:, None]
+    design, squares, strata = _least_squares(design, values)
+    connected = squares.rank == levels(design.smallest) - 1
+    sets = np.zeros(len(squares.replication), int) if connected else connected_sets(design.treatment, design.smallest)
+    fit = Fit(
+        trials=plots.trial[rows[:, 0]],
+        design=design_name(design, squares.df, connected),
+        treatments=len(sets),
+        mean=mean,
+        terms=_terms(design, values, squares, sets),
+        summaries=[],
+        rows=rows,
+        residuals=squares.residuals,
+        leverage=squares.leverage,
     )
-    ems = result.mean_square(Source.ERROR)[0]
-    usable = np.where(is_zero_error(ems, result.mean_square(Source.TREATMENTS)[0], mean), np.nan, 1.0)
-    terms = plots.treatment[rows[:, np.cumsum(fit.replication) - 1]]
+    # The plots are in order of treatment, so each treatment's last plot names it.
+    treatments = plots.treatment[rows[:, np.cumsum(squares.replication) - 1]]
     if strata is None:
-        # Least-squares means: each treatment as it would be in the average block.
-        loadings = 1 / levels(smallest) - fit.incidence
-        means = mean[:, None] + fit.raw_means + fit.totals @ fit.inverse @ loadings.T
-        covariance = Covariance(1 / fit.replication, loadings, fit.inverse)
-        df = np.full((len(trials), 1), float(fit.df))
-        whole = Summary(trials, terms[0], means, ems * usable, (covariance,), df, sets, fit.replication)
-        return replace(result, summaries=list(by_terms(whole, terms)))
-    sets = sets * 0 if connected or not design.blocks.any() else connected_sets(design.treatment, design.blocks)
-    summaries = [
+        return replace(fit, summaries=_least_squares_means(fit, squares, treatments, sets))
+    if not connected:  # Random units join their treatments, and only the fixed blocks can still keep them apart.
+        sets = connected_sets(design.treatment, design.blocks) if design.blocks.any() else np.zeros_like(sets)
+    return replace(fit, summaries=_combined_means(fit, strata, treatments, sets, squares.replication))
+
+
+def _usable(fit: Fit, variances: Array) -> Array:
+    """NaN for the trials whose error is zero."""
+    ems = fit.mean_square(Source.ERROR).value
+    return np.where(is_zero_error(ems, fit.mean_square(Source.TREATMENTS).value, fit.mean), np.nan, variances)
+
+
+def _least_squares_means(fit: Fit, squares: Absorbed, treatments: Array, sets: Array) -> list[Summary]:
+    """Each treatment as it would be in the average of the b blocks.
+
+    With L = 1/b − R⁻¹N, the means are R⁻¹X′y + L M⁻q, and their covariance is σ² (R⁻¹ + L M⁻ L′).
+    """
+    loadings = 1 / len(squares.information) - squares.incidence
+    summary = Summary(
+        trials=fit.trials,
+        terms=treatments[0],
+        estimates=fit.mean[:, None] + squares.raw_means + squares.totals @ squares.inverse @ loadings.T,
+        scale=_usable(fit, fit.mean_square(Source.ERROR).value),
+        strata=(Covariance(1 / squares.replication, loadings, squares.inverse),),
+        df=np.full((len(fit.trials), 1), float(squares.df)),
+        sets=sets,
+        replication=squares.replication,
+    )
+    return list(by_terms(summary, treatments))
+
+
+def _combined_means(fit: Fit, strata: TwoStrata, treatments: Array, sets: Array, replication: Array) -> list[Summary]:
+    """From both strata. Each trial has its own ratio of variances, and so a summary to itself."""
+    estimates = list(strata.trials())
+    scale = _usable(fit, np.array([each.variance for each in estimates]))
+    return [
         Summary(
-            trials[[i]],
-            terms[i],
-            mean[i] + means[None],
-            variance * usable[[i]],
-            shares,
-            df[None],
-            sets,
-            fit.replication,
+            trials=fit.trials[[row]],
+            terms=treatments[row],
+            estimates=fit.mean[row] + each.means[None],
+            scale=scale[[row]],
+            strata=each.strata,
+            df=each.df[None],
+            sets=sets,
+            replication=replication,
         )
-        for i, (means, variance, shares, df) in enumerate(strata.trials())
+        for row, each in enumerate(estimates)
     ]
-    return replace(result, summaries=summaries)
 
 
 def _least_squares(design: Design, values: Array) -> tuple[Design, Absorbed, TwoStrata | None]:

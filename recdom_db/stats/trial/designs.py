@@ -19,26 +19,37 @@ class Design:
     """Random effects inside them: a lattice's blocks, or whole plots."""
     split: bool = False
 
+    @property
+    def smallest(self) -> Array:
+        """The units or, where there are none, the blocks."""
+        return self.blocks if self.units is None else self.units
+
 
 def read_design(treatment: Array, rep: Array, block: Array, whole_plot: Array) -> Design:
+    """Whole plots make a split plot. They are units only if they are smaller than a block, and larger than a plot."""
+    design = _blocked(treatment, rep, block)
+    if not whole_plot.any():
+        return design
+    blocks = design.smallest
+    whole = crossed(blocks, whole_plot)
+    return Design(treatment, blocks, whole if levels(blocks) < levels(whole) < len(whole) else None, split=True)
+
+
+def _blocked(treatment: Array, rep: Array, block: Array) -> Design:
     """Blocks are nested in replicates only if there are more of them, and the replicates are real.
 
     In an augmented trial "replicate 2" often holds only the checks' second plots. So a replicate is real only if
     the second largest still holds half of the treatments.
     """
-    nested = crossed(rep, block) if rep.any() else block
-    blocks, units = (block if block.any() else rep), None
-    if rep.any() and levels(nested) == levels(rep):
-        blocks = rep
-    elif rep.any():
-        held = np.sort(np.bincount(np.unique(rep * levels(treatment) + treatment) // levels(treatment)))
-        if 2 * held[-2] >= levels(treatment):
-            blocks, units = rep, nested
-    if whole_plot.any():
-        blocks = blocks if units is None else units
-        whole = crossed(blocks, whole_plot)
-        return Design(treatment, blocks, whole if levels(blocks) < levels(whole) < len(whole) else None, split=True)
-    return Design(treatment, blocks, units)
+    if not rep.any():
+        return Design(treatment, block)
+    nested = crossed(rep, block)
+    if levels(nested) == levels(rep):
+        return Design(treatment, rep)
+    second_largest = np.sort(_treatments_held(rep, treatment))[-2]
+    if 2 * second_largest >= levels(treatment):
+        return Design(treatment, rep, units=nested)
+    return Design(treatment, block if block.any() else rep)
 
 
 _NEARLY_COMPLETE = 0.9
@@ -74,6 +85,7 @@ def levels(codes: Array) -> int:
 
 
 def crossed(first: Array, second: Array) -> Array:
+    """A code for each combination that occurs."""
     return np.unique(first * levels(second) + second, return_inverse=True)[1]
 
 

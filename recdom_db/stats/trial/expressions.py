@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -11,14 +10,15 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.refusals import Refusal, Why
 
 LONGEST = 5000
-_OPERATORS: Mapping[type, Any] = {
+"""Letters. It is room for a contrast of hundreds of entries, and bounds the parser's work."""
+_OPERATORS: Mapping[type, np.ufunc] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
     ast.Mult: np.multiply,
     ast.Div: np.divide,
     ast.Pow: np.power,
 }
-_FUNCTIONS: Mapping[str, Any] = {"log": np.log, "log10": np.log10, "sqrt": np.sqrt}
+_FUNCTIONS: Mapping[str, np.ufunc] = {"log": np.log, "log10": np.log10, "sqrt": np.sqrt}
 _WORD = re.compile(r""" "[^"]*" | '[^']*' | (?<![\w.]) (?P<word>[^\W\d]\w*) (?![\w"'] | \s*\() """, re.VERBOSE)
 
 
@@ -54,22 +54,22 @@ class Expression:
         *at_names, constant = self.evaluate(lambda name: basis[self.names.index(name)]).tolist()
         return {name: value - constant for name, value in zip(self.names, at_names, strict=True)}, constant
 
-    def _name(self, node: ast.expr) -> str | None:
-        return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
-
     def _inspect(self, node: ast.expr) -> int:
-        if (name := self._name(node)) is not None:
-            self.names += [name] * (name not in self.names)
-            return 1
+        """The degree of this part. Collects its names, and refuses whatever is not arithmetic."""
         match node:
-            case ast.Constant(value=int() | float() as number):
-                return int(float(number) * 0)
+            case ast.Constant(value=str() as name):
+                if name not in self.names:
+                    self.names.append(name)
+                return 1
+            case ast.Constant(value=int() | float() as number) if np.isfinite(float(number)):
+                return 0
             case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
                 return self._inspect(node.operand)
             case ast.Call(func=ast.Name(id=function), args=[argument], keywords=[]) if function in _FUNCTIONS:
-                return 2 * bool(self._inspect(argument))
+                return 2 if self._inspect(argument) else 0
             case ast.BinOp(op=operator) if type(operator) in _OPERATORS:
-                left, right = self._inspect(node.left), self._inspect(node.right)
+                left = self._inspect(node.left)
+                right = self._inspect(node.right)
                 if isinstance(operator, ast.Add | ast.Sub):
                     return max(left, right)
                 if isinstance(operator, ast.Mult):
@@ -77,16 +77,20 @@ class Expression:
                 return 2 if right or (left and isinstance(operator, ast.Pow)) else left
         raise SyntaxError
 
-    def _evaluate(self, node: Any, value_of: Callable[[str], Array]) -> Any:
-        if (name := self._name(node)) is not None:
-            return value_of(name)
-        if isinstance(node, ast.Constant):
-            return np.float64(str(node.value))
-        if isinstance(node, ast.UnaryOp):
-            return self._evaluate(node.operand, value_of) * (-1 if isinstance(node.op, ast.USub) else 1)
-        if isinstance(node, ast.BinOp):
-            return _OPERATORS[type(node.op)](self._evaluate(node.left, value_of), self._evaluate(node.right, value_of))
-        return _FUNCTIONS[node.func.id](self._evaluate(node.args[0], value_of))
+    def _evaluate(self, node: ast.expr, value_of: Callable[[str], Array]) -> Array:
+        match node:
+            case ast.Constant(value=str() as name):
+                return value_of(name)
+            case ast.Constant(value=int() | float() as number):
+                return np.array(float(number))
+            case ast.UnaryOp(op=operator, operand=operand):
+                return self._evaluate(operand, value_of) * (-1 if isinstance(operator, ast.USub) else 1)
+            case ast.BinOp(left=left, right=right):
+                operation = _OPERATORS[type(node.op)]
+                return np.asarray(operation(self._evaluate(left, value_of), self._evaluate(right, value_of)))
+            case ast.Call(func=ast.Name(id=function), args=[argument]):
+                return np.asarray(_FUNCTIONS[function](self._evaluate(argument, value_of)))
+        raise AssertionError("_inspect lets nothing else through")
 
 
 def read_contrast(text: str) -> tuple[str, dict[str, float]]:

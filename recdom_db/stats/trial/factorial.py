@@ -24,6 +24,8 @@ class Rates:
 
 @dataclass(frozen=True)
 class _Code:
+    """One column x of the regression, with a value for every treatment."""
+
     factor: str
     name: str
     values: Array
@@ -42,13 +44,19 @@ def numeric_levels(levels: Sequence[str]) -> Array | None:
 
 def common_rates(numbers: Array, summaries: Sequence[Summary]) -> Rates | None:
     """The range that every trial covers or, if there is none, that a typical trial covers."""
-    sown = [(np.unique(numbers[each.terms][np.isfinite(numbers[each.terms])]), len(each.trials)) for each in summaries]
-    spans = [(rates[0], rates[-1], len(rates)) for rates, trials in sown if len(rates) > 1 for _ in range(trials)]
+    spans: list[tuple[float, float, int]] = []
+    for summary in summaries:
+        sown = numbers[summary.terms]
+        rates = np.unique(sown[np.isfinite(sown)])
+        if len(rates) > 1:
+            spans += [(rates[0], rates[-1], len(rates)) for _ in summary.trials]
     if not spans:
         return None
     lows, highs, sizes = np.array(spans).T
-    low, high = (lows.max(), highs.min()) if lows.max() < highs.min() else (np.median(lows), np.median(highs))
-    return Rates(float(low), float(high), bool(np.median(sizes) > 2))
+    curved = bool(np.median(sizes) > 2)
+    if lows.max() < highs.min():
+        return Rates(float(lows.max()), float(highs.min()), curved)
+    return Rates(float(np.median(lows)), float(np.median(highs)), curved)
 
 
 class Factorial:
@@ -79,7 +87,9 @@ class Factorial:
         ]
         self._codes = [*mains, *products]
         self._satellites = bool(varied) and not self._inside[sown].all()
-        self.names = [SATELLITES] * self._satellites + [code.name for code in self._codes]
+        self.names = [code.name for code in self._codes]
+        if self._satellites:
+            self.names.insert(0, SATELLITES)
         self.two_level = {
             code.name: natural_order(set(varied[code.factor][sown]) - {""})
             for code in mains
@@ -112,7 +122,8 @@ class Factorial:
         root = np.sqrt(summary.replication[inside])
         if not inside.any() or np.isnan(root).any():
             return np.full(len(summary.trials), np.nan), 0
-        model, means = self._model(summary) * root[:, None], (summary.estimates[:, inside] * root).T
+        model = self._model(summary) * root[:, None]
+        means = (summary.estimates[:, inside] * root).T
         coefficients, _, rank, _ = np.linalg.lstsq(model, means)
         df = int(inside.sum() - rank)
         return ((means - model @ coefficients) ** 2).sum(axis=0) / (df or np.nan), df
@@ -125,11 +136,21 @@ class Factorial:
 
 
 def _codes(factor: str, levels: Array, rates: Rates | None, sown: Array) -> list[_Code]:
-    if rates:
-        numbers = np.array([float(level) if level else np.nan for level in levels])
-        x = (2 * numbers - rates.low - rates.high) / (rates.high - rates.low)
-        linear = _Code(factor, f"{factor} {rates.low:g} to {rates.high:g}", x)
-        return [linear, _Code(factor, f"{factor} curvature", 2 * (1 / 3 - x**2), interacts=False)][: 1 + rates.curved]
+    return _rate_codes(factor, levels, rates) if rates else _level_codes(factor, levels, sown)
+
+
+def _rate_codes(factor: str, levels: Array, rates: Rates) -> list[_Code]:
+    """x, and 2 (⅓ − x²), which averages zero over the range."""
+    numbers = np.array([float(level) if level else np.nan for level in levels])
+    x = (2 * numbers - rates.low - rates.high) / (rates.high - rates.low)
+    codes = [_Code(factor, f"{factor} {rates.low:g} to {rates.high:g}", x)]
+    if rates.curved:
+        codes.append(_Code(factor, f"{factor} curvature", 2 * (1 / 3 - x**2), interacts=False))
+    return codes
+
+
+def _level_codes(factor: str, levels: Array, sown: Array) -> list[_Code]:
+    """Helmert's contrasts, scaled so that x² averages 1 over the levels."""
     names = natural_order(set(levels[sown]) - {""})
     codes = []
     for before, name in enumerate(names[1:], 1):

@@ -7,9 +7,11 @@ from recdom_db.model.refusals import Refusal, Why
 from recdom_db.stats.trial.designs import levels
 
 MOST_BLOCKS = 2000
+"""The work grows as the cube of a trial's blocks. So many are more likely to be farms that were imported as blocks."""
 
 
 def indicators(codes: Array) -> Array:
+    """Plots × levels, with a 1 where the plot has the level."""
     if levels(codes) > MOST_BLOCKS:
         raise Refusal(Why.TOO_MANY_BLOCKS, blocks=levels(codes), most=MOST_BLOCKS)
     return np.eye(levels(codes))[codes]
@@ -37,11 +39,15 @@ class Absorbed:
 
     def __init__(self, treatment: Array, nuisance: Array, values: Array) -> None:
         self.replication = np.bincount(treatment)
-        order, starts = np.argsort(treatment, kind="stable"), np.cumsum(self.replication) - self.replication
+        """The diagonal of R."""
+        order = np.argsort(treatment, kind="stable")
+        starts = np.cumsum(self.replication) - self.replication
         self.incidence = np.add.reduceat(nuisance[order], starts) / self.replication[:, None]
         """R⁻¹N"""
         self.raw_means = np.add.reduceat(values[:, order], starts, axis=1) / self.replication
-        adjusted, within = nuisance - self.incidence[treatment], values - self.raw_means[:, treatment]
+        """R⁻¹X′y"""
+        adjusted = nuisance - self.incidence[treatment]
+        within = values - self.raw_means[:, treatment]
         self.information = adjusted.T @ adjusted
         """M"""
         self.totals = within @ adjusted
@@ -51,6 +57,7 @@ class Absorbed:
         self.leverage = 1 / self.replication[treatment] + ((adjusted @ self.inverse) * adjusted).sum(axis=1)
         self.df = len(treatment) - len(self.replication) - self.rank
         self.ss = (self.residuals**2).sum(axis=1)
+        """Of the residuals."""
 
 
 def within_ss(groups: Array, values: Array) -> Array:

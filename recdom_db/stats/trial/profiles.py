@@ -11,7 +11,13 @@ from recdom_db.model.profiles import Errors, Profiles
 from recdom_db.model.summary import Covariance, Summary
 from recdom_db.stats.distance.additive import levelled
 
-_Part = tuple[Summary, Array, tuple[Covariance, ...]]
+
+class _Part(NamedTuple):
+    """One summary's trials, on the profiles' terms."""
+
+    summary: Summary
+    values: Array
+    strata: tuple[Covariance, ...]
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,7 @@ class TrialLabels:
 
 
 def term_profiles(
-    summaries: Sequence[Summary], terms: Array, names: Sequence[str], frame: TrialLabels, relative: bool
+    summaries: Sequence[Summary], terms: Array, names: Sequence[str], labels: TrialLabels, relative: bool
 ) -> Profiles:
     """The estimates of these terms as they stand. `relative` frees each trial's level.
 
@@ -35,10 +41,11 @@ def term_profiles(
         usable = summary.sets == np.bincount(summary.sets).argmax()
         at = np.minimum(np.searchsorted(summary.terms, terms), len(usable) - 1)
         sources = np.where((summary.terms[at] == terms) & usable[at], at, -1)
-        if (sources >= 0).sum() > relative and (relative or summary.connected):
+        least = 2 if relative else 1
+        if (sources >= 0).sum() >= least and (relative or summary.connected):
             values = np.where(sources >= 0, summary.estimates[:, sources], np.nan)
-            parts.append((summary, values, tuple(stratum.gather(sources) for stratum in summary.strata)))
-    profiles = _assembled(parts, names, frame, relative)
+            parts.append(_Part(summary, values, tuple(stratum.gather(sources) for stratum in summary.strata)))
+    profiles = _assembled(parts, names, labels, relative)
     if relative and len(profiles):
         profiles = replace(profiles, values=profiles.values - np.nanmean(profiles.values, axis=1, keepdims=True))
         return replace(profiles, values=levelled(profiles))
@@ -46,7 +53,7 @@ def term_profiles(
 
 
 def contrast_profiles(
-    summaries: Sequence[Summary], weights_for: Callable[[Summary], Array], names: Sequence[str], frame: TrialLabels
+    summaries: Sequence[Summary], weights_for: Callable[[Summary], Array], names: Sequence[str], labels: TrialLabels
 ) -> Profiles:
     """A contrast is estimable if its weights add up to zero within each set of treatments that shares blocks."""
     parts = []
@@ -57,8 +64,8 @@ def contrast_profiles(
         if estimable.any():
             weights = np.where(estimable[:, None], weights, 0.0)
             values = np.where(estimable, summary.estimates @ weights.T, np.nan)
-            parts.append((summary, values, tuple(stratum.of(weights) for stratum in summary.strata)))
-    return _assembled(parts, names, frame, relative=False)
+            parts.append(_Part(summary, values, tuple(stratum.of(weights) for stratum in summary.strata)))
+    return _assembled(parts, names, labels, relative=False)
 
 
 def on_terms(weights: Array, summary: Summary) -> Array:
@@ -67,32 +74,36 @@ def on_terms(weights: Array, summary: Summary) -> Array:
     return np.where((np.count_nonzero(own, axis=1) == np.count_nonzero(weights, axis=1))[:, None], own, np.nan)
 
 
-def _assembled(parts: Sequence[_Part], names: Sequence[str], frame: TrialLabels, relative: bool) -> Profiles:
+def _assembled(parts: Sequence[_Part], names: Sequence[str], labels: TrialLabels, relative: bool) -> Profiles:
     if not parts:
         nothing = np.zeros(0, int)
-        return Profiles(
-            frame.season, nothing, frame.names[:0], nothing, tuple(names), np.zeros((0, len(names))), relative
-        )
-    summaries, values, shapes = zip(*parts, strict=True)
+        values = np.zeros((0, len(names)))
+        return Profiles(labels.season, nothing, labels.names[:0], nothing, tuple(names), values, relative)
+    summaries = [part.summary for part in parts]
     trials = np.concatenate([summary.trials for summary in summaries])
-    shape = np.repeat(np.arange(len(parts)), [len(summary.trials) for summary in summaries])
-    df = np.full((len(trials), max(map(len, shapes))), np.inf)
-    for index, summary in enumerate(summaries):
-        df[shape == index, : len(summary.strata)] = summary.df
-    errors = Errors(np.concatenate([summary.scale for summary in summaries]), shape, shapes, df)
     level = None if summaries[0].are_effects else np.concatenate([each.estimates.mean(axis=1) for each in summaries])
     profiles = Profiles(
-        frame.season,
-        trials,
-        frame.names[trials],
-        frame.sites[trials],
-        tuple(names),
-        np.vstack(values),
-        relative,
-        level,
-        errors,
+        season=labels.season,
+        units=trials,
+        names=labels.names[trials],
+        sites=labels.sites[trials],
+        terms=tuple(names),
+        values=np.vstack([part.values for part in parts]),
+        relative=relative,
+        level=level,
+        errors=_errors(parts),
     )
     return profiles.take(np.argsort(trials))
+
+
+def _errors(parts: Sequence[_Part]) -> Errors:
+    """A stratum that a trial lacks has no variance, and infinite df."""
+    shape = np.repeat(np.arange(len(parts)), [len(part.values) for part in parts])
+    df = np.full((len(shape), max(len(part.strata) for part in parts)), np.inf)
+    for index, part in enumerate(parts):
+        df[shape == index, : len(part.strata)] = part.summary.df
+    scale = np.concatenate([part.summary.scale for part in parts])
+    return Errors(scale, shape, tuple(part.strata for part in parts), df)
 
 
 class StandardErrors(NamedTuple):

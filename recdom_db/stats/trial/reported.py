@@ -1,6 +1,7 @@
 """Trials that come as means or effects, and errors that come from elsewhere than a trial's own replication."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,56 +23,63 @@ class ReportedErrors:
 def fit_reported(
     trial: Array, term: Array, value: Array, reps: Array, errors: ReportedErrors, *, effects: bool
 ) -> list[Fit]:
-    """A mean of r plots has variance EMS / r. An effect, with r plots on each side of it, has variance 2 EMS / r."""
+    """The arrays have an entry for each reported value. Trials with the same terms and replication make one fit."""
     order = np.lexsort((term, trial))
-    trial, term, value = trial[order], term[order], value[order]
+    trial = trial[order]
+    term = term[order]
+    value = value[order]
     reps = np.where(np.isnan(reps[order]), errors.reps[trial], reps[order])
     starts = np.flatnonzero(np.diff(trial, prepend=-1)).tolist()
-    alike: dict[bytes, list[tuple[int, int]]] = {}
-    for start, stop in zip(starts, [*starts[1:], len(trial)], strict=False):
-        alike.setdefault(term[start:stop].tobytes() + reps[start:stop].tobytes(), []).append((start, stop))
+    alike: dict[bytes, list[range]] = {}
+    for start, stop in pairwise([*starts, len(trial)]):
+        alike.setdefault(term[start:stop].tobytes() + reps[start:stop].tobytes(), []).append(range(start, stop))
     fits = []
     for spans in alike.values():
-        rows = np.array(spans)[:, :1] + np.arange(spans[0][1] - spans[0][0])
-        trials, values, counted = trial[rows[:, 0]], value[rows], bool(np.isfinite(reps[rows[0]]).all())
-        weights = reps[rows[0]] if counted else np.ones(rows.shape[1])
-        ems, df = errors.ems[trials], errors.df[trials]
-        mean = np.full(len(trials), np.nan) if effects else values @ weights / weights.sum()
-        terms = [Term(Source.ERROR, df, ems * df)]
-        if counted and not effects:
-            terms.insert(
-                0, Term(Source.TREATMENTS, len(weights) - 1, (values - mean[:, None]) ** 2 @ weights, Source.ERROR)
-            )
-        summary = Summary(
-            trials,
-            term[rows[0]],
-            values,
-            np.where((ems > 0) & counted, ems, np.nan),
-            (Covariance.independent((2 if effects else 1) / weights),),
-            df[:, None],
-            np.zeros(len(weights), int),
-            reps[rows[0]],
-            effects,
-        )
-        design = DesignName.REPORTED_EFFECTS if effects else DesignName.REPORTED_MEANS
-        fits.append(Fit(trials, design, 0 if effects else len(weights), mean, terms, [summary]))
+        rows = np.array([span.start for span in spans])[:, None] + np.arange(len(spans[0]))
+        fits.append(_fit(trial[rows[:, 0]], term[rows[0]], value[rows], reps[rows[0]], errors, effects))
     return fits
+
+
+def _fit(trials: Array, terms: Array, values: Array, reps: Array, errors: ReportedErrors, effects: bool) -> Fit:
+    """A mean of r plots has variance EMS / r. An effect, with r plots on each side of it, has variance 2 EMS / r."""
+    has_reps = bool(np.isfinite(reps).all())
+    weights = reps if has_reps else np.ones(len(terms))
+    ems = errors.ems[trials]
+    df = errors.df[trials]
+    summary = Summary(
+        trials=trials,
+        terms=terms,
+        estimates=values,
+        scale=np.where((ems > 0) & has_reps, ems, np.nan),
+        strata=(Covariance.independent((2 if effects else 1) / weights),),
+        df=df[:, None],
+        sets=np.zeros(len(terms), int),
+        replication=reps,
+        are_effects=effects,
+    )
+    error = Term(Source.ERROR, df, ems * df)
+    if effects:
+        return Fit(trials, DesignName.REPORTED_EFFECTS, 0, np.full(len(trials), np.nan), [error], [summary])
+    mean = values @ weights / weights.sum()
+    treatments = Term(Source.TREATMENTS, len(terms) - 1, (values - mean[:, None]) ** 2 @ weights, against=Source.ERROR)
+    lines = [treatments, error] if has_reps else [error]
+    return Fit(trials, DesignName.REPORTED_MEANS, len(terms), mean, lines, [summary])
 
 
 def with_error(fit: Fit, ems: Array, df: Array) -> Fit:
     """Gives this error, by trial, to those of the fit's trials that have none of their own."""
-    own_ems, own_df = fit.mean_square(Source.ERROR)
-    taken = np.isnan(own_ems) & np.isfinite(ems[fit.trials])
+    own = fit.mean_square(Source.ERROR)
+    taken = np.isnan(own.value) & np.isfinite(ems[fit.trials])
     if not taken.any():
         return fit
-    new_ems, new_df = np.where(taken, ems[fit.trials], own_ems), np.where(taken, df[fit.trials], own_df)
+    new_ems = np.where(taken, ems[fit.trials], own.value)
+    new_df = np.where(taken, df[fit.trials], own.df)
     terms = [*(term for term in fit.terms if term.source != Source.ERROR), Term(Source.ERROR, new_df, new_ems * new_df)]
     summaries = []
     for summary in fit.summaries:
         lacking = np.isin(summary.trials, fit.trials[taken]) & (ems[summary.trials] > 0)
-        lacking &= np.isfinite(summary.replication).all()
+        lacking &= np.isfinite(summary.replication).all()  # An EMS says nothing of means of unknown replication.
         scale = np.where(lacking, ems[summary.trials], summary.scale)
-        summaries.append(
-            replace(summary, scale=scale, df=np.where(lacking[:, None], df[summary.trials, None], summary.df))
-        )
+        strata_df = np.where(lacking[:, None], df[summary.trials, None], summary.df)
+        summaries.append(replace(summary, scale=scale, df=strata_df))
     return replace(fit, terms=terms, summaries=summaries)

@@ -19,6 +19,10 @@ OTHER_SCALE = 7.0
 """A slipped decimal point is tenfold. This is enough below it to allow for the trial's own level."""
 TWO_SCALES = 2.0
 """Pounds for kilograms would be 2.2."""
+_USUAL_DEVIATIONS = 6
+"""Trials within so many median deviations, on the log scale, are usual. It spares traits such as counts of pests."""
+_LEAST_T = 3.3
+"""Smaller residuals, whose p is at least about 0.001, are never reported. That spares working out most p-values."""
 _LEAST_TRIALS = 3
 """For a median to say what is usual."""
 _LONG_WORD = 6
@@ -38,7 +42,10 @@ class Outlier:
 
 
 def studentised(fit: Fit) -> tuple[Array, int]:
-    """Each residual over its standard error with that plot left out, or 0; and their df, the error df less one."""
+    """Each residual over its standard error with that plot left out, or 0; and their df, the error df less one.
+
+    With residual e, leverage h and residual sum of squares S, t² = (e² / (1 − h)) / ((S − e² / (1 − h)) / df).
+    """
     assert fit.residuals is not None and fit.leverage is not None
     df = round(len(fit.leverage) - fit.leverage.sum()) - 1
     if df < 2:
@@ -53,11 +60,13 @@ def studentised(fit: Fit) -> tuple[Array, int]:
 
 def outliers(fits: Sequence[Fit], values: Array) -> list[Outlier]:
     """Plots whose externally studentised residual is too large for the number of plots tested."""
-    candidates, p, tested = [], [np.zeros(0)], 0
+    candidates = []
+    p = [np.zeros(0)]
+    tested = 0
     for fit in (fit for fit in fits if fit.rows is not None):
         t, df = studentised(fit)
         tested += int(np.count_nonzero(t))
-        large = (np.abs(t) > 3.3).nonzero()
+        large = (np.abs(t) > _LEAST_T).nonzero()
         candidates += [(fit, t, trial, plot) for trial, plot in zip(*large, strict=True)]
         p.append(two_sided_p(t[large], df))
     kept = np.flatnonzero(discoveries(np.concatenate(p), tested, FALSE_DISCOVERY_RATE))
@@ -67,25 +76,24 @@ def outliers(fits: Sequence[Fit], values: Array) -> list[Outlier]:
 def _outlier(fit: Fit, t: Array, trial: int, plot: int, values: Array) -> Outlier | None:
     """Of plots whose residuals mirror each other, the one furthest from the trial's median stands for all."""
     assert fit.rows is not None and fit.residuals is not None and fit.leverage is not None
-    rows, own = fit.rows[trial], np.abs(t[trial])
-    alike = np.flatnonzero(np.isclose(own, own[plot], rtol=1e-6))
+    rows = fit.rows[trial]
+    alike = np.flatnonzero(np.isclose(np.abs(t[trial]), abs(t[trial, plot]), rtol=1e-6))
     alike = alike[np.argsort(-np.abs(values[rows[alike]] - np.median(values[rows])), kind="stable")]
+    if alike[0] != plot:
+        return None
     expected = values[rows[plot]] - fit.residuals[trial, plot] / (1 - fit.leverage[plot])
-    return (
-        Outlier(rows[plot], t[trial, plot], expected, rows[alike[1]] if len(alike) > 1 else -1)
-        if alike[0] == plot
-        else None
-    )
+    return Outlier(rows[plot], t[trial, plot], expected, twin=rows[alike[1]] if len(alike) > 1 else -1)
 
 
 def scale_ratios(means: Array) -> Array:
     """Each trial's mean over the median of all, where that is beyond both sevenfold and the usual spread; else NaN."""
     positive = means > 0
-    if positive.sum() < 3 or (means < 0).any():
+    if positive.sum() < _LEAST_TRIALS or (means < 0).any():
         return np.full(len(means), np.nan)
     logs = np.log(np.where(positive, means, np.nan))
     logs -= np.quantile(logs[positive], 0.5, method="lower")
-    return np.where(np.abs(logs) > max(np.log(OTHER_SCALE), 6 * np.nanmedian(np.abs(logs))), np.exp(logs), np.nan)
+    limit = max(np.log(OTHER_SCALE), _USUAL_DEVIATIONS * np.nanmedian(np.abs(logs)))
+    return np.where(np.abs(logs) > limit, np.exp(logs), np.nan)
 
 
 class TwoScales(NamedTuple):

@@ -14,14 +14,20 @@ def agglomerate(costs: Array, merge: Callable[[int, int], Array]) -> Array:
     """
     size = len(costs)
     np.fill_diagonal(costs, np.inf)
-    nearest, rows = costs.argmin(axis=1), np.arange(size)
-    node, leaves, alive, merges = np.arange(size), np.ones(size), np.ones(size, bool), []
+    rows = np.arange(size)
+    nearest = costs.argmin(axis=1)
+    node = np.arange(size)
+    leaves = np.ones(size)
+    alive = np.ones(size, bool)
+    merges = []
     for step in range(size - 1):
         first = int(np.where(alive, costs[rows, nearest], np.inf).argmin())
         a, b = sorted((first, int(nearest[first])))
         merges.append((*sorted(node[[a, b]]), costs[a, b], leaves[a] + leaves[b]))
         joined = merge(a, b)
-        node[a], leaves[a], alive[b] = size + step, leaves[a] + leaves[b], False
+        node[a] = size + step
+        leaves[a] += leaves[b]
+        alive[b] = False
         costs[a] = costs[:, a] = np.where(alive & (rows != a), joined, np.inf)
         costs[b] = costs[:, b] = np.inf
         # A union can be nearer to a third group than either part was, so those rows look again too.

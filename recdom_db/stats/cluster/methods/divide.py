@@ -35,8 +35,15 @@ def divide(size: int, best_split: Callable[[Array], Split | None]) -> tuple[Arra
         divisions.append((rows, split))
         consider(rows[split.side])
         consider(rows[~split.side])
-    node, merges = np.arange(size), []
+    return _as_merges(divisions, size), divisions
+
+
+def _as_merges(divisions: list[tuple[Array, Split]], size: int) -> Array:
+    """The divisions undone from last to first, each at the height of its gain."""
+    node = np.arange(size)
+    merges = []
     for step, (rows, split) in enumerate(reversed(divisions)):
-        merges.append((*sorted((node[rows[split.side][0]], node[rows[~split.side][0]])), split.gain, len(rows)))
+        children = sorted((node[rows[split.side][0]], node[rows[~split.side][0]]))
+        merges.append((*children, split.gain, len(rows)))
         node[rows] = size + step
-    return np.array(merges, float).reshape(-1, 4), divisions
+    return np.array(merges, float).reshape(-1, 4)

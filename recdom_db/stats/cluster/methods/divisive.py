@@ -14,6 +14,8 @@ from recdom_db.stats.cluster.methods.divide import Split, divide
 from recdom_db.stats.cluster.recipe import Recipe
 
 EXACT_UP_TO = 14
+"""Sites, which can be divided in 8,191 ways. Each one more doubles that."""
+_STARTING_AXES = 3
 
 
 def group(profiles: Profiles, recipe: Recipe) -> Grouping:
@@ -24,32 +26,48 @@ def group(profiles: Profiles, recipe: Recipe) -> Grouping:
         own = apart[np.ix_(rows, rows)]
         if not own.any():
             return None
-        if len(rows) <= EXACT_UP_TO:
-            sides = (np.arange(1, 2 ** (len(rows) - 1))[:, None] >> np.arange(len(rows)) & 1).astype(bool)
-        else:
-            centred = points[rows] - points[rows].mean(axis=0)
-            axes = np.linalg.svd(centred, full_matrices=False)[0].T[:3]
-            starts = [*(axis > 0 for axis in axes), np.arange(len(rows)) == own.sum(axis=0).argmax()]
-            sides = np.array([_improved(own, side) for side in starts if 0 < side.sum() < len(rows)])
-        left = sum(((part @ own) * part).sum(axis=1) / (2 * part.sum(axis=1)) for part in (sides, ~sides))
-        return Split(float(own.sum() / (2 * len(rows)) - np.min(left)), sides[np.argmin(left)])
+        sides = _every_side(len(rows)) if len(rows) <= EXACT_UP_TO else _good_sides(own, points[rows])
+        left = _sums_of_squares(own, sides) + _sums_of_squares(own, ~sides)
+        return Split(float(own.sum() / (2 * len(rows)) - left.min()), sides[left.argmin()])
 
-    return from_tree(divide(len(profiles), best_split)[0], profiles, recipe)
+    tree, _ = divide(len(profiles), best_split)
+    return from_tree(tree, profiles, recipe)
+
+
+def _sums_of_squares(apart: Array, sides: Array) -> Array:
+    return np.asarray(((sides @ apart) * sides).sum(axis=1) / (2 * sides.sum(axis=1)))
+
+
+def _every_side(size: int) -> Array:
+    """The binary digits of 1, 2, 3, ..., one number to a row. The last site never changes sides."""
+    return np.asarray((np.arange(1, 2 ** (size - 1))[:, None] >> np.arange(size)) & 1, bool)
+
+
+def _good_sides(apart: Array, points: Array) -> Array:
+    """Local optima, from cuts across the leading axes and from the remotest site by itself."""
+    axes = np.linalg.svd(points - points.mean(axis=0), full_matrices=False).U.T[:_STARTING_AXES]
+    remotest = np.arange(len(apart)) == apart.sum(axis=0).argmax()
+    return np.array([_improved(apart, side) for side in (*(axes > 0), remotest) if 0 < side.sum() < len(side)])
 
 
 def _improved(apart: Array, side: Array) -> Array:
-    side, to_all = side.copy(), apart.sum(axis=1)
+    """Moves the site that most lowers the two sides' sum of squares, until none does."""
+    side = side.copy()
+    to_all = apart.sum(axis=1)
     to_side = apart @ side
     while True:
-        sign, size = np.where(side, -1, 1), side.sum()
-        here, there = to_side @ side / 2, (to_all - to_side) @ ~side / 2
+        to_rest = to_all - to_side
+        in_side = to_side @ side / 2
+        in_rest = to_rest @ ~side / 2
+        now = in_side / side.sum() + in_rest / (~side).sum()
+        joins = np.where(side, -1, 1)
+        side_size = side.sum() + joins
+        rest_size = len(side) - side_size
         with np.errstate(divide="ignore", invalid="ignore"):
-            after = (here + sign * to_side) / (size + sign) + (there - sign * (to_all - to_side)) / (
-                len(side) - size - sign
-            )
-        after[(size + sign == 0) | (size + sign == len(side))] = np.inf
+            after = (in_side + joins * to_side) / side_size + (in_rest - joins * to_rest) / rest_size
+        after[(side_size == 0) | (rest_size == 0)] = np.inf
         mover = after.argmin()
-        if after[mover] >= (here / size + there / (len(side) - size)) * (1 - 1e-12):
+        if after[mover] >= now * (1 - 1e-12):
             return side
-        side[mover] ^= True
-        to_side += sign[mover] * apart[mover]
+        side[mover] = not side[mover]
+        to_side += joins[mover] * apart[mover]

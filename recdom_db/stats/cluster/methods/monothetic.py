@@ -27,8 +27,10 @@ def information_analysis(profiles: Profiles, recipe: Recipe) -> Grouping:
     """Divides on the attribute that gives the greatest fall in information (Lance and Williams 1968)."""
 
     def falls(table: Array) -> Array:
-        having, counts, size = table.T @ table, table.sum(axis=0), np.array(len(table))
-        left = information(having, counts) + information(counts - having, size - counts)
+        size = np.array(len(table))
+        counts = table.sum(axis=0)
+        having_both = table.T @ table
+        left = information(having_both, counts) + information(counts - having_both, size - counts)
         return np.asarray(information(counts, size) - left)
 
     return _keyed(profiles, recipe, falls)

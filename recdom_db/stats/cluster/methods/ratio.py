@@ -23,7 +23,7 @@ from recdom_db.stats.cluster.trees import cut
 EXACT_UP_TO = 300_000
 """Partitions. They are all held at once, one to a row."""
 _MOST_SITES_EXACT = 60
-"""From here on the partitions are not even counted, as their number can overflow."""
+"""From here on the partitions are not even counted, as there are nearly always too many."""
 MOST_SITES = 1000
 """Every move of the search takes a pass over all the distances."""
 RUNNERS_UP = 4
@@ -63,64 +63,86 @@ def group(profiles: Profiles, recipe: Recipe) -> Grouping:
 
 
 def partitions(size: int, groups: int) -> Array:
-    """Every division of so many sites into exactly so many groups, one to a row."""
+    """Every division of so many sites into exactly so many groups, one to a row.
+
+    Each site in turn joins a group that is open or opens the next, so long as enough sites remain to open them all.
+    """
     found = np.zeros((1, 1), np.int8)
     for placed in range(1, size):
-        grown = np.column_stack([found.repeat(groups, axis=0), np.tile(np.arange(groups, dtype=np.int8), len(found))])
-        opened = grown[:, :-1].max(axis=1) + 1
-        found = grown[(grown[:, -1] <= opened) & (np.maximum(opened, grown[:, -1] + 1) + size - placed - 1 >= groups)]
+        earlier = found.repeat(groups, axis=0)
+        label = np.tile(np.arange(groups, dtype=np.int8), len(found))
+        opened = earlier.max(axis=1) + 1
+        can_open_all = np.maximum(opened, label + 1) + size - placed - 1 >= groups
+        found = np.column_stack([earlier, label])[(label <= opened) & can_open_all]
     return found
 
 
 def _ratio(within: Array, pairs: Array, apart: Array) -> Array:
+    """From the sum of the distances within groups, and their number. −∞ where either mean has no pairs."""
+    all_pairs = len(apart) * (len(apart) - 1) / 2
     with np.errstate(divide="ignore", invalid="ignore"):
-        ratio = (apart.sum() / 2 - within) / (len(apart) * (len(apart) - 1) / 2 - pairs) / (within / pairs)
+        mean_between = (apart.sum() / 2 - within) / (all_pairs - pairs)
+        ratio = mean_between / (within / pairs)
     return np.asarray(np.nan_to_num(ratio, nan=-np.inf, posinf=np.inf))
 
 
 def _ratios(apart: Array, tried: Array) -> Array:
-    within, pairs = np.zeros(len(tried)), np.zeros(len(tried))
+    within = np.zeros(len(tried))
+    pairs = np.zeros(len(tried))
     for label in range(tried.max() + 1):
         inside = tried == label
+        sizes = inside.sum(axis=1)
         within += ((inside @ apart) * inside).sum(axis=1) / 2
-        pairs += inside.sum(axis=1) * (inside.sum(axis=1) - 1) / 2
+        pairs += sizes * (sizes - 1) / 2
     return _ratio(within, pairs, apart)
 
 
 def _local_optima(apart: Array, groups: int, rng: np.random.Generator) -> Array:
     """With the best one's neighbours, which are usually the runners-up."""
-    size, upper = len(apart), apart[np.triu_indices(len(apart), 1)]
+    optima = np.array([_climbed(apart, labels, groups) for labels in _starts(apart, groups, rng)])
+    best = optima[_ratios(apart, optima).argmax()]
+    moves = _after_moves(apart, best, groups)
+    sites, targets = np.unravel_index(np.argsort(-moves, axis=None)[:RUNNERS_UP], moves.shape)
+    neighbours = [
+        np.where(np.arange(len(best)) == site, target, best)
+        for site, target in zip(sites, targets, strict=True)
+        if moves[site, target] > 0
+    ]
+    return np.unique([Grouping.named(labels).partition() for labels in (*optima, *neighbours)], axis=0)
+
+
+def _starts(apart: Array, groups: int, rng: np.random.Generator) -> list[Array]:
+    """Three trees' cuts, and groups gathered round sites that are drawn at random."""
+    size = len(apart)
+    upper = apart[np.triu_indices(size, 1)]
     starts = [
         cut(linkage.tree(upper.copy(), method), groups) for method in (Method.AVERAGE, Method.COMPLETE, Method.WARD)
     ]
     for _ in range(_RANDOM_STARTS if size <= _MANY_SITES else _RANDOM_STARTS_WITH_MANY_SITES):
         seeds = rng.choice(size, groups, replace=False)
-        starts.append(apart[seeds].argmin(axis=0))
-        starts[-1][seeds] = np.arange(groups)
-    optima = np.array([_climbed(apart, labels, groups) for labels in starts])
-    best = optima[_ratios(apart, optima).argmax()]
-    moves = _after_moves(apart, best, groups)
-    sites, targets = np.unravel_index(np.argsort(-moves, axis=None)[:RUNNERS_UP], moves.shape)
-    near = [
-        np.where(np.arange(size) == site, to, best)
-        for site, to in zip(sites, targets, strict=True)
-        if moves[site, to] > 0
-    ]
-    return np.unique([Grouping.named(labels).partition() for labels in (*optima, *near)], axis=0)
+        labels = apart[seeds].argmin(axis=0)
+        labels[seeds] = np.arange(groups)  # Two seeds can be the same point, and no group may be empty.
+        starts.append(labels)
+    return starts
 
 
 def _after_moves(apart: Array, labels: Array, groups: int) -> Array:
-    """The ratio after moving each site to each other group."""
+    """The ratio after moving each site to each other group; −∞ where that would empty its own."""
     members = labels[:, None] == np.arange(groups)
-    to_group, sizes = apart @ members, members.sum(axis=0)
-    own = to_group[members][:, None]
-    pairs = (sizes * (sizes - 1)).sum() / 2 + sizes - (sizes[labels, None] - 1)
-    return np.where(members | (sizes[labels, None] == 1), -np.inf, _ratio(own.sum() / 2 + to_group - own, pairs, apart))
+    sizes = members.sum(axis=0)
+    own_size = sizes[labels, None]
+    to_group = apart @ members
+    to_own = to_group[members][:, None]
+    within = to_own.sum() / 2 + to_group - to_own
+    pairs = (sizes * (sizes - 1)).sum() / 2 + sizes - (own_size - 1)
+    return np.where(members | (own_size == 1), -np.inf, _ratio(within, pairs, apart))
 
 
 def _climbed(apart: Array, labels: Array, groups: int) -> Array:
+    """Makes the best move while one raises the ratio. `labels` is overwritten."""
     ratio = _ratios(apart, labels[None])[0]
     while (moves := _after_moves(apart, labels, groups)).max() > ratio * (1 + 1e-12):
         site, target = np.unravel_index(moves.argmax(), moves.shape)
-        labels[site], ratio = target, moves.max()
+        labels[site] = target
+        ratio = moves.max()
     return labels

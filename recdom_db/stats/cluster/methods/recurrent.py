@@ -65,16 +65,19 @@ def goodall(profiles: Profiles) -> Array:
 
     first, second = np.triu_indices(len(profiles), 1)
     variable = np.arange(len(profiles.terms)) if profiles.variable is None else profiles.variable
-    statistic, counted = np.zeros(len(first)), np.zeros(len(first))
+    statistic = np.zeros(len(first))
+    counted = np.zeros(len(first))
     for number in np.unique(variable):
         columns = profiles.values[:, variable == number]
         value = columns @ np.arange(1.0, columns.shape[1] + 1)
         unlike = np.abs(value[first] - value[second])
+        known = ~np.isnan(unlike)
         if is_binary(columns).all():
             commonness = (value[:, None] == value).sum(axis=1)
-            unlike = np.where(unlike == 0, commonness[first], unlike * 0 + len(value) + 1)
-        known = ~np.isnan(unlike)
-        statistic[known] -= 2 * np.log(np.searchsorted(np.sort(unlike[known]), unlike[known], "right") / known.sum())
+            # A mismatch ranks behind even the commonest match.
+            unlike = np.where(unlike == 0, commonness[first], len(value) + 1)
+        as_alike = np.searchsorted(np.sort(unlike[known]), unlike[known], "right")
+        statistic[known] -= 2 * np.log(as_alike / known.sum())
         counted += known
     return np.asarray(squareform(chdtr(2 * np.maximum(counted, 1), statistic)))
 
@@ -99,11 +102,14 @@ def largest_clique(neighbours: list[int], free: int) -> tuple[list[int], bool]:
 
 
 def _coloured(neighbours: list[int], sites: int) -> list[tuple[int, int]]:
-    coloured, colour = [], 0
+    """Each site with its colour, in order of colour. No two of one colour are linked, so a clique has one at most."""
+    coloured = []
+    colour = 0
     while sites:
-        colour, allowed = colour + 1, sites
+        colour += 1
+        allowed = sites
         while allowed:
-            site = (allowed & -allowed).bit_length() - 1
+            site = (allowed & -allowed).bit_length() - 1  # The lowest bit that is set.
             coloured.append((site, colour))
             sites &= ~(1 << site)
             allowed &= ~(1 << site) & ~neighbours[site]

@@ -73,7 +73,7 @@ def _distances_and_points(profiles: Profiles, measure: Measure) -> tuple[Array, 
         apart = np.sqrt(apart)
     if metric in (Metric.SQEUCLIDEAN, Metric.EUCLIDEAN) and not measure.weights and profiles.present.all():
         return apart, filled(profiles)
-    return apart, principal_coordinates(apart**2)[0][:, :_MOST_AXES]
+    return apart, principal_coordinates(apart**2).points[:, :_MOST_AXES]
 
 
 def gap_choice(points: Array, most: int, rng: np.random.Generator) -> int:

@@ -11,8 +11,10 @@ from recdom_db.stats.cluster.recipe import Recipe
 
 
 def group(profiles: Profiles, recipe: Recipe) -> Grouping:
+    # Sums of distances: between each two groups, and inside each.
     between = square(profiles, recipe)
-    inside, sizes = np.zeros(len(between)), np.ones(len(between))
+    inside = np.zeros(len(between))
+    sizes = np.ones(len(between))
 
     def merge(a: int, b: int) -> Array:
         inside[a] += inside[b] + between[a, b]

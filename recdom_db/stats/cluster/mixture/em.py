@@ -58,7 +58,7 @@ def _round(cells: Cells, mixture: Mixture) -> Mixture:
     shares = _shares(mixture.membership)
     places = _places(cells, precision, distances.squared, tails, shares.logs)
 
-    cost = centroids.cost + shares.cost + _spread_cost(cells, mixture) - _overlap_allowance(cells, places, distances)
+    cost = shares.cost + _spread_cost(cells, mixture) + centroids.cost - _overlap_allowance(cells, places, distances)
     numberings = gammaln(mixture.groups + 1)  # The domains can be numbered in k! ways.
     updated = Mixture(
         membership=places.membership,

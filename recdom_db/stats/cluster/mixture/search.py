@@ -22,7 +22,7 @@ _LEAST_SIZE = 1.5
 _APART = 7.0
 """Domains so many standard deviations apart are no slices of a gradient, and none is tried."""
 _PATIENCE = 2
-"""So many numbers of domains in a row may do no better. One is too few: three equal groups gain little from two."""
+"""The search ends after so many numbers with no gain. With one, three groups that gain little from two are missed."""
 _HOPELESS = 15.0
 """A fit so far behind is not pursued. A wider margin costs time; a narrower one can stop short of a later rise."""
 _WITHIN_REACH = 5.0
