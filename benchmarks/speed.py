@@ -24,7 +24,7 @@ from trials import Scenario, simulate
 
 from recdom_db import Archive
 from recdom_db.demo import build_demo
-from recdom_db.model.wording import command
+from recdom_db.model.messages import command
 from recdom_db.output.files import frames_of
 
 # A child starts with its parent's peak memory, so each command is started by a parent that has next to none.

@@ -1,329 +1,505 @@
-"""The public entry: one object that opens an archive and does all that the command line does."""
+"""The public entry: one object that opens an archive and does all that the command line does.
+
+Each method is a command, and its signature and docstring are the only declaration of it. Each imports its own work,
+so that a command loads only the libraries that it needs, and `recdom --help` loads none.
+"""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Unpack
 
-from recdom_db.model import options as declared
+from recdom_db.commands import Panel, command
+from recdom_db.model import keywords
+from recdom_db.model.choices import FigureKind, Mergeable, Renamable
 from recdom_db.model.errors import RecdomError
-from recdom_db.model.result import Result
-from recdom_db.model.wording import count, listing
-from recdom_db.store.database import Database
+from recdom_db.model.messages import say
+from recdom_db.model.options import AnalysisOptions, CostOptions, ImportOptions, Selection
+from recdom_db.model.parameters import (
+    Address,
+    Data,
+    File,
+    Flag,
+    Help,
+    Label,
+    Labels,
+    MaybeData,
+    MaybeFile,
+    MaybeFlag,
+    MaybeText,
+    PathName,
+    Text,
+    Texts,
+    Whole,
+    as_address,
+    as_data,
+    as_labels,
+)
 
-__all__ = ["Archive", "Result"]
+if TYPE_CHECKING:
+    from recdom_db.analysis.study import Study
+    from recdom_db.model.experiment import SavedGrouping
+    from recdom_db.report.figures.canvas import Drawing
+    from recdom_db.views.result import Result
 
-Location = str | os.PathLike[str]
-Settings = TypeVar("Settings", bound=declared.DataOptions)
-
-# Each method imports its own service, so that a command loads only the libraries that it needs.
+Experiment = Annotated[MaybeText, Help("Not needed where the archive has only one.", positional=True)]
+NamedExperiment = Annotated[Text, Help("The experiment.", positional=True)]
+InExperiment = Annotated[MaybeText, Help("For a treatment or a domain.", metavar="NAME")]
+Output = Annotated[File, Help("The file to write.", short="-o")]
+Force = Annotated[Flag, Help("Replace the file if it exists.")]
 
 
 class Archive:
     """An archive at a path or a postgresql:// address; by default $RECDOM_DB, else ./recdom.db.
 
-    Keyword options are the command line's, with underscores: `cluster("tillage", on="effects", k=3)`. An option that
-    can be repeated takes a list. Each call is one transaction, and a refusal raises RecdomError. Where the archive
-    has one experiment, its name can be left out.
+    Keywords are the command line's options, with underscores: `cluster("tillage", on="effects", k=3)`. One that can
+    be repeated takes any iterable, and one that takes a file of data takes a DataFrame too. Each call is one
+    transaction, and every refusal is a RecdomError.
     """
 
-    def __init__(self, location: Location | None = None) -> None:
-        self._database = Database(location or os.environ.get("RECDOM_DB") or "recdom.db")
+    def __init__(self, location: PathName | None = None) -> None:
+        from recdom_db.store.database import Database
+
+        named = "" if location is None else as_address("location", location)
+        self._database = Database(named or os.environ.get("RECDOM_DB") or "recdom.db")
 
     def __repr__(self) -> str:
         return f"Archive({self._database.backend.name!r})"
 
-    # Putting data in, and taking it out
-
-    def import_files(self, *files: Location, **options: Any) -> Result:
+    @command(Panel.DATA, ImportOptions, name="import")
+    def import_files(
+        self,
+        *files: Annotated[Data, Help("CSV, TSV, xlsx, xls or ods.", positional=True)],
+        **options: Unpack[keywords.ImportKeywords],
+    ) -> "Result":
         """Import plots, means with their EMS, effects or site attributes."""
-        from recdom_db.services.importing import import_files
+        from recdom_db.curation.importing.files import import_files
+        from recdom_db.views.importing import import_result
 
-        sources = [file if hasattr(file, "columns") else Path(file) for file in files]
-        return import_files(self._database, sources, declared.ImportOptions.of(options))
+        settings = ImportOptions.of(options)
+        return import_result(import_files(self._database, [as_data(each) for each in files], settings), settings)
 
-    def export(self, experiment: str | None, output: Location, force: bool = False) -> Result:
-        """Write an experiment as CSV or a workbook that imports back to the same data."""
-        from recdom_db.services.exporting import export_sheets
-
-        with self._database.session() as session:
-            sheets = export_sheets(session, experiment)
-        return self._write_sheets(sheets, Path(output), force)
-
+    @command(Panel.DATA, has_tables=False)
     def template(
         self,
-        output: Location,
-        site: Sequence[str] = (),
-        treatment: Sequence[str] = (),
-        blocks: int = 3,
-        season: str = "",
-        trait: Sequence[str] = (),
-        force: bool = False,
-    ) -> Result:
+        output: Output = "trials.xlsx",
+        site: Annotated[Labels, Help("A site.", metavar="NAME")] = (),
+        treatment: Annotated[Labels, Help("A treatment.", metavar="NAME")] = (),
+        blocks: Annotated[Whole, Help("Blocks at each site.", least=1, most=100)] = 3,
+        season: Annotated[Label, Help("The season.", metavar="LABEL")] = "",
+        trait: Annotated[Texts, Help("What is measured, with its unit in brackets.", metavar="HEADER")] = (),
+        force: Force = False,
+    ) -> "Result":
         """Write a workbook to fill in."""
-        from recdom_db.services.exporting import template_sheets
+        from recdom_db.output.files import write_sheets
+        from recdom_db.views.changes import sheets_result
+        from recdom_db.views.template import template_sheets
 
         if Path(output).suffix.lower() != ".xlsx":
-            raise RecdomError("A template is a workbook. End its name in .xlsx.")
-        return self._write_sheets(template_sheets(site, treatment, blocks, season, trait), Path(output), force)
+            raise RecdomError(say("A template is a workbook. End its name in .xlsx."))
+        sheets = template_sheets(as_labels(site), as_labels(treatment), blocks, str(season), as_labels(trait))
+        return sheets_result(
+            write_sheets(sheets, Path(output), lambda path: self.check_output(path, replace=force)), sheets
+        )
 
-    # Looking
-
-    def list(self) -> Result:
+    @command(Panel.DATA)
+    def list(self) -> "Result":
         """List the experiments and sites."""
-        from recdom_db.services.browsing import contents
+        from recdom_db.curation.contents import contents
+        from recdom_db.views.contents import list_result
 
         with self._database.session() as session:
-            return contents(session)
+            return list_result(contents(session))
 
-    def show(self, experiment: str | None = None, table: str | None = None, **selection: Any) -> Result:
+    @command(Panel.DATA, Selection)
+    def show(
+        self,
+        experiment: Experiment = None,
+        table: Annotated[MaybeText, Help("With plots, the plots are read too.")] = None,
+        **selection: Unpack[keywords.SelectionKeywords],
+    ) -> "Result":
         """Show an experiment's seasons, trials, treatments, traits and plots."""
-        from recdom_db.services.browsing import show
+        from recdom_db.curation.contents import experiment_contents
+        from recdom_db.views.contents import show_result
 
         with self._database.session() as session:
-            return show(session, experiment, declared.Selection.of(selection), table)
+            return show_result(experiment_contents(session, experiment, Selection.of(selection), table == "plots"))
 
-    def check(self, experiment: str | None = None, **options: Any) -> Result:
+    @command(Panel.DATA, has_tables=False)
+    def export(
+        self,
+        experiment: Experiment = None,
+        output: Annotated[MaybeFile, Help("The file to write. It must be given.", short="-o")] = None,
+        force: Force = False,
+    ) -> "Result":
+        """Write an experiment as CSV or a workbook that imports back to the same data."""
+        from recdom_db.curation.export import export_sheets
+        from recdom_db.output.files import write_sheets
+        from recdom_db.views.changes import sheets_result
+
+        if output is None:
+            raise RecdomError(say("Name the file to write, with --output FILE.csv or FILE.xlsx."))
+        with self._database.session() as session:
+            sheets = export_sheets(session, experiment)
+        return sheets_result(
+            write_sheets(sheets, Path(output), lambda path: self.check_output(path, replace=force)), sheets
+        )
+
+    @command(Panel.DATA, AnalysisOptions)
+    def check(self, experiment: Experiment = None, **options: Unpack[keywords.DataKeywords]) -> "Result":
         """Name suspect data, and the command that deals with each case."""
-        from recdom_db.services.checking import check
+        from recdom_db.curation.checking import check
+        from recdom_db.views.checks import check_result
 
+        settings = AnalysisOptions.of(options)
         with self._database.session() as session:
-            return check(session, experiment, declared.DataOptions.of(options))
+            return check_result(check(session, experiment, settings), settings)
 
-    # Analysing
-
-    def anova(self, experiment: str | None = None, **options: Any) -> Result:
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def anova(self, experiment: Experiment = None, **options: Unpack[keywords.AnovaKeywords]) -> "Result":
         """Each trial's design, analysis of variance and precision."""
-        from recdom_db.services.anova import anova
+        from recdom_db.curation.loading import load_anova
+        from recdom_db.views.trials import anova_result
 
+        settings = AnalysisOptions.of(options)
         with self._database.session() as session:
-            return anova(session, experiment, declared.AnovaOptions.of(options))
+            return anova_result(load_anova(session, experiment, settings), settings)
 
-    def means(self, experiment: str | None = None, **options: Any) -> Result:
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def means(self, experiment: Experiment = None, **options: Unpack[keywords.DataKeywords]) -> "Result":
         """Each trial's treatment means, with standard errors."""
-        from recdom_db.services.estimates import means
+        from recdom_db.analysis.trials.estimates import means
+        from recdom_db.views.trials import means_result
 
-        return means(self._study(experiment, declared.DataOptions.of(options)))
+        study = self._study(experiment, AnalysisOptions.of(options))
+        return means_result(study, means(study))
 
-    def contrasts(self, experiment: str | None = None, **options: Any) -> Result:
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def contrasts(self, experiment: Experiment = None, **options: Unpack[keywords.ProfileKeywords]) -> "Result":
         """Each trial's factorial effects, or your own contrasts."""
-        from recdom_db.services.estimates import contrasts
+        from recdom_db.analysis.trials.estimates import contrasts
+        from recdom_db.views.trials import contrasts_result
 
-        return contrasts(self._study(experiment, declared.ProfileOptions.of(options)))
+        study = self._study(experiment, AnalysisOptions.of(options))
+        return contrasts_result(study, contrasts(study))
 
-    def distances(self, experiment: str | None = None, **options: Any) -> Result:
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def distances(self, experiment: Experiment = None, **options: Unpack[keywords.DistanceKeywords]) -> "Result":
         """The distances between each season's sites."""
-        from recdom_db.services.distances import distances
+        from recdom_db.analysis.domains.distances import distances
+        from recdom_db.views.clustering import distances_result
 
-        return distances(self._study(experiment, declared.DistanceOptions.of(options), sites_alone=True))
+        study = self._study(experiment, AnalysisOptions.of(options), sites_alone=True)
+        return distances_result(study, distances(study))
 
-    def cluster(self, experiment: str | None = None, **options: Any) -> Result:
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def cluster(self, experiment: Experiment = None, **options: Unpack[keywords.ClusterKeywords]) -> "Result":
         """Group each season's sites into domains."""
-        from recdom_db.services.clustering import cluster
+        from recdom_db.analysis.domains.clustering import cluster
+        from recdom_db.views.clustering import cluster_result
 
-        return self._saving(cluster, self._study(experiment, declared.ClusterOptions.of(options), sites_alone=True))
+        study = self._study(experiment, AnalysisOptions.of(options), sites_alone=True)
+        clustering = cluster(study)
+        return self._saving(cluster_result(clustering), study, "cluster", clustering.to_save)
 
-    def compare(self, experiment: str | None = None, **options: Any) -> Result:
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def compare(self, experiment: Experiment = None, **options: Unpack[keywords.CompareKeywords]) -> "Result":
         """Set several methods' groupings side by side."""
-        from recdom_db.services.comparing import compare
+        from recdom_db.analysis.domains.comparison import compare
+        from recdom_db.views.comparison import compare_result
 
-        return compare(self._study(experiment, declared.CompareOptions.of(options), sites_alone=True))
+        study = self._study(experiment, AnalysisOptions.of(options), sites_alone=True)
+        return compare_result(study, compare(study))
 
-    def validate(self, experiment: str | None = None, **options: Any) -> Result:
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def validate(self, experiment: Experiment = None, **options: Unpack[keywords.GroupKeywords]) -> "Result":
         """Test the domains, or your own groups, against experimental error."""
-        from recdom_db.services.validating import validate
+        from recdom_db.analysis.domains.validation import validate
+        from recdom_db.views.validation import validate_result
 
-        return validate(self._study(experiment, declared.GroupOptions.of(options)))
+        return validate_result(validate(self._study(experiment, AnalysisOptions.of(options))))
 
-    def track(self, experiment: str | None = None, **options: Any) -> Result:
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def track(self, experiment: Experiment = None, **options: Unpack[keywords.TrackKeywords]) -> "Result":
         """Follow domains across seasons, and say whether splitting pays."""
-        from recdom_db.services.tracking import track
+        from recdom_db.analysis.seasons.tracking import track
+        from recdom_db.views.tracking import track_result
 
-        return self._saving(track, self._study(experiment, declared.TrackOptions.of(options)))
+        study = self._study(experiment, AnalysisOptions.of(options))
+        tracking = track(study)
+        return self._saving(track_result(tracking), study, "track", tracking.to_save)
 
-    def recommend(self, experiment: str | None = None, **options: Any) -> Result:
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def recommend(self, experiment: Experiment = None, **options: Unpack[keywords.AdviceKeywords]) -> "Result":
         """Say what to recommend in each domain, and what it gains."""
-        from recdom_db.services.advising import recommend
+        from recdom_db.analysis.advice.recommendations import Advice
+        from recdom_db.analysis.seasons.tracking import track
+        from recdom_db.views.advice import recommend_result
 
-        return recommend(self._study(experiment, declared.AdviceOptions.of(options)))
+        return recommend_result(Advice.of(track(self._study(experiment, AnalysisOptions.of(options)))))
 
-    def assign(self, experiment: str | None = None, sites: Location | None = None, **options: Any) -> Result:
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def assign(
+        self,
+        experiment: Experiment = None,
+        sites: Annotated[MaybeData, Help("A file of new farms and their attributes.")] = None,
+        **options: Unpack[keywords.AssignKeywords],
+    ) -> "Result":
         """Place new farms in the domains."""
-        from recdom_db.services.assigning import assign
+        from recdom_db.analysis.advice.assignments import assign
+        from recdom_db.curation.tables import new_farms
+        from recdom_db.views.assignments import assign_result
 
-        return assign(self._study(experiment, declared.AssignOptions.of({**options, "sites": sites and Path(sites)})))
+        study = self._study(experiment, AnalysisOptions.of({**options, "sites": sites}))
+        return assign_result(study, assign(study, None if sites is None else new_farms(as_data(sites))))
 
-    # Presenting
-
-    def report(self, experiment: str | None = None, output: Location = "review.pdf", **options: Any) -> Result:
-        """Write the programme review, as PDF or HTML. With no experiment, an overview of the archive."""
+    @command(Panel.DOCUMENTS, AnalysisOptions, has_tables=False)
+    def report(
+        self,
+        experiment: Annotated[MaybeText, Help("Leave it out for an overview of the archive.", positional=True)] = None,
+        output: Output = "review.pdf",
+        **options: Unpack[keywords.ReportKeywords],
+    ) -> "Result":
+        """Write the programme review, as PDF or HTML."""
+        from recdom_db.curation.checking import load_review
+        from recdom_db.curation.contents import overview
         from recdom_db.report.document import write_report
-        from recdom_db.report.overview import overview
-        from recdom_db.report.review import review
+        from recdom_db.views.review.document import review_document
+        from recdom_db.views.review.overview import overview_document
+        from recdom_db.views.review.written import report_result
 
-        settings, path = declared.ReportOptions.of(options), Path(output)
+        settings = AnalysisOptions.of(options)
+        path = Path(output)
         if path.suffix.lower() not in (".pdf", ".html"):
-            raise RecdomError(f"A report is a PDF or a web page. End {path.name} in .pdf or .html.")
-        inputs = settings.groups, settings.logo, settings.stylesheet
-        for target in (path, *[path.with_suffix(".xlsx")] * settings.workbook):
+            raise RecdomError(say("A report is a PDF or a web page. End {name} in .pdf or .html.", name=path.name))
+        inputs = [settings.groups, settings.logo, settings.stylesheet]
+        for target in [path, path.with_suffix(".xlsx")] if settings.workbook else [path]:
             self.check_output(target, inputs)
-        with self._database.session() as session:
-            make = review(session, experiment, settings, path.name) if experiment else overview(session, settings)
-        return write_report(make(), path, settings, lambda target: self.check_output(target, inputs, replace=False))
+        if experiment:
+            with self._database.session() as session:
+                review = load_review(session, experiment, settings)
+            document = review_document(review, path.name)
+        else:
+            with self._database.session() as session:
+                document = overview_document(overview(session), settings.title)
+        written = write_report(document, path, settings, lambda new: self.check_output(new, inputs, replace=False))
+        return report_result(document, written)
 
-    def figure(self, experiment: str | None = None, output: Location = "figure.png", **options: Any) -> Result:
-        """Draw one season's dendrogram, icicle, merge schedule, heat map or biplot, as PNG, SVG or PDF."""
-        from recdom_db.report.single import write_figure
+    @command(Panel.DOCUMENTS, AnalysisOptions, has_tables=False)
+    def figure(
+        self,
+        experiment: Experiment = None,
+        output: Annotated[MaybeFile, Help("The file to write.", short="-o")] = "figure.png",
+        **options: Unpack[keywords.FigureKeywords],
+    ) -> "Drawing":
+        """Draw a dendrogram, icicle, merge schedule, heat map or biplot, as PNG, SVG or PDF.
 
-        settings = declared.FigureOptions.of(options)
-        self.check_output(Path(output), [settings.groups])
-        return write_figure(self._study(experiment, settings, sites_alone=settings.kind != "stability"), Path(output))
+        Returns the matplotlib Figure, whose `result` says what it shows. With `output=None`, no file is written.
+        """
+        from recdom_db.report.single import draw_figure
+        from recdom_db.views.figure import figure_result, single_chart
 
-    # Correcting
+        settings = AnalysisOptions.of(options)
+        path = None if output is None else Path(output)
+        if path:
+            if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+                raise RecdomError(say("End {name} in .png, .svg or .pdf.", name=path.name))
+            self.check_output(path, [settings.groups])
+        study = self._study(experiment, settings, sites_alone=settings.kind is not FigureKind.STABILITY)
+        chart = single_chart(study)
+        figure = draw_figure(chart, path)
+        figure.result = figure_result(study, chart, path)
+        return figure
 
-    def exclude(self, experiment: str | None = None, reason: str = "", **selection: Any) -> Result:
+    @command(Panel.CORRECTIONS, Selection)
+    def exclude(
+        self,
+        experiment: Experiment = None,
+        reason: Annotated[Text, Help("Why. It is shown with every result.")] = "",
+        **selection: Unpack[keywords.SelectionKeywords],
+    ) -> "Result":
         """Set plots, treatments or trials aside, with a reason."""
-        from recdom_db.services.excluding import exclude
+        from recdom_db.curation.exclusions import exclude
+        from recdom_db.views.changes import exclusions_result
 
-        return self._write(exclude, experiment, declared.Selection.of(selection), reason)
+        with self._database.session(write=True) as session:
+            standing = exclude(session, experiment, Selection.of(selection), reason)
+        return exclusions_result(standing.summary, standing.exclusions)
 
-    def include(self, experiment: str | None = None, everything: bool = False, **selection: Any) -> Result:
+    @command(Panel.CORRECTIONS, Selection)
+    def include(
+        self,
+        experiment: Experiment = None,
+        everything: Annotated[Flag, Help("Lift every exclusion.")] = False,
+        **selection: Unpack[keywords.SelectionKeywords],
+    ) -> "Result":
         """Bring back what was excluded."""
-        from recdom_db.services.excluding import include
+        from recdom_db.curation.exclusions import include
+        from recdom_db.views.changes import exclusions_result
 
-        return self._write(include, experiment, declared.Selection.of(selection), everything)
+        with self._database.session(write=True) as session:
+            standing = include(session, experiment, Selection.of(selection), everything)
+        return exclusions_result(standing.summary, standing.exclusions)
 
-    def rename(self, kind: str, old: str, new: str, experiment: str | None = None, saved: str | None = None) -> Result:
+    @command(Panel.CORRECTIONS, has_tables=False)
+    def rename(
+        self,
+        kind: Annotated[Text, Help("What is renamed.", choices=Renamable, positional=True)],
+        old: Annotated[Text, Help("The name that it has.", positional=True)],
+        new: Annotated[Text, Help("The name that it is to have.", positional=True)],
+        experiment: InExperiment = None,
+        saved: Annotated[MaybeText, Help("The saved analysis that has the domain.", metavar="NAME")] = None,
+    ) -> "Result":
         """Rename a site, a treatment, an experiment or a saved domain."""
-        from recdom_db.services.naming import rename
+        from recdom_db.curation.names import rename
+        from recdom_db.views.changes import rename_result
 
-        return self._write(rename, kind, old, new, experiment, saved)
+        with self._database.session(write=True) as session:
+            stored = rename(session, Renamable(kind), old, new, experiment, saved)
+        return rename_result(Renamable(kind), old, stored)
 
-    def merge(self, kind: str, name: str, into: str, experiment: str | None = None) -> Result:
+    @command(Panel.CORRECTIONS, has_tables=False)
+    def merge(
+        self,
+        kind: Annotated[Text, Help("What is merged.", choices=Mergeable, positional=True)],
+        name: Annotated[Text, Help("The spelling that goes.", positional=True)],
+        into: Annotated[Text, Help("The spelling that stays.", positional=True)],
+        experiment: InExperiment = None,
+    ) -> "Result":
         """Merge two spellings of a site or a treatment."""
-        from recdom_db.services.naming import merge
+        from recdom_db.curation.names import merge
+        from recdom_db.views.changes import merge_result
 
-        return self._write(merge, kind, name, into, experiment)
+        with self._database.session(write=True) as session:
+            differing = merge(session, Mergeable(kind), name, into, experiment)
+        return merge_result(Mergeable(kind), name, into, differing)
 
-    def mark(self, experiment: str, *treatments: str, check: bool | None = None, local: bool | None = None) -> Result:
+    @command(Panel.CORRECTIONS, has_tables=False)
+    def mark(
+        self,
+        experiment: NamedExperiment,
+        *treatments: Annotated[Text, Help("The treatments to mark.", positional=True)],
+        check: Annotated[MaybeFlag, Help("Gains are measured from a check.", negatable=True)] = None,
+        local: Annotated[MaybeFlag, Help("It is a different thing at every site.", negatable=True)] = None,
+    ) -> "Result":
         """Mark treatments as checks, or as different at every site."""
-        from recdom_db.services.naming import mark
+        from recdom_db.curation.definitions import mark
+        from recdom_db.views.changes import mark_result
 
-        return self._write(mark, experiment, treatments, check, local)
+        with self._database.session(write=True) as session:
+            return mark_result(treatments, mark(session, experiment, treatments, check, local))
 
+    @command(Panel.CORRECTIONS)
     def define(
         self,
-        experiment: str,
-        name: str | None = None,
-        formula: str | None = None,
-        contrast: Sequence[str] = (),
-        remove: bool = False,
-    ) -> Result:
+        experiment: NamedExperiment,
+        name: Annotated[MaybeText, Help("Leave it out to list the definitions.", positional=True)] = None,
+        formula: Annotated[MaybeText, Help('Of traits, such as "3*beans + maize".')] = None,
+        contrast: Annotated[Texts, Help('As "NAME = T3 - T2".', metavar="TEXT")] = (),
+        remove: Annotated[Flag, Help("Remove the definition.")] = False,
+    ) -> "Result":
         """Keep a formula of traits, or a set of contrasts, by name."""
-        from recdom_db.services.naming import define
+        from recdom_db.curation.definitions import define, definitions
+        from recdom_db.views.changes import define_result
 
         with self._database.session(write=name is not None) as session:
-            return define(
-                session, experiment, name, formula, [contrast] if isinstance(contrast, str) else contrast, remove
-            )
+            summary = define(session, experiment, name, formula, as_labels(contrast), remove)
+            return define_result(definitions(session, experiment), name, summary)
 
-    def costs(self, experiment: str | None = None, **options: Any) -> Result:
+    @command(Panel.CORRECTIONS, CostOptions)
+    def costs(self, experiment: Experiment = None, **options: Unpack[keywords.CostKeywords]) -> "Result":
         """Keep, or show, the price and the costs that vary."""
-        from recdom_db.services.budgets import costs
+        from recdom_db.curation.costs import costs
+        from recdom_db.views.contents import costs_result
 
-        settings = declared.CostOptions.of(options)
+        settings = CostOptions.of(options)
         with self._database.session(write=bool(settings.settings())) as session:
-            return costs(session, experiment, settings)
+            return costs_result(*costs(session, experiment, settings))
 
-    # Keeping
-
-    def saved(self, experiment: str | None = None) -> Result:
+    @command(Panel.KEEPING)
+    def saved(
+        self, experiment: Annotated[MaybeText, Help("Leave it out for all.", positional=True)] = None
+    ) -> "Result":
         """List the saved analyses, and which are out of date."""
-        from recdom_db.services.saving import saved
+        from recdom_db.curation.saved import saved
+        from recdom_db.views.contents import saved_result
 
         with self._database.session() as session:
-            return saved(session, experiment)
+            return saved_result(saved(session, experiment))
 
-    def history(self) -> Result:
+    @command(Panel.KEEPING)
+    def history(self) -> "Result":
         """List every change to the archive."""
-        from recdom_db.services.changes import history
+        from recdom_db.curation.changes import history
+        from recdom_db.views.contents import history_result
 
         with self._database.session() as session:
-            return history(session)
+            return history_result(history(session))
 
-    def undo(self) -> Result:
+    @command(Panel.KEEPING, has_tables=False)
+    def undo(self) -> "Result":
         """Reverse the latest change. It can be repeated."""
-        from recdom_db.services.changes import undo
+        from recdom_db.store.journal import undo_latest
+        from recdom_db.views.changes import undo_result
 
-        return self._write(undo)
+        with self._database.session(write=True) as session:
+            return undo_result(*undo_latest(session))
 
-    def backup(self, output: Location) -> Result:
+    @command(Panel.KEEPING, has_tables=False)
+    def backup(self, output: Annotated[File, Help("A new file.", metavar="FILE", positional=True)]) -> "Result":
         """Make a consistent copy of a SQLite archive, even while others use it."""
         from recdom_db.output.files import replacing
+        from recdom_db.views.changes import backup_result
 
-        if Path(output).exists():
-            raise RecdomError(f"{output} already exists, and a backup never overwrites. Choose another name.")
-        self.check_output(Path(output))
-        with replacing(Path(output)) as scratch:
+        path = Path(output)
+        if path.exists():
+            raise RecdomError(
+                say("{path} already exists, and a backup never overwrites. Choose another name.", path=path)
+            )
+        self.check_output(path)
+        with replacing(path) as scratch:
             self._database.back_up(scratch)
-        return Result(summary=[f"Backed up {self._database.backend.name} to {output}."])
+        return backup_result(self._database.backend.name, path)
 
-    def copy(self, target: Location) -> Result:
+    @command(Panel.KEEPING, has_tables=False)
+    def copy(
+        self, target: Annotated[Address, Help("A new file, or a postgresql:// address.", positional=True)]
+    ) -> "Result":
         """Copy the whole archive into a new file or an empty PostgreSQL database."""
+        from recdom_db.store.database import Database
         from recdom_db.store.journal import copy_archive
+        from recdom_db.views.changes import copy_result
 
         other = Database(target)
-        if other.backend.name == self._database.backend.name or (other.backend.path and other.backend.path.exists()):
-            raise RecdomError(f"{other.backend.name} already exists. Copy into a new file or an empty database.")
+        name = other.backend.name
+        if name == self._database.backend.name or (other.backend.path and other.backend.path.exists()):
+            raise RecdomError(say("{name} already exists. Copy into a new file or an empty database.", name=name))
         with self._database.session() as source, other.session(write=True, create=True) as destination:
             copy_archive(source, destination)
-        return Result(summary=[f"Copied {self._database.backend.name} to {other.backend.name}."])
+        return copy_result(self._database.backend.name, name)
 
-    def check_output(self, path: Path, inputs: Sequence[object] = (), replace: bool = True) -> None:
+    def check_output(self, path: Path, inputs: Iterable[object] = (), replace: bool = True) -> None:
         """Refuse to write over an archive, an imported file or one of these inputs."""
-        from recdom_db.services.safeguards import check_target
+        from recdom_db.curation.safeguards import check_target
 
         check_target(self._database, path, inputs, replace)
 
-    def _study(self, experiment: str | None, options: Settings, sites_alone: bool = False) -> Any:
-        """`sites_alone`: the command can work on attributes with no results."""
-        from recdom_db.services.study import Study
+    def _study(self, experiment: str | None, options: AnalysisOptions, sites_alone: bool = False) -> "Study":
+        from recdom_db.curation.loading import load_study
 
-        on_attributes = sites_alone and getattr(options, "on", None) == "attributes"
         with self._database.session() as session:
-            return Study.load(session, experiment, options, needs_results=not on_attributes)
+            return load_study(session, experiment, options, sites_alone)
 
-    def _write(self, service: Callable[..., Result], *arguments: Any) -> Result:
-        with self._database.session(write=True) as session:
-            return service(session, *arguments)
-
-    def _saving(self, service: Callable[[Any], tuple[Result, Any]], study: Any) -> Result:
-        from recdom_db.services.saving import save
-
-        result, kept = service(study)
-        if study.options.save is None:
+    def _saving(
+        self, result: "Result", study: "Study", made_by: str, grouping: Callable[[], "SavedGrouping"]
+    ) -> "Result":
+        name = study.options.save
+        if name is None:
             return result
+        from recdom_db.curation.saved import save
+        from recdom_db.views.changes import saved_sentence
+
+        kept = grouping()
         with self._database.session(write=True) as session:
-            sentence = save(session, study, study.options.save, kept)
-        return Result(result.tables, lambda: [*result.sentences, sentence], result.left_out, result.settings)
-
-    def _write_sheets(self, sheets: dict[str, Any], path: Path, force: bool) -> Result:
-        """CSV holds one sheet, so any others go beside it."""
-        from recdom_db.output.files import replacing, write_csv, write_workbook
-
-        if path.suffix.lower() not in (".csv", ".xlsx"):
-            raise RecdomError(f"End {path.name} in .csv or .xlsx.")
-        names = [*sheets][: None if path.suffix.lower() == ".csv" else 1]
-        targets = {name: path.with_stem(f"{path.stem}-{name}") if at else path for at, name in enumerate(names)}
-        for target in targets.values():
-            self.check_output(target, replace=force)
-        for name, target in targets.items():
-            with replacing(target) as scratch:
-                if path.suffix.lower() == ".xlsx":
-                    write_workbook(sheets, scratch)
-                    continue
-                with scratch.open("w", encoding="utf-8-sig", newline="") as stream:
-                    write_csv(sheets[name], stream)
-        return Result(
-            summary=[f"Wrote {listing(targets.values())}, with {count(len(next(iter(sheets.values()))), 'row')}."]
-        )
+            replaced = save(session, study, name, made_by, kept)
+        return result.adding(saved_sentence(name, study.experiment.name, replaced))

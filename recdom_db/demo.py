@@ -1,21 +1,22 @@
 """A first archive to look at: Mead's three data sets, and a simulated programme of several seasons."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from recdom_db.archive import Archive
 from recdom_db.model.errors import RecdomError
+from recdom_db.model.keywords import ReportKeywords
+from recdom_db.model.messages import Phrase, command, joined, say
 from recdom_db.model.progress import steps
 from recdom_db.model.release import bundled
-from recdom_db.model.result import Result, Table
-from recdom_db.model.wording import command
+from recdom_db.views.result import Result
 
 SIMULATED = "simulated-maize"
 MEAD_GROUPS = "mead-groups.csv"
-_RATES, _VARIETIES = (0, 50, 100, 150), ("Local", "Hybrid")
+_RATES = (0, 50, 100, 150)
+_VARIETIES = ("Local", "Hybrid")
 
 
 def simulated_programme(seed: int = 1) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -24,7 +25,8 @@ def simulated_programme(seed: int = 1) -> tuple[pd.DataFrame, pd.DataFrame]:
     Dry sites gain little from nitrogen and nothing from the hybrid. Among the wet ones, clay repays both, while sand
     loses the higher rates.
     """
-    rng, size = np.random.default_rng(seed), 33
+    rng = np.random.default_rng(seed)
+    size = 33
     domain = np.arange(size) % 3
     rainfall = np.where(domain == 0, rng.uniform(450, 760, size), rng.uniform(840, 1350, size)).round()
     sites = pd.DataFrame(
@@ -37,7 +39,8 @@ def simulated_programme(seed: int = 1) -> tuple[pd.DataFrame, pd.DataFrame]:
             "longitude": (rng.uniform(-2.2, 0.6, size) + 0.9 * (domain == 2)).round(2),
         }
     )
-    nitrogen, hybrid = np.tile(_RATES, 2) / 100, np.repeat([0, 1], len(_RATES))
+    nitrogen = np.tile(_RATES, 2) / 100
+    hybrid = np.repeat([0, 1], len(_RATES))
     responses = np.array(
         [
             0.6 * nitrogen - 0.3 * nitrogen**2 - 0.35 * hybrid,
@@ -76,22 +79,25 @@ def demo_archive(folder: Path) -> Archive:
 
 def build_demo(folder: Path) -> Result:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise RecdomError(f"{folder} already exists. Remove it, or name another folder: recdom demo FOLDER")
+        raise RecdomError(
+            say("{folder} already exists. Remove it, or name another folder: recdom demo FOLDER", folder=folder)
+        )
     folder.mkdir(parents=True, exist_ok=True)
     archive = demo_archive(folder)
     groups = folder / MEAD_GROUPS
-    reviews: dict[str, dict[str, Any]] = {
+    reviews: dict[str, ReportKeywords] = {
         "ipiales": {"title": "Beans and maize at Ipiales, Colombia", "on": "means", "check": "1"},
         "tillage": {"title": "Zero tillage in Ghana", "on": "effects"},
         "factors": {"title": "Factors of production in Ghana", "groups": groups},
         SIMULATED: {"title": "Maize variety and nitrogen (simulated data)"},
     }
-    rows: list[tuple[str, str, str]] = []
-    notes: list[str] = []
+    sentences: list[Phrase] = []
+    notes: list[Phrase] = []
     for name in steps(reviews, "Writing reports"):
         written = archive.report(name, folder / f"{name}.pdf", **reviews[name])
-        rows.append((name, "simulated" if name == SIMULATED else "Mead's", " ".join(written.sentences)))
-        notes += written.left_out
+        line = say("{name} (simulated data): {found}") if name == SIMULATED else say("{name} (Mead's data): {found}")
+        sentences.append(line.given(name=name, found=joined(written.messages)))
+        notes += written.notes
     archive.report(None, folder / "overview.pdf")
     advice = archive.recommend(SIMULATED)
     to_try = [
@@ -101,19 +107,16 @@ def build_demo(folder: Path) -> Result:
         command("track", "factors", groups=groups.name),
         command("assign", SIMULATED, sites="simulated-new-farms.csv"),
     ]
-    sentences = [
-        *(f"{name} ({source} data): {found}" for name, source, found in rows),
-        f"\nIn {SIMULATED}:",
-        *advice.sentences[1:],
-        "\nTo try next:\n  " + "\n  ".join([command("cd", folder).removeprefix("recdom "), *to_try]),
-    ]
-    tables: dict[str, Table] = {name: advice.table(name) for name in ("economics", "key")}
-    return Result(tables, sentences, list(dict.fromkeys(notes)))
+    lines = [command("cd", folder).removeprefix("recdom "), *to_try]
+    sentences.append(joined(["", say("In {experiment}:", experiment=SIMULATED), *advice.messages], "\n"))
+    sentences.append(joined(["", say("To try next:"), *(f"  {line}" for line in lines)], "\n"))
+    return Result({name: advice.table(name) for name in ("economics", "key")}, sentences, notes)
 
 
 def _load_mead(archive: Archive, folder: Path) -> None:
     fixtures = bundled("fixtures")
-    tillage, ipiales = sorted((fixtures / "ghana_tillage").glob("*.csv")), []
+    tillage = sorted((fixtures / "ghana_tillage").glob("*.csv"))
+    ipiales = []
     for path in sorted((fixtures / "ipiales").glob("*.csv")):
         # The paper numbers the sites of both series from 1, and in one archive a name is one place.
         ipiales.append(folder / f"ipiales-{path.name}")

@@ -60,3 +60,58 @@ class Method(StrEnum):
 class Affinity(StrEnum):
     FAGER = "fager"
     GOODALL = "goodall"
+
+
+class RowKind(StrEnum):
+    PLOTS = "plots"
+    MEANS = "means"
+    EMS = "ems"
+    EFFECTS = "effects"
+    SITES = "sites"
+
+
+class DecimalMark(StrEnum):
+    POINT = "point"
+    COMMA = "comma"
+
+
+class FigureKind(StrEnum):
+    DENDROGRAM = "dendrogram"
+    ICICLE = "icicle"
+    SCHEDULE = "schedule"
+    HEATMAP = "heatmap"
+    BIPLOT = "biplot"
+    STABILITY = "stability"
+
+
+class SectionName(StrEnum):
+    FINDINGS = "findings"
+    EVIDENCE = "evidence"
+    DOMAINS = "domains"
+    SEASONS = "seasons"
+    ACROSS = "across"
+    METHODS = "methods"
+
+
+class Paper(StrEnum):
+    A4 = "a4"
+    LETTER = "letter"
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+    XLSX = "xlsx"
+
+
+class Renamable(StrEnum):
+    SITE = "site"
+    TREATMENT = "treatment"
+    EXPERIMENT = "experiment"
+    DOMAIN = "domain"
+
+
+class Mergeable(StrEnum):
+    SITE = "site"
+    TREATMENT = "treatment"

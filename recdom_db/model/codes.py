@@ -80,7 +80,50 @@ class ErrorSource(Code):
     POOLED = word("pooled interactions")
 
 
+class Unestimated(Code):
+    """Why a contrast has no test."""
+
+    NOT_ESTIMABLE = word("not estimable")
+    NO_ERROR = word("no error")
+
+
+class Suspicion(Code):
+    """The kinds of suspect data, the gravest first."""
+
+    OTHER_UNIT = word("other unit")
+    TWO_SCALES = word("two scales")
+    OUTLIER = word("outlier")
+    COPIED_MEANS = word("copied means")
+    NO_VARIATION = word("no variation")
+    NO_DATA = word("no data")
+    NO_ERROR = word("no error")
+    SIMILAR_NAMES = word("similar names")
+    LOW_CV = word("low cv")
+    HIGH_CV = word("high cv")
+    RARE_TREATMENT = word("rare treatment")
+    NOT_RECORDED = word("not recorded")
+
+
 # Domains
+
+
+class Unit(Code):
+    """What is grouped."""
+
+    SITE = word("site")
+    TREATMENT = word("treatment")
+    ATTRIBUTE = word("attribute")
+    EFFECT = word("effect")
+    CONTRAST = word("contrast")
+
+
+class Untested(Code):
+    """Why a site has no test against plot error."""
+
+    UNGROUPED = word("ungrouped")
+    ALONE = word("alone in its group")
+    NO_ERROR = word("no error mean square")
+    NO_PARTNER = word("no other site to compare with")
 
 
 class Criterion(Code):
@@ -118,3 +161,37 @@ class Fate(Code):
     SPLITS = word("splits")
     MERGES = word("merges")
     VANISHES = word("vanishes")
+
+
+class Verdict(Code):
+    SPLIT = word("split")
+    ONE_DOMAIN = word("one domain")
+    UNTESTED = word("untested")
+
+
+class PlacedBy(Code):
+    """How a held-out season's sites were given their domains."""
+
+    RECORD = word("their other seasons")
+    GROUPS = word("your groups")
+    ATTRIBUTES = word("their attributes")
+    HALVES = word("half of their plots")
+
+
+class Interaction(Code):
+    """The parts of the interaction with treatments."""
+
+    SITE = word("site × treatment")
+    SITE_SEASON = word("site × season × treatment")
+    SITE_SEASON_AND_ERROR = word("site × season × treatment and error")
+    TRIAL = word("trial × treatment")
+    TRIAL_AND_ERROR = word("trial × treatment and error")
+    SEASON = word("season × treatment")
+    ERROR = word("error")
+
+
+class Move(Code):
+    """Of a site, since a saved analysis."""
+
+    MOVED = word("moved")
+    NEW = word("new")

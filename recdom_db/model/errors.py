@@ -11,7 +11,7 @@ MOST_FAULTS = 20
 class RecdomError(Exception):
     """A request that cannot be met."""
 
-    def __init__(self, message: Phrase | str) -> None:
+    def __init__(self, message: Phrase) -> None:
         super().__init__(str(message))
 
 
@@ -23,19 +23,15 @@ class InputError(RecdomError):
     """Faults in the user's files, listed together."""
 
     def __init__(self, faults: Phrase | Sequence[Phrase], total: int = 0, closing: Sequence[Phrase] = ()) -> None:
-        self.faults = [faults] if isinstance(faults, Phrase | str) else list(faults)
+        self.faults = [faults] if isinstance(faults, Phrase) else list(faults)
         self.total = max(total, len(self.faults))
         self.closing = closing
         lines = self.faults[:MOST_FAULTS]
         if self.total > len(lines):
             lines.append(say("... and {more} more.", more=self.total - len(lines)))
         if closing:
-            lines.append(joined([closing] if isinstance(closing, str) else closing))
+            lines.append(joined(closing))
         super().__init__(joined(lines, "\n"))
-
-
-class TooLittleData(RecdomError):
-    """One trial or season cannot be analysed. Callers set it aside by name and go on."""
 
 
 def no_such(kind: object, name: object, known: Iterable[str], within: object = None) -> Phrase:

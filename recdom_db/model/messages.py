@@ -13,11 +13,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from decimal import Decimal
 from functools import cache, cached_property
 from gettext import NullTranslations
 from numbers import Integral, Real
 from string import Formatter
+from typing import SupportsInt
 
 from recdom_db.model.codes import Code
 
@@ -49,11 +49,11 @@ class Language(Formatter):
 
     def _number(self, value: Real, format_spec: str) -> str:
         digits = format(value, format_spec)
-        if digits.endswith("%") and math.isfinite(value):
+        if digits.endswith("%"):
             from babel.numbers import format_percent
 
-            share = Decimal(digits.removesuffix("%")) / 100
-            return format_percent(share, locale=self.locale, decimal_quantization=False)
+            # Babel knows where the sign goes, and the message how many decimals there are.
+            return format_percent(0, locale=self.locale).replace("0", digits[:-1].translate(self._separators))
         return digits.translate(self._separators)
 
     @cached_property
@@ -99,7 +99,7 @@ def say(text: str, /, **values: object) -> Message:
     return Message(text, values)
 
 
-def plural(one: str, many: str, count: int, /, **values: object) -> Message:
+def plural(one: str, many: str, count: SupportsInt, /, **values: object) -> Message:
     """The sentence for one or for many. Either can use {count}."""
     return Message(one, values, many, int(count))
 
@@ -166,6 +166,11 @@ def decimals_for(size: float, digits: int = 3) -> int:
 def amount(value: float) -> Number:
     """To three significant digits."""
     return Number(value, decimals_for(value))
+
+
+def with_unit(label: Phrase | str, unit: str) -> Phrase | str:
+    """As "yield (t/ha)"."""
+    return say("{label} ({unit})", label=label, unit=unit) if unit else label
 
 
 def command(*words: object, **options: object) -> str:

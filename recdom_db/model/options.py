@@ -1,268 +1,183 @@
-"""Every option, declared once. Command-line flags, Python keywords and saved settings all come from here."""
+"""A command's keywords once they are checked, with the default of each. `keywords` says what they mean."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields, replace
+from enum import StrEnum
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
-from recdom_db.model.errors import RecdomError, unknown
-
-PROFILES = ("response", "means", "effects", "contrasts", "attributes")
-METRICS = (
-    "sqeuclidean",
-    "euclidean",
-    "manhattan",
-    "canberra",
-    "braycurtis",
-    "correlation",
-    "gower",
-    "matching",
-    "jaccard",
+from recdom_db.model.choices import (
+    Affinity,
+    Basis,
+    DecimalMark,
+    FigureKind,
+    Format,
+    Method,
+    Metric,
+    Paper,
+    RowKind,
+    SectionName,
+    Standardise,
+    Transform,
 )
-LINKAGES = (
-    "average",
-    "complete",
-    "within",
-    "single",
-    "weighted",
-    "centroid",
-    "median",
-    "ward",
-    "flexible",
-    "information",
-)
-DIVISIONS = ("divisive", "association", "information-divisive")
-METHODS = ("precision", *LINKAGES, *DIVISIONS, "ratio", "kmeans", "recurrent")
-SECTIONS = ("findings", "evidence", "domains", "seasons", "across", "methods")
-FIGURES = ("dendrogram", "icicle", "schedule", "heatmap", "biplot", "stability")
+from recdom_db.model.errors import RecdomError
+from recdom_db.model.messages import say
 
-DATA, PROFILE, METHOD, TUNING = "Which data", "What is compared", "How sites are grouped", "Finer control"
-GROUPS, ADVICE, OUTPUT, DOCUMENT = "Your own groups", "Advice", "Output", "The document"
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-
-def option(default: Any, text: str, panel: str | None = None, **rules: Any) -> Any:
-    """A field with its help. Rules: `choices`, `least`, `most`, `metavar` and `short`."""
-    return field(default=default, metadata={"help": text, "panel": panel, **rules})
+GIVEN_IN_PYTHON = "DataFrame"
+"""Stands for a table among the settings."""
 
 
 @dataclass(frozen=True)
 class Options:
-    """Checks its fields against their rules, and takes one value where a list is expected."""
-
-    def __post_init__(self) -> None:
-        for each in fields(self):
-            value, flag = getattr(self, each.name), "--" + each.name.replace("_", "-")
-            if each.default == ():
-                given = value if isinstance(value, list | tuple) else [] if value is None else [value]
-                value = tuple(str(item) for item in given)
-            elif each.type == str | None and value is not None:
-                value = str(value)
-            object.__setattr__(self, each.name, value)
-            for item in value if isinstance(value, tuple) else [] if value is None else [value]:
-                _check(flag, item, each.metadata)
+    @classmethod
+    def of(cls, checked: Mapping[str, object]) -> Self:
+        return replace(cls(), **checked)
 
     @classmethod
-    def of(cls, keywords: Mapping[str, Any]) -> Self:
-        names = [each.name for each in fields(cls)]
-        for name in keywords:
-            if name not in names:
-                raise unknown("option", name, names)
-        return cls(**keywords)
+    def defaults(cls) -> dict[str, object]:
+        return {each.name: each.default for each in fields(cls)}
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         """The options that differ from their defaults, as plain values."""
-        given = {
-            each.name: getattr(self, each.name) for each in fields(self) if getattr(self, each.name) != each.default
-        }
-        return {name: str(value) if isinstance(value, Path) else value for name, value in given.items()}
+        given = {name: _plain(getattr(self, name)) for name in self.defaults()}
+        return {name: given[name] for name, default in self.defaults().items() if given[name] != default}
 
 
-def _check(flag: str, value: Any, rules: Mapping[str, Any]) -> None:
-    if "choices" in rules and value not in rules["choices"]:
-        raise unknown(flag, value, rules["choices"])
-    if "least" in rules and not value >= rules["least"]:
-        raise RecdomError(f"{flag} is {value}, but must be at least {rules['least']}.")
-    if "most" in rules and not value <= rules["most"]:
-        raise RecdomError(f"{flag} is {value}, but must be at most {rules['most']:,}.")
+def _plain(value: object) -> object:
+    if isinstance(value, tuple):
+        return tuple(map(_plain, value))
+    if isinstance(value, Path | StrEnum):
+        return str(value)
+    return value if isinstance(value, str | int | float | None) else GIVEN_IN_PYTHON
 
 
 @dataclass(frozen=True)
 class OutputOptions(Options):
-    format: str | None = option(
-        None, "The default is table, or what the output file ends in.", OUTPUT, choices=("table", "csv", "json", "xlsx")
-    )
-    table: str | None = option(None, "Show this table alone, with every row.", OUTPUT, metavar="NAME")
-    output: Path | None = option(None, "Write to this file.", OUTPUT, short="-o")
+    format: Format | None = None
+    table: str | None = None
+    output: Path | None = None
 
 
 @dataclass(frozen=True)
 class ImportOptions(Options):
-    experiment: str | None = option(None, "The default is the experiment column, else the file's name.", metavar="NAME")
-    season: str | None = option(None, "The season, for a file with no season column.", metavar="LABEL")
-    site: str | None = option(None, "The site, for a file with no site column.", metavar="NAME")
-    kind: str | None = option(None, "What the rows are.", choices=("plots", "means", "ems", "effects", "sites"))
-    dry_run: bool = option(False, "Show how each column would be taken and what would change.")
-    replace: bool = option(False, "Let the file's values replace stored ones that differ.")
-    column: Sequence[str] = option(
-        (), "Say which column has a role, as in site=Village.", "Columns", metavar="ROLE=HEADER"
-    )
-    factor: Sequence[str] = option((), "A column of factor levels.", "Columns", metavar="HEADER")
-    whole_plot: Sequence[str] = option(
-        (), "The factor on the whole plots of a split plot.", "Columns", metavar="FACTOR"
-    )
-    trait: Sequence[str] = option((), "A column that was measured.", "Columns", metavar="HEADER")
-    trait_name: str | None = option(None, "What bare means, EMS or effects measure.", "Columns", metavar="NAME")
-    ignore: Sequence[str] = option((), "A column to pass over.", "Columns", metavar="HEADER")
-    sheet: Sequence[str] = option((), "Read only this sheet of a workbook.", "Reading", metavar="NAME")
-    decimal: str | None = option(
-        None, "The decimal mark, where 1,234 could be either.", "Reading", choices=("point", "comma")
-    )
-    missing: Sequence[str] = option((), "Another way in which the file marks a lost value.", "Reading", metavar="TEXT")
-    encoding: str | None = option(None, "The text encoding, such as cp1250.", "Reading", metavar="NAME")
+    experiment: str | None = None
+    season: str | None = None
+    site: str | None = None
+    kind: RowKind | None = None
+    dry_run: bool = False
+    replace: bool = False
+    column: Sequence[str] = ()
+    factor: Sequence[str] = ()
+    whole_plot: Sequence[str] = ()
+    trait: Sequence[str] = ()
+    trait_name: str | None = None
+    ignore: Sequence[str] = ()
+    sheet: Sequence[str] = ()
+    decimal: DecimalMark | None = None
+    missing: Sequence[str] = ()
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)
 class Selection(Options):
     """Plots, treatments or trials, by whichever labels are given."""
 
-    site: Sequence[str] = option((), "Only this site.", metavar="NAME")
-    season: Sequence[str] = option((), "Only this season.", metavar="LABEL")
-    trial: str | None = option(None, "Which trial, where a site has several in a season.", metavar="LABEL")
-    treatment: Sequence[str] = option((), "Only this treatment.", metavar="NAME")
-    block: Sequence[str] = option((), "Only this block or replicate.", metavar="LABEL")
-    plot: Sequence[str] = option((), "Only this plot, as check and show name it.", metavar="LABEL")
-    trait: str | None = option(None, "Only this trait.", metavar="NAME")
+    site: Sequence[str] = ()
+    season: Sequence[str] = ()
+    trial: str | None = None
+    treatment: Sequence[str] = ()
+    block: Sequence[str] = ()
+    plot: Sequence[str] = ()
+    trait: str | None = None
 
 
 @dataclass(frozen=True)
 class CostOptions(Options):
-    trait: str | None = option(None, "The trait that is sold.", metavar="NAME")
-    price: float | None = option(None, "The field price of one unit of the trait.", least=0, most=1e15)
-    adjustment: float | None = option(
-        None, "Percent by which farmers' yields fall short. The default is 10.", least=0, most=99
-    )
-    minimum_return: float | None = option(
-        None, "The least acceptable marginal rate of return, percent. The default is 100.", least=0, most=10_000
-    )
-    cost: Sequence[str] = option((), "What a treatment costs.", metavar="TREATMENT=AMOUNT")
-    level_cost: Sequence[str] = option((), "What a factor's level costs.", metavar="FACTOR:LEVEL=AMOUNT")
-    unit_cost: Sequence[str] = option((), "What one unit of a numeric factor costs.", metavar="FACTOR=AMOUNT")
-    clear: bool = option(False, "First remove the stored price and costs.")
+    trait: str | None = None
+    price: float | None = None
+    adjustment: float | None = None
+    minimum_return: float | None = None
+    cost: Sequence[str] = ()
+    level_cost: Sequence[str] = ()
+    unit_cost: Sequence[str] = ()
+    clear: bool = False
 
 
 @dataclass(frozen=True)
-class DataOptions(Options):
-    trait: str | None = option(None, 'A trait, or a formula such as "3*beans + maize".', DATA, metavar="NAME")
-    season: Sequence[str] = option((), "Only this season.", DATA, metavar="LABEL")
-    error: str | None = option(
-        None,
-        "For trials with no error of their own: a mean square, or pool for their high-order interactions.",
-        DATA,
-        metavar="EMS|pool",
-    )
-    error_df: float | None = option(None, "The degrees of freedom of that mean square.", DATA, least=1, most=1e9)
+class AnalysisOptions(Options):
+    """For every analysis, figure and report. What a command does not offer stays at its default."""
 
-
-@dataclass(frozen=True)
-class AnovaOptions(DataOptions):
-    table: str | None = option(None, "The one table that is wanted, which spares the work for the others.")
-
-
-@dataclass(frozen=True)
-class ProfileOptions(DataOptions):
-    on: str | None = option(None, "The default is response.", PROFILE, choices=PROFILES)
-    contrast: Sequence[str] = option((), 'As "NAME = T3 - T2", or the name of a defined set.', PROFILE, metavar="TEXT")
-    check: str | None = option(None, "The treatment that others are measured against.", PROFILE, metavar="TREATMENT")
-
-
-@dataclass(frozen=True)
-class DistanceOptions(ProfileOptions):
-    attribute: Sequence[str] = option((), "With --on attributes, use only this one.", PROFILE, metavar="NAME")
-    metric: str | None = option(None, "The default is sqeuclidean, or gower for attributes.", TUNING, choices=METRICS)
-    weight: Sequence[str] = option((), "Count a term more or less than once.", TUNING, metavar="TERM=WEIGHT")
-    transform: str | None = option(None, "Applied to the values first.", TUNING, choices=("log", "sqrt", "cuberoot"))
-    standardise: str | None = option(None, "To mean 0 and variance 1.", TUNING, choices=("site", "variable", "both"))
-    joint_absences: bool = option(False, "In Gower's distance, two absences count as a match.", TUNING)
-    transpose: bool = option(False, "Compare the treatments or attributes, and not the sites.", TUNING)
-
-
-@dataclass(frozen=True)
-class MethodOptions(DistanceOptions):
-    method: str | None = option(None, "The default is precision.", METHOD, choices=METHODS)
-    k: int | None = option(None, "The number of groups. The default is to let the data choose.", METHOD, least=1)
-    seed: int = option(1, "For whatever is random.", METHOD, least=0, most=2**32 - 1)
-    beta: float = option(-0.25, "For the flexible method.", TUNING, least=-1, most=0.99)
-    reallocate: bool = option(False, "After cutting a tree, move each site to its nearest centroid.", TUNING)
-    affinity: str = option("fager", "For recurrent groups.", TUNING, choices=("fager", "goodall"))
-    threshold: float | None = option(None, "The least affinity in a recurrent group.", TUNING, least=0, most=1)
-
-
-@dataclass(frozen=True)
-class ClusterOptions(MethodOptions):
-    resamples: int = option(0, "Redraw the errors so many times, to see what holds.", METHOD, least=0, most=100_000)
-    save: str | None = option(None, "Keep the grouping in the archive.", METHOD, metavar="NAME")
-
-
-@dataclass(frozen=True)
-class CompareOptions(MethodOptions):
-    against: Sequence[str] = option((), "A method to set beside the others.", METHOD, choices=METHODS)
-
-
-@dataclass(frozen=True)
-class GroupOptions(MethodOptions):
-    groups: str | None = option(None, 'As "4,12,16; 6,7,14", all, a file or a saved name.', GROUPS, metavar="GROUPS")
-    groups_by: str | None = option(None, "Group by a site attribute, such as a zone.", GROUPS, metavar="ATTRIBUTE")
-
-
-@dataclass(frozen=True)
-class AdviceOptions(GroupOptions):
-    centre_seasons: bool = option(False, "Take out each season's overall response before matching domains.", METHOD)
-    less_is_better: bool = option(False, "For a trait such as disease or lodging.", ADVICE)
-    all_treatments: bool = option(False, "Consider treatments that are no longer under test too.", ADVICE)
-
-
-@dataclass(frozen=True)
-class TrackOptions(AdviceOptions):
-    save: str | None = option(None, "Keep the lasting domains in the archive.", METHOD, metavar="NAME")
-    since: str | None = option(None, "Show what has changed since this saved analysis.", METHOD, metavar="NAME")
-
-
-@dataclass(frozen=True)
-class AssignOptions(AdviceOptions):
-    sites: Path | None = option(None, "A file of new farms and their attributes.")
-    site: Sequence[str] = option((), "A site in the archive, to be placed by its own results.", metavar="NAME")
-
-
-@dataclass(frozen=True)
-class FigureOptions(GroupOptions):
-    kind: str = option("dendrogram", "Which figure.", choices=FIGURES)
-
-
-@dataclass(frozen=True)
-class ReportOptions(AdviceOptions):
-    title: str | None = option(None, "The default is the experiment's name.", DOCUMENT)
-    institute: str | None = option(None, "Shown above the title and on every page.", DOCUMENT)
-    logo: Path | None = option(None, "A PNG, JPEG or SVG file.", DOCUMENT)
-    paper: str = option("a4", "The size of the page.", DOCUMENT, choices=("a4", "letter"))
-    section: Sequence[str] = option((), "Only this section.", DOCUMENT, choices=SECTIONS)
-    stylesheet: Path | None = option(None, "Your own CSS, applied last.", DOCUMENT)
-    pdfa: bool = option(False, "Write PDF/A-3b, for archiving.", DOCUMENT)
-    workbook: bool = option(False, "Also write the full tables to a workbook beside the report.", DOCUMENT)
+    trait: str | None = None
+    season: Sequence[str] = ()
+    error: str | None = None
+    error_df: float | None = None
+    table: str | None = None
+    on: Basis | None = None
+    contrast: Sequence[str] = ()
+    check: str | None = None
+    attribute: Sequence[str] = ()
+    metric: Metric | None = None
+    weight: Sequence[str] = ()
+    transform: Transform | None = None
+    standardise: Standardise | None = None
+    joint_absences: bool = False
+    transpose: bool = False
+    method: Method | None = None
+    k: int | None = None
+    seed: int = 1
+    beta: float = -0.25
+    reallocate: bool = False
+    affinity: Affinity = Affinity.FAGER
+    threshold: float | None = None
+    resamples: int = 0
+    against: Sequence[Method] = ()
+    groups: "str | DataFrame | None" = None
+    groups_by: str | None = None
+    centre_seasons: bool = False
+    less_is_better: bool = False
+    all_treatments: bool = False
+    save: str | None = None
+    since: str | None = None
+    sites: "Path | DataFrame | None" = None
+    site: Sequence[str] = ()
+    kind: FigureKind = FigureKind.DENDROGRAM
+    title: str | None = None
+    institute: str | None = None
+    logo: Path | None = None
+    paper: Paper = Paper.A4
+    section: Sequence[SectionName] = ()
+    stylesheet: Path | None = None
+    pdfa: bool = False
+    workbook: bool = False
 
 
 def pairs(given: Sequence[str], flag: str, form: str) -> dict[str, str]:
     """Options of the form NAME=VALUE."""
+    found = {}
     for text in given:
-        if not all(part.strip() for part in text.rpartition("=")):
-            raise RecdomError(f'{flag} "{text}" is not of the form {form}.')
-    return {text.rpartition("=")[0].strip(): text.rpartition("=")[2].strip() for text in given}
+        name, _, value = (part.strip() for part in text.rpartition("="))
+        if not name or not value:
+            raise RecdomError(say('{flag} "{text}" is not of the form {form}.', flag=flag, text=text, form=form))
+        found[name] = value
+    return found
 
 
-def quantity(text: str, what: str) -> float:
-    """A typed number that must be finite and not negative."""
+def quantity(text: str, given_as: str) -> float:
+    """A typed number that must be finite and not negative. `given_as` is the option that it came in."""
     try:
-        if 0 <= float(text) < float("inf"):
-            return float(text)
+        number = float(text)
     except ValueError:
-        pass
-    raise RecdomError(f'{what} is "{text}", but must be a number of zero or more, with a point for decimals.')
+        number = math.nan
+    if not 0 <= number < math.inf:
+        raise RecdomError(
+            say(
+                '{option} is "{text}", but must be a number of zero or more, with a point for decimals.',
+                option=given_as,
+                text=text,
+            )
+        )
+    return number

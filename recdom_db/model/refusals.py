@@ -13,8 +13,25 @@ class Why(Enum):
     CONTRAST_WITHOUT_TREATMENTS = auto()
     CONTRAST_NOT_LINEAR = auto()
     CONTRAST_UNBALANCED = auto()
+    FORMULA_WITHOUT_TRAITS = auto()
+    CONTRAST_NAMED_TWICE = auto()
     # Trials
     TOO_MANY_BLOCKS = auto()
+    NO_RESULTS = auto()
+    WHICH_TRAIT = auto()
+    NOTHING_TO_POOL = auto()
+    ERROR_INCOMPLETE = auto()
+    NO_MEANS = auto()
+    # Profiles
+    CONTRASTS_ON_WHAT = auto()
+    CONTRAST_UNUSED = auto()
+    ATTRIBUTE_UNUSED = auto()
+    WHICH_CONTRASTS = auto()
+    NO_VALUES = auto()
+    NO_EFFECTS = auto()
+    ONLY_EFFECTS = auto()
+    NOTHING_ESTIMABLE = auto()
+    NO_ATTRIBUTES = auto()
     # Distances
     TOO_MANY_DISTANCES = auto()
     METRIC_NEEDS_POSITIVE = auto()
@@ -26,6 +43,25 @@ class Why(Enum):
     METHOD_NEEDS_EVERY_ANSWER = auto()
     RECURRENT_WITH_K = auto()
     FAGER_NEEDS_PRESENCES = auto()
+    PRECISION_WITH_DISTANCES = auto()
+    METHOD_NEEDS_EUCLIDEAN = auto()
+    METHOD_HAS_OWN_MEASURE = auto()
+    NOTHING_TO_REALLOCATE = auto()
+    TRANSPOSED_SAVE = auto()
+    TRANSPOSED_GROUPS = auto()
+    NOTHING_GROUPED = auto()
+    # The user's groups
+    TWO_GROUPINGS = auto()
+    GROUPS_UNREADABLE = auto()
+    SITE_IN_TWO_GROUPS = auto()
+    GROUPS_ELSEWHERE = auto()
+    TOO_MANY_CLASSES = auto()
+    # Advice
+    NO_ADVICE = auto()
+    CHECK_WITHOUT_RESULTS = auto()
+    NOTHING_TO_PLACE = auto()
+    KEY_ATTRIBUTES_LACKING = auto()
+    NO_STABILITY = auto()
     # Too little data in one season
     TOO_FEW_SITES = auto()
     FEWER_SITES_THAN_GROUPS = auto()
@@ -34,7 +70,7 @@ class Why(Enum):
 
 class Refusal(RecdomError):
     def __init__(self, why: Why, /, **facts: object) -> None:
-        super().__init__(why.name)
+        Exception.__init__(self, why.name)
         self.why = why
         self.facts: Mapping[str, object] = facts
 

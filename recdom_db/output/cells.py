@@ -1,117 +1,106 @@
 """How a table's cells read, on a terminal and in the report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from recdom_db.model.result import Grid
-from recdom_db.model.wording import decimals_for, listing
+from recdom_db.model.messages import Language, Number, Phrase, decimals_for
+from recdom_db.views.frames import LabelList
+from recdom_db.views.headers import NO, YES, header
+from recdom_db.views.result import Grid
 
-_PROBABILITIES = ("p", "p_adjusted", "p_spread")
+_PROBABILITIES = {"p", "p_adjusted", "p_spread"}
+_LEAST_P = 0.001
+_SHARES = ["probability", "confidence", "support", "cohesion", "share_worse", "explained", "repeatability"]
+_COEFFICIENTS = ["agreement", "rv", "r_squared", "cophenetic", "chaining", "slope", "slope_se"]
+_RATIOS = ["f", "t", "ratio", "error_ratio", "forecast_ratio"]
 _DECIMALS = {
-    "cv": 1,
-    "percent": 0,
-    "expected": 0,
-    "mrr": 0,
-    "ss_t": 1,
-    "f": 2,
-    "t": 2,
-    "chi_square": 1,
-    "max_over_min": 1,
+    **dict.fromkeys(["percent", "expected", "mrr"], 0),
+    **dict.fromkeys(["cv", "ss_t", "chi_square", "max_over_min"], 1),
+    **dict.fromkeys([*_SHARES, *_COEFFICIENTS, *_RATIOS], 2),
 }
-_DECIMALS |= dict.fromkeys(
-    ("probability", "confidence", "support", "cohesion", "agreement", "repeatability", "rv", "r_squared"), 2
-)
-_DECIMALS |= dict.fromkeys(
-    (
-        "ratio",
-        "cophenetic",
-        "chaining",
-        "error_ratio",
-        "forecast_ratio",
-        "share_worse",
-        "explained",
-        "slope",
-        "slope_se",
-    ),
-    2,
-)
-_HEADERS = {"ss_t": "SS(t)", "cv": "CV %", "mrr": "MRR %", "f": "F", "r_squared": "R²", "max_over_min": "max/min"}
-_HEADERS |= {name: name.upper() for name in ("ems", "sed", "lsd", "se", "ss", "ms", "rv")}
 _INTERVALS = {"low": "high", "gain_low": "gain_high"}
+GAP = "–"
 
 
 @dataclass(frozen=True)
 class Column:
+    name: str
     header: str
     cells: list[str]
     numeric: bool
 
+    def head(self, rows: int) -> "Column":
+        return replace(self, cells=self.cells[:rows])
 
-def formatted(frame: pd.DataFrame) -> list[Column]:
+
+def formatted(frame: pd.DataFrame, language: Language) -> list[Column]:
     """The columns that are not empty. Each has one number of decimals, and an interval has its estimate's."""
     frame = frame.infer_objects()
-    decimals = {name: _decimals(str(name), frame[name]) for name in frame if frame[name].dtype.kind == "f"}
     names = list(frame.columns)
+    decimals = {name: _decimals(name, frame[name]) for name in names if frame[name].dtype.kind == "f"}
     for low, high in _INTERVALS.items():
         if low in decimals and high in decimals:
             decimals[low] = decimals[high] = decimals.get(names[names.index(low) - 1], decimals[low])
-    columns = [
-        Column(
-            _header(name),
-            [cell(value, decimals.get(name), str(name)) for value in frame[name]],
-            frame[name].dtype.kind in "fiu",
-        )
-        for name in names
-    ]
+    columns = []
+    for name in names:
+        if name in _PROBABILITIES and name in decimals:
+            cells = [_probability(value, language) for value in frame[name]]
+        else:
+            cells = [cell(value, language, decimals.get(name)) for value in frame[name]]
+        columns.append(Column(name, language.render(header(name)), cells, frame[name].dtype.kind in "fiu"))
     return [column for column in columns if any(column.cells)]
 
 
-def _header(name: str) -> str:
-    return _HEADERS.get(name) or " ".join(_HEADERS.get(word, word) for word in name.split("_"))
-
-
 def _decimals(name: str, column: pd.Series) -> int:
-    sizes = np.abs(column.to_numpy(float, na_value=np.nan))
-    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
     if name in _DECIMALS:
         return _DECIMALS[name]
-    if not len(sizes) or (sizes == sizes.round()).all():
+    sizes = np.abs(column.to_numpy(float, na_value=np.nan))
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    if (sizes == sizes.round()).all():
         return 0
     return 1 if name == "df" else decimals_for(float(np.median(sizes)))
 
 
-def cell(value: object, decimals: int | None = None, name: str = "") -> str:
+def _probability(p: float, language: Language) -> str:
+    return "<" + cell(_LEAST_P, language, 3) if p < _LEAST_P else cell(p, language, 3)
+
+
+def cell(value: object, language: Language, decimals: int | None = None) -> str:
     if value is None or value is pd.NA or (isinstance(value, float) and not np.isfinite(value)):
         return ""
+    shown: Phrase | object = value
     if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        if name in _PROBABILITIES:
-            return "<0.001" if value < 0.001 else f"{value:.3f}"
-        return f"{value:z,.{decimals_for(value) if decimals is None else decimals}f}"
-    if name == "as_good":
-        return listing(str(value).split("; "), 6)
-    return f"{value:,}" if isinstance(value, int | np.integer) else str(value)
+        shown = YES if value else NO
+    elif isinstance(value, float):
+        shown = Number(value, decimals_for(value) if decimals is None else decimals)
+    elif isinstance(value, LabelList):
+        shown = value.in_brief()
+    return language.render(shown)
 
 
-def as_grid(frame: pd.DataFrame, grid: Grid) -> list[Column]:
-    """The long table laid out two ways, in order of first appearance. Labels that never vary are left off the top."""
+def as_grid(frame: pd.DataFrame, grid: Grid, language: Language) -> list[Column]:
+    """The long table laid out two ways, in order of first appearance."""
     numeric = frame[grid.value].dtype.kind == "f"
     decimals = _decimals(grid.value, frame[grid.value]) if numeric else None
-    across = [name for name in grid.columns if frame[name].nunique() > 1] or list(grid.columns[-1:])
-    across = [
-        name for name in across if name != "trial" or frame.duplicated([*grid.rows, *(set(across) - {"trial"})]).any()
-    ] or list(grid.columns[:1])
-    row, column = (
-        frame.groupby(list(names), sort=False, dropna=False).ngroup().to_numpy() for names in (grid.rows, across)
-    )
+    across = _across(frame, grid)
+    row = frame.groupby(list(grid.rows), sort=False, dropna=False).ngroup().to_numpy()
+    column = frame.groupby(across, sort=False, dropna=False).ngroup().to_numpy()
     cells = np.full((row.max() + 1, column.max() + 1), "", object)
-    cells[row, column] = [cell(value, decimals) or ("" if numeric else "–") for value in frame[grid.value]]
-    headers = [" ".join(filter(None, map(cell, labels))) for labels in frame[across].drop_duplicates().to_numpy()]
-    side = [
-        Column(each.header.removesuffix(" a"), each.cells, each.numeric)
-        for each in formatted(frame[list(grid.rows)].drop_duplicates())
+    cells[row, column] = [cell(value, language, decimals) or ("" if numeric else GAP) for value in frame[grid.value]]
+    headers = [
+        " ".join(filter(None, (cell(label, language) for label in labels)))
+        for labels in frame[across].drop_duplicates().to_numpy()
     ]
-    return [*side, *(Column(header, list(own), True) for header, own in zip(headers, cells.T, strict=True))]
+    side = frame[list(grid.rows)].drop_duplicates().rename(columns=lambda name: name.removesuffix("_a"))
+    values = [Column(grid.value, label, list(own), True) for label, own in zip(headers, cells.T, strict=True)]
+    return [*formatted(side, language), *values]
+
+
+def _across(frame: pd.DataFrame, grid: Grid) -> list[str]:
+    """Labels that never vary are left off the top, and so is the trial unless it is needed."""
+    across = [name for name in grid.columns if frame[name].nunique() > 1] or list(grid.columns[-1:])
+    others = [name for name in across if name != "trial"]
+    needs_trial = frame.duplicated([*grid.rows, *others]).any()
+    return (across if needs_trial else others) or list(grid.columns[:1])

@@ -4,16 +4,21 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import numpy as np
 import pandas as pd
 
+from recdom_db.model.choices import Format
 from recdom_db.model.errors import RecdomError
-from recdom_db.model.result import Result, Shown
+from recdom_db.model.messages import say
+from recdom_db.views.result import Result, Shown
+
+if TYPE_CHECKING:
+    from xlsxwriter.worksheet import Worksheet
 
 MOST_SHEET_ROWS = 1_048_575
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -32,7 +37,11 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     except OSError as error:
         raise RecdomError(
-            f"{path} cannot be written: {error.strerror or error}. Check the folder, and close the file if it is open."
+            say(
+                "{path} cannot be written: {reason}. Check the folder, and close the file if it is open.",
+                path=path,
+                reason=error.strerror or error,
+            )
         ) from None
     finally:
         if scratch.parent.is_dir():
@@ -44,41 +53,39 @@ def frames_of(result: Result, only: str | None) -> dict[str, pd.DataFrame]:
     return {name: result[name] for name in names}
 
 
-def _guarded(text: Any) -> Any:
+def _guarded(text: object) -> object:
     """An apostrophe keeps a spreadsheet from running it. Import takes the apostrophe off again."""
     return f"'{text}" if isinstance(text, str) and _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
-    columns = {}
+    columns: dict[object, object] = {}
     for name, column in frame.items():
+        columns[_guarded(name)] = column
         if column.dtype.kind == "O":
             codes, distinct = pd.factorize(column)
-            column = np.array([*map(_guarded, distinct), None], object)[codes]
-        columns[_guarded(name)] = column
+            columns[_guarded(name)] = np.array([*map(_guarded, distinct), None], object)[codes]
     pd.DataFrame(columns).to_csv(stream, index=False, lineterminator="\n")
 
 
-def _values(column: pd.Series) -> list[Any]:
+def _values(column: pd.Series) -> list[object]:
     """Python values, with None for what is missing or infinite."""
     missing = column.isna() | (column.isin([np.inf, -np.inf]) if column.dtype.kind == "f" else False)
-    values: list[Any] = column.astype(object).where(~missing, None).tolist()
-    return (
-        [value.item() if isinstance(value, np.generic) else value for value in values]
-        if column.dtype == object
-        else values
-    )
+    values: list[object] = column.astype(object).where(~missing, None).tolist()
+    if column.dtype != object:
+        return values
+    return [value.item() if isinstance(value, np.generic) else value for value in values]
 
 
-def _rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+def _rows(frame: pd.DataFrame) -> Iterator[tuple[object, ...]]:
     return zip(*(_values(column) for _, column in frame.items()), strict=True)
 
 
 def write_json(frames: Mapping[str, pd.DataFrame], stream: TextIO) -> None:
-    tables = {
-        name: [dict(zip(names, row, strict=True)) for names in [list(frame.columns)] for row in _rows(frame)]
-        for name, frame in frames.items()
-    }
+    tables = {}
+    for name, frame in frames.items():
+        columns = list(frame.columns)
+        tables[name] = [dict(zip(columns, row, strict=True)) for row in _rows(frame)]
     stream.write(json.dumps(tables, ensure_ascii=False, allow_nan=False) + "\n")
 
 
@@ -89,19 +96,25 @@ def write_workbook(frames: Mapping[str, pd.DataFrame], path: Path, subject: str 
     for name, frame in frames.items():
         if len(frame) > MOST_SHEET_ROWS:
             raise RecdomError(
-                f"The table {name} has {len(frame):,} rows, and a sheet holds {MOST_SHEET_ROWS:,}. Write it as CSV."
+                say(
+                    "The table {table} has {rows} rows, and a sheet holds {most}. Write it as CSV.",
+                    table=name,
+                    rows=len(frame),
+                    most=MOST_SHEET_ROWS,
+                )
             )
     try:
         with xlsxwriter.Workbook(path, {"constant_memory": True}) as workbook:
             workbook.set_properties({"subject": subject})
-            bold, text = workbook.add_format({"bold": True, "bottom": 1}), workbook.add_format({"num_format": "@"})
+            bold = workbook.add_format({"bold": True, "bottom": 1})
+            text = workbook.add_format({"num_format": "@"})
             for name, frame in frames.items():
                 _write_sheet(workbook.add_worksheet(name[:31]), frame, bold, text)
     except FileCreateError as error:
         raise error.args[0] from None
 
 
-def _write_sheet(sheet: Any, frame: pd.DataFrame, bold: Any, text: Any) -> None:
+def _write_sheet(sheet: "Worksheet", frame: pd.DataFrame, bold: object, text: object) -> None:
     sheet.freeze_panes(1, 0)
     for position, (header, column) in enumerate(frame.items()):
         sample = column.head(200).dropna().tolist()
@@ -120,11 +133,30 @@ def _write_sheet(sheet: Any, frame: pd.DataFrame, bold: Any, text: Any) -> None:
                 sheet.write(number, position, value)
 
 
-def write_result(result: Result, form: str, only: str | None, stream: TextIO) -> None:
+def write_sheets(sheets: Mapping[str, pd.DataFrame], path: Path, check: Callable[[Path], None]) -> list[Path]:
+    """As one workbook, or as CSV with any sheets after the first beside it. `check` can refuse each file first."""
+    if path.suffix.lower() == ".xlsx":
+        check(path)
+        with replacing(path) as scratch:
+            write_workbook(sheets, scratch)
+        return [path]
+    if path.suffix.lower() != ".csv":
+        raise RecdomError(say("End {name} in .csv or .xlsx.", name=path.name))
+    first, *others = sheets
+    targets = {first: path} | {name: path.with_stem(f"{path.stem}-{name}") for name in others}
+    for target in targets.values():
+        check(target)
+    for name, target in targets.items():
+        with replacing(target) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as stream:
+            write_csv(sheets[name], stream)
+    return list(targets.values())
+
+
+def write_result(result: Result, form: Format, only: str | None, stream: TextIO) -> None:
     """CSV holds one table: the one asked for, else the first."""
-    if form == "json":
+    if form is Format.JSON:
         write_json(frames_of(result, only), stream)
-    elif form == "csv":
+    elif form is Format.CSV:
         write_csv(result[only or next(iter(result.tables))], stream)
     else:
         from recdom_db.output.terminal import show

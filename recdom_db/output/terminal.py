@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from typing import TextIO
 
-import pandas as pd
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
@@ -12,19 +11,23 @@ from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from recdom_db.model.result import Result, Shown, Table
-from recdom_db.model.wording import in_season, listing
+from recdom_db.model.experiment import in_season
+from recdom_db.model.messages import Phrase, english, listed, plural, say
 from recdom_db.output.cells import Column, as_grid, formatted
+from recdom_db.views.result import Result, Shown, Table
 
-MOST_ROWS, MOST_ITEMS = 30, 12
+MOST_ROWS = 30
+MOST_ITEMS = 12
 _MOST_IN_GRID = 3000
-_GAP, _PROSE = 2, 18
+_GAP = 2
+_PROSE = 18
+"""Text that is longer than this may wrap."""
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
-def plain(text: str, style: str = "") -> Text:
+def plain(text: Phrase | str, style: str = "") -> Text:
     """Users' text is never markup, nor a terminal's control code."""
-    return Text(_CONTROLS.sub(" ", text), style)
+    return Text(_CONTROLS.sub(" ", str(text)), style)
 
 
 def show(result: Result, only: str | None, stream: TextIO) -> None:
@@ -33,7 +36,7 @@ def show(result: Result, only: str | None, stream: TextIO) -> None:
     if only:
         _table(console, only, result.table(only), in_full=True)
         return
-    say(console, result.sentences)
+    print_lines(console, result.sentences)
     shown = {name: table for name, table in result.tables.items() if table.shown == Shown.ALWAYS}
     for name, table in shown.items():
         if len(table.frame):
@@ -41,48 +44,51 @@ def show(result: Result, only: str | None, stream: TextIO) -> None:
             _table(console, name, table, in_full=False)
     if others := [name for name in result.tables if name not in shown]:
         console.print()
-        console.print(plain(f"More with --table: {', '.join(others)}.", "dim"))
+        console.print(plain(say("More with --table: {names}.", names=", ".join(others)), "dim"))
 
 
-def say(console: Console, sentences: Iterable[str], style: str = "") -> None:
+def print_lines(console: Console, sentences: Iterable[str], style: str = "") -> None:
     for sentence in sentences:
         console.print(plain(sentence, style))
 
 
 def _table(console: Console, name: str, table: Table, in_full: bool) -> None:
-    frame = table.frame
-    console.print(plain(table.caption + f" ({table.unit})" * bool(table.unit), "bold"))
-    if frame.empty:
-        console.print("There are no rows.")
+    console.print(plain(table.heading, "bold"))
+    if table.cells.empty:
+        console.print(plain(say("There are no rows.")))
         return
-    if table.as_list:
-        rows, most = len(frame), MOST_ITEMS
-        _items(console, frame if in_full else frame.head(most))
-    else:
-        most, columns = (
-            MOST_ROWS,
-            _gridded(console, table) if table.grid and not in_full and len(frame) <= _MOST_IN_GRID else [],
+    print_rows = _print_items if table.as_list else _print_rows
+    if hidden := print_rows(console, table, in_full):
+        more = plural(
+            "... and {count} more row. For all, add --table {name}.",
+            "... and {count} more rows. For all, add --table {name}.",
+            hidden,
+            name=name,
         )
-        rows = len(columns[0].cells) if columns else len(frame)
-        columns = columns or formatted(frame if in_full else frame.head(most))
-        columns = [
-            Column(each.header, each.cells if in_full else each.cells[:most], each.numeric)
-            for each in _without_constants(console, columns, rows if rows <= most or in_full else 0)
-        ]
-        _columns(console, columns, in_full)
-    if rows > most and not in_full:
-        console.print(plain(f"... and {rows - most:,} more rows. For all, add --table {name}.", "dim"))
+        console.print(plain(more, "dim"))
+
+
+def _print_rows(console: Console, table: Table, in_full: bool) -> int:
+    """Returns the number of rows that were left off."""
+    columns = [] if in_full else _gridded(console, table)
+    rows = len(columns[0].cells) if columns else len(table.cells)
+    shown = rows if in_full else min(rows, MOST_ROWS)
+    columns = [each.head(shown) for each in columns or formatted(table.cells.head(shown), english())]
+    _columns(console, _without_constants(console, columns) if 1 < shown == rows else columns, in_full)
+    return rows - shown
 
 
 def _gridded(console: Console, table: Table) -> list[Column]:
-    assert table.grid
-    columns = as_grid(table.frame, table.grid)
+    """None, unless the table has a grid that fits."""
+    if table.grid is None or len(table.cells) > _MOST_IN_GRID:
+        return []
+    columns = as_grid(table.cells, table.grid, english())
     return columns if _width(columns) <= console.width else []
 
 
-def _without_constants(console: Console, columns: list[Column], rows: int) -> list[Column]:
+def _without_constants(console: Console, columns: list[Column]) -> list[Column]:
     """Where room is short, a label that every row shares is said once, above the table."""
-    constant = [each for each in columns if rows > 1 and not each.numeric and len(set(each.cells)) == 1]
+    constant = [each for each in columns if not each.numeric and len(set(each.cells)) == 1]
     if not constant or _width(columns) <= console.width or len(constant) == len(columns):
         return columns
     console.print(plain("; ".join(f"{each.header}: {each.cells[0]}" for each in constant), "dim"))
@@ -102,7 +108,8 @@ def _width(columns: list[Column]) -> int:
 def _columns(console: Console, columns: list[Column], in_full: bool) -> None:
     """What does not fit is named or, for a table in full, continued below with the leading labels again."""
     fitting = max(size for size in range(1, len(columns) + 1) if size == 1 or _width(columns[:size]) <= console.width)
-    own, rest = columns[:fitting], columns[fitting:]
+    own = columns[:fitting]
+    rest = columns[fitting:]
     widths = [_least_width(column) for column in own]
     for wanted in ([max(map(cell_len, each.cells)) for each in own], [cell_len(each.header) for each in own]):
         for at, width in enumerate(wanted):  # Spare room goes to the cells, and then to the headers.
@@ -122,13 +129,18 @@ def _columns(console: Console, columns: list[Column], in_full: bool) -> None:
     elif rest and in_full:
         _columns(console, rest, in_full)
     elif rest:
-        console.print(plain(f"No room for: {listing((column.header for column in rest), 12)}.", "dim"))
+        console.print(plain(say("No room for: {columns}.", columns=listed((each.header for each in rest), 12)), "dim"))
 
 
-def _items(console: Console, frame: pd.DataFrame) -> None:
-    for row in frame.astype(object).where(frame.notna(), None).itertuples():
-        where = f"{row.site}{in_season(row.season)}: " if row.site else ""
+def _print_items(console: Console, table: Table, in_full: bool) -> int:
+    """Findings of the data check. Returns the number that were left off."""
+    items = table.frame if in_full else table.frame.head(MOST_ITEMS)
+    for item in items.to_dict("records"):
+        title = item["kind"]
+        if item["site"]:
+            title = say("{trial}: {kind}", trial=in_season(item["site"], item["season"]), kind=title)
         console.print()
-        console.print(plain(f"{where}{row.kind}", "bold"))
-        console.print(Padding(plain(row.message), (0, 0, 0, 2), expand=False))
-        console.print(plain(f"  {row.command}", "cyan"), soft_wrap=True)
+        console.print(plain(title, "bold"))
+        console.print(Padding(plain(item["message"]), (0, 0, 0, 2), expand=False))
+        console.print(plain(f"  {item['command']}", "cyan"), soft_wrap=True)
+    return len(table.frame) - len(items)

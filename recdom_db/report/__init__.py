@@ -1,1 +1,1 @@
-"""The programme review: figures, sections and the document."""
+"""Figures and documents. It lays out and draws what `views` gives it, and computes nothing."""

@@ -1,12 +1,18 @@
 """One colour and one marker for each domain, the same in every figure and table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+
+from recdom_db.model.experiment import EVERYWHERE
+from recdom_db.model.messages import Language
+from recdom_db.views.charts import Legend
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. The markers do the same in greyscale.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#332288")
 _MARKERS = (("o", "●"), ("s", "■"), ("^", "▲"), ("D", "◆"), ("v", "▼"), ("*", "★"), ("P", "✚"), ("<", "◀"), (">", "▶"))
-INK, MUTED, FAINT = "#1d2a33", "#66737c", "#d5dade"
+INK = "#1d2a33"
+MUTED = "#66737c"
+FAINT = "#d5dade"
 
 
 @dataclass(frozen=True)
@@ -17,11 +23,29 @@ class Style:
 
 
 UNGROUPED = Style(MUTED, "x", "×")
-EVERYWHERE = Style(INK, "h", "⬢")
+_BLANKET = Style(INK, "h", "⬢")
 
 
 def styles_for(names: Iterable[str]) -> dict[str, Style]:
     """Seven colours and nine markers make 63 pairs before one comes round again."""
-    own = [name for name in dict.fromkeys(names) if name != "all"]
+    own = [name for name in dict.fromkeys(names) if name != EVERYWHERE]
     styles = {name: Style(_COLOURS[at % len(_COLOURS)], *_MARKERS[at % len(_MARKERS)]) for at, name in enumerate(own)}
-    return styles | {"all": EVERYWHERE}
+    return styles | {EVERYWHERE: _BLANKET}
+
+
+@dataclass(frozen=True)
+class Look:
+    """How one document or figure is set: its domains' styles, and its language."""
+
+    styles: Mapping[str, Style]
+    language: Language
+
+    @classmethod
+    def of(cls, legend: Legend, language: Language) -> "Look":
+        styles = styles_for(legend.domains)
+        for name, model in legend.looks_like.items():
+            styles.setdefault(name, styles[model])
+        return cls(styles, language)
+
+    def text(self, words: object) -> str:
+        return self.language.render(words)

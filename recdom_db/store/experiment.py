@@ -1,77 +1,31 @@
 """Reads an experiment: what it consists of, and its data with the exclusions applied."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from sqlalchemy import select
 
 from recdom_db.model.arrays import Array
+from recdom_db.model.codes import Thing
 from recdom_db.model.errors import RecdomError, unknown
-from recdom_db.model.labels import natural_key, season_key
-from recdom_db.model.wording import listing
+from recdom_db.model.experiment import Experiment
+from recdom_db.model.messages import either, say
+from recdom_db.model.ranks import ranks
 from recdom_db.store import schema
 from recdom_db.store.session import Session, among
-
-
-@dataclass(frozen=True)
-class Experiment:
-    """Trials and treatments are in the order of their labels, so no result depends on the order of import."""
-
-    id: int
-    name: str
-    trials: pd.DataFrame
-    """id, site_id, site, season, trial"""
-    treatments: pd.DataFrame
-    """id, name, is_check, is_local"""
-    levels: pd.DataFrame
-    """A row for each treatment and a column for each factor."""
-    traits: pd.DataFrame
-    definitions: pd.DataFrame
-    exclusions: pd.DataFrame
-    aliases: dict[str, int]
-    """Other names of treatments, with their ids."""
-
-    @cached_property
-    def seasons(self) -> list[str]:
-        return list(self.trials["season"].unique())
-
-    @cached_property
-    def trial_names(self) -> Array:
-        """The site, with the trial's label where the site has several in that season."""
-        trials, names = self.trials, self.trials["site"].to_numpy(copy=True)
-        several = (trials.duplicated(["site_id", "season"], keep=False) & (trials["trial"] != "")).to_numpy()
-        names[several] += " (" + trials["trial"].to_numpy()[several] + ")"
-        return np.asarray(names)
-
-    def trial_positions(self, ids: pd.Series) -> Array:
-        return np.asarray(pd.Index(self.trials["id"]).get_indexer(ids))
-
-    def treatment_positions(self, ids: pd.Series) -> Array:
-        return np.asarray(pd.Index(self.treatments["id"]).get_indexer(ids))
-
-    def treatment(self, name: str) -> int:
-        found = np.flatnonzero((self.treatments["name"] == name) | (self.treatments["id"] == self.aliases.get(name)))
-        if not len(found):
-            raise unknown("treatment", name, self.treatments["name"], self.name)
-        return int(found[0])
-
-    def trait(self, name: str) -> pd.Series | None:
-        found = self.traits[[stored.casefold() == name.casefold() for stored in self.traits["name"]]]
-        return found.iloc[0] if len(found) else None
 
 
 def find_experiment(session: Session, name: str | None) -> tuple[int, str]:
     """With no name, the only one."""
     stored = session.rows("experiment").set_index("name")["id"]
-    if name is None and len(stored) != 1:
-        choices = f": {listing(stored.index, 20, 'or')}" if len(stored) else ". There is none yet; import some trials"
-        raise RecdomError(f"Name the experiment{choices}.")
+    if name is None and stored.empty:
+        raise RecdomError(say("There is no experiment yet. Import some trials."))
+    if name is None and len(stored) > 1:
+        raise RecdomError(say("Name the experiment: {names}.", names=either(stored.index, 20)))
     name = stored.index[0] if name is None else name
     if name not in stored:
-        raise unknown("experiment", name, stored.index, session.backend.name)
+        raise unknown(Thing.EXPERIMENT, name, stored.index, session.backend.name)
     return int(stored[name]), name
 
 
@@ -92,9 +46,9 @@ def no_experiment(session: Session) -> Experiment:
 
 
 def _read(session: Session, number: int, name: str) -> Experiment:
-    trial, site, season = schema.trial, schema.site, schema.season
-    labels = site.c.name.label("site"), season.c.label.label("season"), trial.c.label.label("trial")
-    query = select(trial.c.id, trial.c.site_id, *labels).select_from(trial.join(site).join(season))
+    trial = schema.trial
+    labels = [schema.site.c.name.label("site"), schema.season.c.label.label("season"), trial.c.label.label("trial")]
+    query = select(trial.c.id, trial.c.site_id, *labels).select_from(trial.join(schema.site).join(schema.season))
     trials = session.frame(query.where(trial.c.experiment_id == number))
     order = np.lexsort([ranks(trials["trial"]), ranks(trials["site"]), ranks(trials["season"], by_time=True)])
     treatments = session.rows("treatment", ["id", "name", "is_check", "is_local"], experiment_id=number)
@@ -114,14 +68,6 @@ def _read(session: Session, number: int, name: str) -> Experiment:
     )
 
 
-def ranks(labels: pd.Series, by_time: bool = False) -> Array:
-    """Each label's place in natural order, with −1 for none."""
-    codes, distinct = pd.factorize(labels)
-    keys = [season_key(label) if by_time else natural_key(label) for label in distinct]
-    order = np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
-    return np.asarray(np.append(order, -1)[codes])
-
-
 def read_attributes(session: Session, owner: str, ids: Collection[int]) -> pd.DataFrame:
     """The attributes of sites, trials or treatments as text: a row for each id that has any, a column for each name."""
     key = f"{owner}_id"
@@ -135,10 +81,11 @@ def read_values(session: Session, experiment: Experiment, table: str, trait_id: 
     `trial` and `treatment` are positions in the experiment. `excluded` is the reason for which a row is set aside,
     or None. Every analysis reads through here, so none can miss an exclusion.
     """
-    source, plot = schema.metadata.tables[table], schema.plot
+    source = schema.metadata.tables[table]
+    plot = schema.plot
     query = select(*(column for column in source.c if column.name not in ("trait_id", "change_id")))
     if source is schema.observation:
-        layout = plot.c.treatment_id, plot.c.rep, plot.c.block, plot.c.whole_plot
+        layout = [plot.c.treatment_id, plot.c.rep, plot.c.block, plot.c.whole_plot]
         query = query.add_columns(*layout).select_from(source.join(plot))
     ids = experiment.trials["id"].to_numpy()[trials]
     held = session.new_observations.get(trait_id) if source is schema.observation else None

@@ -1,1 +1,1 @@
-"""The figures. Each takes tables or a season, and returns a matplotlib Figure."""
+"""Each function draws one kind of chart, and returns a matplotlib Figure."""

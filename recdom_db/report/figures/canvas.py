@@ -11,17 +11,28 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
 from matplotlib.text import Text
+from matplotlib.transforms import Affine2D, Bbox
 
 from recdom_db.model.arrays import Array
 from recdom_db.report.fonts import family_for, needs_shaping, unusual_letters
-from recdom_db.report.palette import FAINT, INK, MUTED, UNGROUPED, Style
+from recdom_db.report.palette import FAINT, INK, MUTED, UNGROUPED, Look, Style
+from recdom_db.views.charts import UNGROUPED_LABEL
+from recdom_db.views.result import Result
 
 WIDTH = 6.8
 MOST_IN_LEGEND = 16
-_MANY_POINTS = 400
+MANY_POINTS = 400
+"""More are drawn small, and as one picture, or the file would be slow to open."""
+_LETTER_WIDTH = 3.9
+_LETTER_HEIGHT = 7
+"""Of a point's label, in points."""
 _LOOK: dict[Any, Any] = {
     "text.parse_math": False,  # Otherwise a site named "$5 or $6" is read as mathematics.
     "axes.formatter.use_mathtext": False,
@@ -60,25 +71,46 @@ def drawing() -> Iterator[None]:
         yield
 
 
-def canvas(height: float, columns: Sequence[float] = (1,), **options: Any) -> tuple[Figure, Any]:
-    figure = Figure(figsize=(WIDTH, height), layout="constrained")
-    return figure, figure.subplots(1, len(columns), width_ratios=columns, **options)
+class Drawing(Figure):
+    """A matplotlib Figure that keeps recdom's look wherever it is drawn. `result` says what it shows and leaves out."""
+
+    result = Result()
+
+    def draw(self, renderer: RendererBase) -> None:
+        with drawing():
+            super().draw(renderer)
+
+    def _repr_png_(self) -> bytes:
+        """For a notebook, which shows a figure by itself only once pyplot has been used."""
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=130)
+        return buffer.getvalue()
+
+
+def canvas(height: float) -> tuple[Drawing, Axes]:
+    figure = Drawing(figsize=(WIDTH, height), layout="constrained")
+    return figure, figure.add_subplot()
+
+
+def two_panels(height: float, widths: tuple[float, float], same_rows: bool = False) -> tuple[Drawing, Axes, Axes]:
+    figure = Drawing(figsize=(WIDTH, height), layout="constrained")
+    left, right = figure.subplots(1, 2, width_ratios=widths, sharey=same_rows)
+    return figure, left, right
 
 
 def embedded(figure: Figure) -> str:
     buffer = io.BytesIO()
     # Text stays searchable, unless it is in a script that the PDF's drawing of SVG would set letter by letter.
-    with matplotlib.rc_context({"svg.fonttype": "path" if needs_shaping(_with_fonts(figure)) else "none"}):
+    with matplotlib.rc_context({"svg.fonttype": "path" if needs_shaping(with_fonts(figure)) else "none"}):
         figure.savefig(buffer, format="svg", dpi=200, metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 def save(figure: Figure, path: Path) -> None:
-    _with_fonts(figure)
     figure.savefig(path, format=path.suffix[1:].lower(), dpi=200)
 
 
-def _with_fonts(figure: Figure) -> set[str]:
+def with_fonts(figure: Figure) -> set[str]:
     """Gives each text the fonts that its letters need. Returns the unusual letters."""
     found: set[str] = set()
     for text in figure.findobj(Text):
@@ -108,38 +140,41 @@ def distinct(labels: Iterable[object], most: int = 26) -> list[str]:
     return shown
 
 
-def ticks(axis: Any, labels: Sequence[object], most: int, **options: Any) -> None:
+def ticks(axis: Axis, labels: Sequence[object], most: int, **options: Any) -> None:
     """Every label, or every so many if there are more than fit."""
     step = -(-len(labels) // most)
     at = range((len(labels) - 1) % step, len(labels), step)
     axis.set_ticks(list(at), distinct(labels[index] for index in at), **options)
 
 
-def season_ticks(axis: Any, seasons: Sequence[str], room: int = 90) -> None:
+def season_ticks(axis: Axis, seasons: Sequence[str], room: int = 90) -> None:
     """Turned on end if their letters would not fit in the room."""
     upright = sum(len(season) + 2 for season in seasons) <= room
     ticks(axis, seasons, len(seasons) if upright else room // 2, rotation=0 if upright else 90)
 
 
 def points(
-    axes: Any, x: Array, y: Array, domains: Array, styles: Mapping[str, Style], size: float = 18, **options: Any
+    axes: Axes, x: Array, y: Array, domains: Array, styles: Mapping[str, Style], size: float = 18, **options: Any
 ) -> None:
-    many = len(x) > _MANY_POINTS
+    many = len(x) > MANY_POINTS
     for name in dict.fromkeys(domains.tolist()):
-        style, own = styles.get(name, UNGROUPED), np.array([each == name or each is name for each in domains])
-        look = {
+        style = styles.get(name, UNGROUPED)
+        own = np.array([each == name or each is name for each in domains])
+        look: dict[str, Any] = {
             "s": min(size, 4) if many else size,
             "linewidths": 0.7 if style is UNGROUPED else 0,
             "rasterized": many,
             "zorder": 3,
         }
-        axes.scatter(x[own], y[own], color=style.colour, marker=style.marker, **(look | options))
+        axes.scatter(x[own], y[own], color=style.colour, marker=MarkerStyle(style.marker), **(look | options))
 
 
-def legend(figure: Figure, names: Sequence[Any], styles: Mapping[str, Style]) -> None:
+def legend(figure: Figure, names: Iterable[str | None], look: Look) -> None:
     present = set(names)
+    styles = look.styles
     shown = [(short(name, 18), style) for name, style in styles.items() if name in present][:MOST_IN_LEGEND]
-    shown += [("ungrouped", UNGROUPED)] * any(name not in styles for name in present)
+    if any(name not in styles for name in present):
+        shown.append((look.text(UNGROUPED_LABEL), UNGROUPED))
     handles = [
         Line2D([], [], color=style.colour, marker=style.marker, linestyle="", markersize=4.5) for _, style in shown
     ]
@@ -154,26 +189,26 @@ def legend(figure: Figure, names: Sequence[Any], styles: Mapping[str, Style]) ->
     )
 
 
-def label_points(axes: Any, x: Array, y: Array, names: Sequence[object], colour: str = INK) -> None:
+def label_points(axes: Axes, x: Array, y: Array, names: Sequence[object], colour: str = INK) -> None:
     """Labels each point on whichever side is free, and leaves out a label that would overlap another or a point.
 
     Call it last, once the figure has everything else that takes up room.
     """
-    axes.figure.draw_without_rendering()
-    scale, frame = 72 / axes.figure.dpi, axes.get_window_extent()
-    at = axes.transData.transform(np.column_stack([x, y])) * scale
-    taken = [(px - 2, py - 2, px + 2, py + 2) for px, py in at]
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    figure.draw_without_rendering()
+    to_points = Affine2D().scale(72 / figure.dpi)
+    frame = axes.get_window_extent().transformed(to_points)
+    at = (axes.transData + to_points).transform(np.column_stack([x, y]))
+    taken = [Bbox.from_bounds(left - 2, bottom - 2, 4, 4) for left, bottom in at]
     for index in np.argsort(-((at - at.mean(axis=0)) ** 2).sum(axis=1), kind="stable"):
-        text, (px, py) = short(names[index], 18), at[index]
-        width, height = 3.9 * len(text), 7
+        text = short(names[index], 18)
+        width = _LETTER_WIDTH * len(text)
         for dx, dy in ((3.5, -3.5), (-width - 3.5, -3.5), (-width / 2, 3), (-width / 2, -10)):
-            box = px + dx, py + dy, px + dx + width, py + dy + height
-            inside = frame.x0 * scale <= box[0] and box[2] <= frame.x1 * scale + 4 and frame.y0 * scale <= box[1]
-            if inside and not any(
-                box[0] < right and left < box[2] and box[1] < top and bottom < box[3]
-                for left, bottom, right, top in taken
-            ):
+            box = Bbox.from_bounds(at[index, 0] + dx, at[index, 1] + dy, width, _LETTER_HEIGHT)
+            if frame.x0 <= box.x0 and box.x1 <= frame.x1 + 4 and frame.y0 <= box.y0 and not box.count_overlaps(taken):
                 taken.append(box)
-                place = {"xytext": (dx + width / 2, dy + 1.2), "textcoords": "offset points", "ha": "center"}
-                axes.annotate(text, (x[index], y[index]), fontsize=6.3, color=colour, in_layout=False, **place)
+                offset = (dx + width / 2, dy + 1.2)
+                label = axes.annotate(text, (x[index], y[index]), offset, textcoords="offset points", ha="center")
+                label.set(fontsize=6.3, color=colour, in_layout=False)
                 break

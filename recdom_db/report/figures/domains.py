@@ -1,116 +1,100 @@
 """Pictures of domains: their profiles, their places and their treatments."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
-import pandas as pd
-from matplotlib.figure import Figure
 
 from recdom_db.model.arrays import Array
-from recdom_db.report.figures.canvas import canvas, distinct, label_points, legend, points, short
-from recdom_db.report.palette import FAINT, MUTED, Style, styles_for
+from recdom_db.report.figures.canvas import Drawing, canvas, distinct, label_points, legend, points, short
+from recdom_db.report.palette import FAINT, MUTED, Look, styles_for
+from recdom_db.views.charts import Biplot, IntervalChart, SiteMap, StabilityChart
 
 MOST_LABELLED = 60
+_MOST_ARROWS = 12
+_DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
 
 
-def intervals(rows: pd.DataFrame, term: str, value: str, label: str, styles: Mapping[str, Style]) -> Figure:
-    """A line for each term, with each domain's estimate and interval on it. `rows` has domain, low and high."""
-    terms, domains = pd.Index(rows[term].unique()), list(rows["domain"].unique())
+def intervals(chart: IntervalChart, look: Look) -> Drawing:
+    terms = list(dict.fromkeys(each.term for each in chart.intervals))
+    domains = list(dict.fromkeys(each.domain for each in chart.intervals))
     figure, axes = canvas(min(0.9 + len(terms) * (0.09 + 0.055 * len(domains)), 7.2))
-    for number, (name, own) in enumerate(rows.groupby("domain", sort=False)):
-        y, style = terms.get_indexer(own[term]) + 0.8 * ((number + 0.5) / len(domains) - 0.5), styles[name]
-        axes.hlines(y, own["low"], own["high"], color=style.colour, linewidth=0.8)
-        axes.plot(own[value], y, style.marker, color=style.colour, markersize=3.8)
+    for number, name in enumerate(domains):
+        own = [each for each in chart.intervals if each.domain == name]
+        y = np.array([terms.index(each.term) for each in own]) + 0.8 * ((number + 0.5) / len(domains) - 0.5)
+        style = look.styles[name]
+        axes.hlines(y, [each.low for each in own], [each.high for each in own], color=style.colour, linewidth=0.8)
+        axes.plot([each.value for each in own], y, style.marker, color=style.colour, markersize=3.8)
     for index in range(0, len(terms), 2):
         axes.axhspan(index - 0.5, index + 0.5, color="#f3f5f6", linewidth=0, zorder=0)
     axes.axvline(0, color=MUTED, linewidth=0.5)
     axes.set_yticks(range(len(terms)), distinct(terms, 34))
     axes.tick_params(axis="y", length=0)
-    axes.set(ylim=(len(terms) - 0.5, -0.5), xlabel=short(label, 90))
+    axes.set(ylim=(len(terms) - 0.5, -0.5), xlabel=short(look.text(chart.label), 90))
     if len(domains) > 1:
-        legend(figure, domains, styles)
+        legend(figure, domains, look)
     return figure
 
 
-def site_map(sites: pd.DataFrame, styles: Mapping[str, Style]) -> Figure:
-    """`sites` has site, domain, latitude and longitude. A degree of longitude is drawn at its true length."""
+def site_map(chart: SiteMap, look: Look) -> Drawing:
+    """A degree of longitude is drawn at its true length."""
+    sites = chart.sites
     figure, axes = canvas(3.9)
-    x, y = sites["longitude"].to_numpy(), sites["latitude"].to_numpy()
-    points(axes, x, y, sites["domain"].to_numpy(), styles, 26)
-    axes.set(xlabel="longitude (°E)", ylabel="latitude (°N)")
+    x = sites["longitude"].to_numpy()
+    y = sites["latitude"].to_numpy()
+    points(axes, x, y, sites["domain"].to_numpy(), look.styles, 26)
+    axes.set(xlabel=look.text(chart.x_label), ylabel=look.text(chart.y_label))
     axes.set_aspect(1 / max(np.cos(np.radians(y.mean())), 0.2), adjustable="datalim")
     axes.margins(0.08)
     axes.grid()
-    legend(figure, sites["domain"].tolist(), styles)
+    legend(figure, sites["domain"], look)
     if len(sites) <= MOST_LABELLED:
         label_points(axes, x, y, sites["site"].tolist())
     return figure
 
 
-def stability(observed: pd.DataFrame, lines: pd.DataFrame, label: str) -> Figure:
-    """`observed` has treatment, index and value; `lines` has treatment, intercept and slope."""
+def stability(chart: StabilityChart, look: Look) -> Drawing:
     figure, axes = canvas(3.2)
     # Treatments are not domains, so they take the far end of the palette, and dashes to tell the lines apart.
-    styles = dict(zip(lines["treatment"], list(styles_for(map(str, range(20))).values())[10:], strict=False))
-    shown = observed[observed["treatment"].isin(styles)]
-    points(
-        axes,
-        shown["index"].to_numpy(),
-        shown["value"].to_numpy(),
-        shown["treatment"].to_numpy(),
-        styles,
-        10,
-        alpha=0.55,
-    )
-    for line, dashes in zip(
-        lines.itertuples(), ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2))), strict=False
-    ):
-        ends = shown["index"][shown["treatment"] == line.treatment].agg(["min", "max"]).to_numpy()
-        style = styles[line.treatment]
-        axes.plot(
-            ends,
-            line.intercept + line.slope * ends,
-            color=style.colour,
-            marker=style.marker,
-            markersize=4,
-            linestyle=dashes,
-            linewidth=1.3,
-            zorder=4,
-        )
-    axes.set(xlabel=short(f"trial mean {label}", 70), ylabel=short(label, 40))
+    styles = dict(zip(chart.lines["treatment"], list(styles_for(map(str, range(20))).values())[10:], strict=False))
+    shown = chart.points[chart.points["treatment"].isin(list(styles))]
+    index = shown["index"].to_numpy()
+    treatment = shown["treatment"].to_numpy()
+    points(axes, index, shown["value"].to_numpy(), treatment, styles, 10, alpha=0.55)
+    for line, dashes in zip(chart.lines.to_dict("records"), _DASHES, strict=False):
+        own = index[treatment == line["treatment"]]
+        ends = np.array([own.min(), own.max()])
+        style = styles[line["treatment"]]
+        (drawn,) = axes.plot(ends, line["intercept"] + line["slope"] * ends, color=style.colour, marker=style.marker)
+        drawn.set(markersize=4, linestyle=dashes, linewidth=1.3, zorder=4)
+    axes.set(xlabel=short(look.text(chart.x_label), 70), ylabel=short(look.text(chart.y_label), 40))
     axes.grid()
-    figure.legend(
-        axes.get_lines(),
-        distinct(lines["treatment"], 22),
-        loc="outside lower center",
-        ncols=3,
-        handlelength=3.5,
-    )
+    names = distinct(chart.lines["treatment"], 22)
+    figure.legend(axes.get_lines(), names, loc="outside lower center", ncols=3, handlelength=3.5)
     return figure
 
 
-def biplot(
-    components: tuple[Array, Array, Array],
-    names: Array,
-    terms: Sequence[str],
-    domains: Array,
-    styles: Mapping[str, Style],
-) -> Figure:
-    """Rows as points, and the twelve terms that weigh most as arrows."""
-    scores, loadings, shares = (np.pad(part, [(0, 0)] * (part.ndim - 1) + [(0, 1)]) for part in components)
+def biplot(chart: Biplot, look: Look) -> Drawing:
+    """Rows as points, and the terms that weigh most as arrows."""
+    scores = _two_axes(chart.components.scores)
+    loadings = _two_axes(chart.components.loadings)
+    first_share, second_share = _two_axes(chart.components.shares[None])[0]
     figure, axes = canvas(5.2)
-    longest = np.argsort(-np.hypot(*loadings[:, :2].T), kind="stable")[:12]
-    tips = loadings[longest, :2] * 0.8 * np.abs(scores[:, :2]).max() / np.abs(loadings[:, :2]).max()
+    longest = np.argsort(-np.hypot(*loadings.T), kind="stable")[:_MOST_ARROWS]
+    tips = loadings[longest] * 0.8 * np.abs(scores).max() / np.abs(loadings).max()
     axes.quiver(*np.zeros((2, len(tips))), *tips.T, angles="xy", scale_units="xy", scale=1, color=MUTED, width=0.002)
     axes.update_datalim(tips)
-    points(axes, scores[:, 0], scores[:, 1], domains, styles, 24)
+    points(axes, scores[:, 0], scores[:, 1], chart.domains, look.styles, 24)
     axes.axhline(0, color=FAINT, linewidth=0.5)
     axes.axvline(0, color=FAINT, linewidth=0.5)
-    axes.set(xlabel=f"first component ({shares[0]:.0%})", ylabel=f"second component ({shares[1]:.0%})")
+    axes.set_xlabel(look.text(chart.x_label.given(share=first_share)))
+    axes.set_ylabel(look.text(chart.y_label.given(share=second_share)))
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.1)
-    legend(figure, domains.tolist(), styles)
-    named = len(names) * (len(names) <= MOST_LABELLED)
-    x, y = np.vstack([tips, scores[:named, :2]]).T
-    label_points(axes, x, y, [*(f"[{terms[term]}]" for term in longest), *names[:named]])
+    legend(figure, chart.domains, look)
+    named = len(scores) if len(scores) <= MOST_LABELLED else 0
+    x, y = np.vstack([tips, scores[:named]]).T
+    label_points(axes, x, y, [*(f"[{chart.terms[term]}]" for term in longest), *chart.names[:named]])
     return figure
+
+
+def _two_axes(values: Array) -> Array:
+    """With zeros for the second, where there is only one."""
+    return np.pad(values, [(0, 0), (0, 1)])[:, :2]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recdom_db.model.arrays import Array
+from recdom_db.model.estimate import Estimate
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.inference import t_critical
 from recdom_db.stats.series.prediction import Prediction
@@ -80,15 +81,6 @@ def _outcome(values: Array, predicted: Array, sign: Array, relative: bool) -> Ar
         return np.where(open_to_choice.sum(axis=1) > 1, (values * sign)[np.arange(len(best)), best], np.nan)
     gained = np.where(open_to_choice, np.sign(predicted) * values / 2, 0).sum(axis=1)
     return np.where(open_to_choice.any(axis=1), gained, np.nan)
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """With its 95% interval."""
-
-    value: float = np.nan
-    low: float = np.nan
-    high: float = np.nan
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What to recommend where, what it earns, and how to place a farm."""

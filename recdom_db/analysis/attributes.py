@@ -1,0 +1,125 @@
+"""Site attributes as numbers: a column for a measurement or a yes/no answer, and one for each value of a category."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.analysis.study import Study
+from recdom_db.model.arrays import Array
+from recdom_db.model.codes import Thing
+from recdom_db.model.errors import unknown
+from recdom_db.model.labels import folded, natural_order
+from recdom_db.model.units import split_unit
+
+MOST_CATEGORIES = 20
+"""An attribute with more values than this names its sites, and does not describe them."""
+_COORDINATES = {"latitude": ("latitude", "lat"), "longitude": ("longitude", "long", "lon", "lng")}
+_ANSWERS = {"yes": 1, "y": 1, "true": 1, "present": 1, "no": 0, "n": 0, "false": 0, "absent": 0}
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    categories: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return [f"{self.name} = {category}" for category in self.categories] or [self.name]
+
+    def encode(self, texts: pd.Series) -> Array:
+        """NaN where a value is missing or is no number. Categories match without regard to case."""
+        if not self.categories:
+            return _numbers(texts)[:, None]
+        given = np.array([text.casefold() if isinstance(text, str) else None for text in texts], dtype=object)
+        matches = given[:, None] == np.array([category.casefold() for category in self.categories], dtype=object)
+        return np.where(texts.notna().to_numpy()[:, None], matches, np.nan)
+
+
+def _numbers(texts: pd.Series) -> Array:
+    answers = texts.map(lambda text: _ANSWERS.get(text.casefold(), text) if isinstance(text, str) else text)
+    numbers = pd.to_numeric(answers, errors="coerce").to_numpy(float)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def find_attribute(names: Sequence[str], asked: str) -> str | None:
+    """By its name as stored, else without regard to case or unit."""
+    for form in (str, folded, lambda name: folded(split_unit(name)[0])):
+        if found := [name for name in names if form(name) == form(asked)]:
+            return found[0]
+    return None
+
+
+def require_attribute(names: Sequence[str], asked: str) -> str:
+    if (found := find_attribute(names, asked)) is None:
+        raise unknown(Thing.ATTRIBUTE, asked, names)
+    return found
+
+
+@dataclass(frozen=True)
+class Encoding:
+    attributes: tuple[Attribute, ...]
+    passed_over: tuple[str, ...]
+    """Those that are the same everywhere, or that name sites rather than describe them."""
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, asked: Sequence[str] = ()) -> "Encoding":
+        names = [require_attribute(list(table.columns), name) for name in asked] or natural_order(table.columns)
+        kept = []
+        passed_over = []
+        for name in names:
+            given = table[name].dropna()
+            categories = {text.casefold(): text for text in reversed(natural_order(given.unique()))}
+            numeric = not np.isnan(_numbers(given)).any()
+            if len(categories) < 2 or not (numeric or len(categories) <= min(MOST_CATEGORIES, len(given) - 1)):
+                passed_over.append(name)
+            else:
+                kept.append(Attribute(name, () if numeric else tuple(natural_order(categories.values()))))
+        return cls(tuple(kept), tuple(passed_over))
+
+    @property
+    def columns(self) -> list[str]:
+        return [column for attribute in self.attributes for column in attribute.columns]
+
+    @property
+    def variable(self) -> Array:
+        return np.repeat(np.arange(len(self.attributes)), [len(attribute.columns) for attribute in self.attributes])
+
+    def attribute_of(self, column: int) -> Attribute:
+        return self.attributes[int(self.variable[column])]
+
+    def category_of(self, column: int) -> str:
+        first = int(np.searchsorted(self.variable, self.variable[column]))
+        return self.attribute_of(column).categories[column - first]
+
+    def encode(self, table: pd.DataFrame) -> Array:
+        table = table.reindex(columns=[attribute.name for attribute in self.attributes])
+        return np.hstack(
+            [np.zeros((len(table), 0)), *(attribute.encode(table[attribute.name]) for attribute in self.attributes)]
+        )
+
+
+@dataclass(frozen=True)
+class SiteAttributes:
+    """Encoded, with a row for each of the experiment's sites."""
+
+    encoding: Encoding
+    values: Array
+
+    @classmethod
+    def of(cls, study: Study) -> "SiteAttributes":
+        table = study.sites.attributes.reindex(study.experiment.sites.index)
+        encoding = Encoding.of(table)
+        return cls(encoding, encoding.encode(table))
+
+
+def coordinates(study: Study) -> pd.DataFrame:
+    """Latitude and longitude for each of the experiment's sites. NaN where either is lacking or impossible."""
+    table = study.sites.attributes.reindex(study.experiment.sites.index)
+    found = pd.DataFrame(np.nan, index=table.index, columns=list(_COORDINATES))
+    for axis, names in _COORDINATES.items():
+        if columns := [column for name in names if (column := find_attribute(list(table.columns), name))]:
+            found[axis] = pd.to_numeric(table[columns[0]], errors="coerce")
+    found[~((found["latitude"].abs() <= 90) & (found["longitude"].abs() <= 360))] = np.nan
+    return found.reset_index(drop=True)

@@ -1,0 +1,1 @@
+"""Each season's domains: found or given, described, compared and tested."""

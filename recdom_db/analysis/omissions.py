@@ -1,0 +1,212 @@
+"""What an analysis left out or had to assume. Every finding lists its own, as `left_out`.
+
+Trials are their positions in the experiment.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from recdom_db.model.choices import Basis
+from recdom_db.model.codes import ErrorSource
+from recdom_db.model.experiment import Experiment
+from recdom_db.model.grouping import Caveat
+from recdom_db.model.refusals import Refusal, TooLittleData, Why
+
+Trials = tuple[int, ...]
+Names = tuple[str, ...]
+
+
+# In the data
+
+
+@dataclass(frozen=True)
+class ExcludedPart:
+    """With no site, it is a treatment in every trial. With no plot or treatment, it is the whole trial."""
+
+    site: str | None
+    season: str | None
+    plot: str | None
+    treatment: str | None
+
+
+@dataclass(frozen=True)
+class Excluded:
+    reason: str
+    parts: tuple[ExcludedPart, ...]
+
+
+@dataclass(frozen=True)
+class NoValue:
+    trait: str
+    trials: Trials
+    formula_needs_plots: bool = False
+
+
+@dataclass(frozen=True)
+class LostPlots:
+    plots: int
+    trials: Trials
+
+
+@dataclass(frozen=True)
+class EmptiedCells:
+    """Treatments that lost every plot in a trial."""
+
+    treatments: Names
+    trials: Trials
+
+
+@dataclass(frozen=True)
+class MeansUnused:
+    trials: Trials
+
+
+@dataclass(frozen=True)
+class BorrowedError:
+    source: ErrorSource
+    trials: Trials
+
+
+@dataclass(frozen=True)
+class ConfoundedMeans:
+    trials: Trials
+
+
+# In the profiles
+
+
+@dataclass(frozen=True)
+class NoProfile:
+    basis: Basis
+    trials: Trials
+
+
+@dataclass(frozen=True)
+class NeverEstimable:
+    terms: Names
+
+
+@dataclass(frozen=True)
+class IdleAttributes:
+    attributes: Names
+
+
+@dataclass(frozen=True)
+class UndescribedSites:
+    sites: Names
+
+
+# In the groups
+
+
+class OriginKind(Enum):
+    LISTED = auto()
+    ALL = auto()
+    FILE = auto()
+    SAVED = auto()
+    ATTRIBUTE = auto()
+    SURVEY = auto()
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where given groups came from."""
+
+    kind: OriginKind
+    name: str = ""
+    """Of the file, the saved analysis or the attribute."""
+
+
+@dataclass(frozen=True)
+class ThinSeasons:
+    seasons: Names
+    shortage: TooLittleData
+
+
+@dataclass(frozen=True)
+class SeparateSets:
+    sets: int
+
+
+@dataclass(frozen=True)
+class SeasonsOutsideGroups:
+    origin: Origin
+    seasons: Names
+
+
+@dataclass(frozen=True)
+class LackingAttribute:
+    attribute: str
+    trials: Trials
+
+
+@dataclass(frozen=True)
+class StaleAnalysis:
+    name: str
+
+
+@dataclass(frozen=True)
+class SitesWithoutTrials:
+    origin: Origin
+    sites: Names
+
+
+@dataclass(frozen=True)
+class MethodPassedOver:
+    refusal: Refusal
+
+
+# For their size
+
+
+class Limit(Enum):
+    VARIATION_PLOTS = auto()
+    LISTED_PAIRS = auto()
+    DIAGNOSTICS = auto()
+    CONSENSUS_SITES = auto()
+    LONE_SITES = auto()
+
+
+@dataclass(frozen=True)
+class PastLimit:
+    limit: Limit
+    most: int
+
+
+# In the advice
+
+
+@dataclass(frozen=True)
+class RetiredTreatments:
+    count: int
+
+
+@dataclass(frozen=True)
+class MissingCosts:
+    treatments: Names
+
+
+DataOmission = Excluded | NoValue | LostPlots | EmptiedCells | MeansUnused | BorrowedError | ConfoundedMeans
+ProfileOmission = NoProfile | NeverEstimable | IdleAttributes | UndescribedSites
+GroupOmission = (
+    ThinSeasons
+    | SeparateSets
+    | Caveat
+    | SeasonsOutsideGroups
+    | LackingAttribute
+    | StaleAnalysis
+    | SitesWithoutTrials
+    | MethodPassedOver
+)
+AdviceOmission = RetiredTreatments | MissingCosts
+Omission = DataOmission | ProfileOmission | GroupOmission | AdviceOmission | PastLimit
+LeftOut = tuple[Omission, ...]
+
+
+class NothingLeft(Refusal):
+    """A refusal that is explained by what had to be left out."""
+
+    def __init__(self, why: Why, experiment: Experiment, left_out: LeftOut, /, **facts: object) -> None:
+        super().__init__(why, experiment=experiment.name, **facts)
+        self.experiment = experiment
+        self.left_out = left_out

@@ -1,0 +1,84 @@
+"""All the findings behind a programme review, each made once and only when a section wants it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from recdom_db.analysis.advice.recommendations import Advice
+from recdom_db.analysis.checks.suspects import DataCheck
+from recdom_db.analysis.domains.groups import GroupedSeason
+from recdom_db.analysis.domains.recipes import results_recipe
+from recdom_db.analysis.domains.trees import Tree, tree_of
+from recdom_db.analysis.domains.validation import Validation
+from recdom_db.analysis.omissions import LeftOut
+from recdom_db.analysis.seasons.lasting import AcrossSeasons
+from recdom_db.analysis.seasons.tracking import Tracking, track
+from recdom_db.analysis.study import Study
+from recdom_db.analysis.trials.anova import Anova
+from recdom_db.model.refusals import TooLittleData
+
+MOST_DETAILED = 8
+LEAST_DETAILED = 3
+LINES_OF_DETAIL = 200
+MOST_LINES_A_SEASON = 60
+"""Together these keep the seasons' section to about eight pages."""
+
+
+@dataclass(frozen=True)
+class Review:
+    study: Study
+    check: DataCheck
+
+    @cached_property
+    def left_out(self) -> LeftOut:
+        """By any part of the review, whichever sections are shown."""
+        return (*self.tracking.left_out, *(self.advice.left_out if self.advice else ()))
+
+    @cached_property
+    def anova(self) -> Anova:
+        return Anova.of(self.study)
+
+    @cached_property
+    def tracking(self) -> Tracking:
+        return track(self.study)
+
+    @property
+    def across(self) -> AcrossSeasons:
+        return self.tracking.across
+
+    @cached_property
+    def advice(self) -> Advice | None:
+        """None where there is too little data for any."""
+        try:
+            return Advice.of(self.tracking)
+        except TooLittleData:
+            return None
+
+    @cached_property
+    def detailed(self) -> Validation:
+        """Of the latest seasons, as many as keep the report short."""
+        latest = [season for season in self.across.seasons if len(season.profiles) > 1][-MOST_DETAILED:]
+        while len(latest) > LEAST_DETAILED and sum(map(_lines, latest)) > LINES_OF_DETAIL:
+            latest = latest[1:]
+        return self._validation(latest)
+
+    @cached_property
+    def validation(self) -> Validation:
+        return self._validation(self.across.seasons)
+
+    @cached_property
+    def trees(self) -> dict[str, Tree | TooLittleData]:
+        """For each season that is shown in detail, its tree or why it has none."""
+        found: dict[str, Tree | TooLittleData] = {}
+        for season in self.detailed.groups.seasons:
+            try:
+                found[season.label] = tree_of(season, results_recipe(self.study.options))
+            except TooLittleData as shortage:
+                found[season.label] = shortage
+        return found
+
+    def _validation(self, seasons: list[GroupedSeason]) -> Validation:
+        return Validation(self.study, replace(self.across.groups, seasons=seasons))
+
+
+def _lines(season: GroupedSeason) -> int:
+    return min(len(season.profiles), MOST_LINES_A_SEASON)

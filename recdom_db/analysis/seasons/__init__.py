@@ -1,0 +1,1 @@
+"""Domains across seasons, and whether splitting pays."""

@@ -1,0 +1,164 @@
+"""One trait of one experiment, with all that was asked of it. Every analysis starts here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.analysis.omissions import (
+    BorrowedError,
+    EmptiedCells,
+    Excluded,
+    LeftOut,
+    LostPlots,
+    MeansUnused,
+    NoValue,
+    Origin,
+    Trials,
+)
+from recdom_db.analysis.trials.fitting import Fitted
+from recdom_db.analysis.trials.traits import Trait, usable
+from recdom_db.model.arrays import Array
+from recdom_db.model.codes import ErrorSource, Thing
+from recdom_db.model.errors import unknown
+from recdom_db.model.experiment import Costs, Experiment, SavedAnalysis, Sites
+from recdom_db.model.options import AnalysisOptions, quantity
+from recdom_db.model.refusals import Refusal, Why
+from recdom_db.model.summary import Summary
+from recdom_db.stats.trial.factorial import Factorial, Rates, common_rates, numeric_levels
+
+POOL = "pool"
+
+
+@dataclass(frozen=True)
+class GroupTable:
+    """The user's groups, from a file or a DataFrame."""
+
+    origin: Origin
+    rows: pd.DataFrame
+    """site, site_id and domain, with those of season and trial that it fills in. No site is in two domains."""
+
+
+@dataclass(frozen=True)
+class NewFarms:
+    source: str
+    attributes: pd.DataFrame
+    """As text, with a row for each farm, by name."""
+
+
+@dataclass(frozen=True)
+class Study:
+    experiment: Experiment
+    options: AnalysisOptions
+    trait: Trait
+    """With no name, where sites are compared on their attributes alone."""
+    trials: Array
+    """Those of the seasons that were asked for."""
+    fitted: Fitted
+    excluded: tuple[Excluded, ...]
+    sites: Sites
+    costs: Costs
+    saved: Mapping[str, SavedAnalysis]
+    group_table: GroupTable | None = None
+
+    @cached_property
+    def left_out(self) -> LeftOut:
+        if not self.trait.name:
+            return ()
+        return (*self.excluded, *self._gaps(), *self._unused_means(), *self._borrowed_errors())
+
+    def site_id(self, name: str) -> int:
+        """By name or alias, for one of the experiment's sites."""
+        if self.sites.ids.get(name) not in self.sites.names.index:
+            raise unknown(Thing.SITE, name, self.sites.names, self.experiment.name)
+        return self.sites.ids[name]
+
+    @cached_property
+    def seasons(self) -> dict[str, list[Summary]]:
+        """The summaries of each season that has any, in order of time."""
+        season, labels = pd.factorize(self.experiment.trials["season"])
+        found: dict[int, list[Summary]] = {}
+        for summary in self.fitted.summaries:
+            own = season[summary.trials]
+            for number in np.unique(own).tolist():
+                found.setdefault(number, []).append(summary.take(own == number))
+        return {labels[number]: found[number] for number in sorted(found)}
+
+    @cached_property
+    def levels(self) -> dict[str, list[str]]:
+        """For each factor, every treatment's level, or ""."""
+        return {str(name): list(levels.fillna("")) for name, levels in self.experiment.levels.items()}
+
+    @cached_property
+    def rates(self) -> dict[str, Rates]:
+        """One range for every season, so that their effects can be compared."""
+        found = {}
+        for name, levels in self.levels.items():
+            numbers = numeric_levels(levels)
+            if numbers is not None and (rates := common_rates(numbers, self.fitted.with_means)):
+                found[name] = rates
+        return found
+
+    def factorial(self, summaries: list[Summary]) -> Factorial:
+        sown = np.unique(np.concatenate([summary.terms for summary in summaries]))
+        return Factorial(self.levels, self.rates, sown)
+
+    def with_asked_error(self) -> "Study":
+        """With the error of `--error` at the trials that have none."""
+        asked = self.options.error
+        if asked is None:
+            return self
+        if asked == POOL:
+            return replace(self, fitted=self.fitted.with_error(*self._pooled_errors(), ErrorSource.POOLED))
+        if self.options.error_df is None or not quantity(asked, "--error"):
+            raise Refusal(Why.ERROR_INCOMPLETE)
+        everywhere = np.ones(len(self.experiment.trials))
+        fitted = self.fitted.with_error(
+            float(asked) * everywhere, self.options.error_df * everywhere, ErrorSource.GIVEN
+        )
+        return replace(self, fitted=fitted)
+
+    def _pooled_errors(self) -> tuple[Array, Array]:
+        ems, df = np.full((2, len(self.experiment.trials)), np.nan)
+        for summaries in self.seasons.values():
+            if self.levels and not summaries[0].are_effects:
+                factorial = self.factorial(summaries)
+                for summary in summaries:
+                    ems[summary.trials], df[summary.trials] = factorial.pooled_error(summary)
+        if np.isnan(ems).all():
+            raise Refusal(Why.NOTHING_TO_POOL)
+        return ems, df
+
+    def _gaps(self) -> LeftOut:
+        data = self.fitted.data
+        excluded = [rows["trial"][rows["excluded"].notna()] for rows in (data.plots, data.means, data.effects)]
+        empty = np.setdiff1d(self.trials, np.concatenate([self.fitted.trials, *excluded]))
+        without_value = (NoValue(self.trait.name, positions(empty), self.trait.is_curved),) if len(empty) else ()
+        lost = data.plots[data.plots["value"].isna() & data.plots["excluded"].isna() & ~data.plots["trial"].isin(empty)]
+        if lost.empty:
+            return without_value
+        return (*without_value, LostPlots(len(lost), positions(np.unique(lost["trial"]))), *self._emptied(lost))
+
+    def _emptied(self, lost: pd.DataFrame) -> LeftOut:
+        names = self.experiment.treatment_names
+        used = self.fitted.data.used_plots
+        lost_cells = lost["trial"] * len(names) + lost["treatment"]
+        used_cells = used["trial"] * len(names) + used["treatment"]
+        trials, treatments = np.divmod(np.setdiff1d(lost_cells, used_cells[used_cells.isin(lost_cells)]), len(names))
+        return (EmptiedCells(tuple(names[treatments]), positions(trials)),) if len(trials) else ()
+
+    def _unused_means(self) -> LeftOut:
+        data = self.fitted.data
+        both = np.intersect1d(usable(data.means)["trial"], data.used_plots["trial"])
+        return (MeansUnused(positions(both)),) if len(both) else ()
+
+    def _borrowed_errors(self) -> LeftOut:
+        source = ErrorSource.POOLED if self.options.error == POOL else ErrorSource.GIVEN
+        trials = np.flatnonzero(self.fitted.error_source == source.value)
+        return (BorrowedError(source, positions(trials)),) if len(trials) else ()
+
+
+def positions(trials: Array) -> Trials:
+    return tuple(trials.tolist())

@@ -1,0 +1,58 @@
+"""Reads what the data check needs, and runs it. Nothing is changed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from recdom_db.analysis.checks.suspects import DataCheck, HighCv, WildPlot
+from recdom_db.analysis.checks.values import TraitScreen, find_suspects
+from recdom_db.analysis.trials.fitting import Fitted, fit_trait
+from recdom_db.analysis.trials.traits import Trait, find_trait
+from recdom_db.curation.loading import load_study, load_trait, plot_labels, read_excluded
+from recdom_db.model.arrays import Array
+from recdom_db.model.experiment import Experiment
+from recdom_db.model.options import AnalysisOptions
+from recdom_db.store.experiment import read_attributes, read_experiment
+from recdom_db.store.session import Session
+
+if TYPE_CHECKING:
+    from recdom_db.analysis.review import Review
+
+
+def check(session: Session, name: str | None, options: AnalysisOptions) -> DataCheck:
+    """Every measured trait, unless one is asked for."""
+    experiment = read_experiment(session, name)
+    trials = experiment.trials_in(options.season)
+    names = [options.trait] if options.trait else list(experiment.traits["name"])
+    traits = [find_trait(experiment, each) for each in names]
+    fitted = [(trait, fit_trait(load_trait(session, experiment, trait, trials))) for trait in traits]
+    found = check_fitted(session, experiment, trials, fitted)
+    return replace(found, left_out=read_excluded(session, experiment, trials))
+
+
+def load_review(session: Session, name: str, options: AnalysisOptions) -> "Review":
+    """A study, with the check of its trait."""
+    from recdom_db.analysis.review import Review
+
+    study = load_study(session, name, options)
+    return Review(study, check_fitted(session, study.experiment, study.trials, [(study.trait, study.fitted)]))
+
+
+def check_fitted(
+    session: Session, experiment: Experiment, trials: Array, traits: Sequence[tuple[Trait, Fitted]]
+) -> DataCheck:
+    screens = [TraitScreen(trait, fitted, _stored_means(session, experiment, trait)) for trait, fitted in traits]
+    suspects = find_suspects(experiment, screens, read_attributes(session, "site", experiment.sites.index))
+    with_plots = [each.trial for each in suspects if isinstance(each, WildPlot | HighCv)]
+    plots = session.rows("plot", ["trial_id", "no", "label"], trial_id=experiment.trials["id"].to_numpy()[with_plots])
+    keys = zip(experiment.trial_positions(plots["trial_id"]).tolist(), plots["no"].tolist(), strict=True)
+    return DataCheck(experiment, len(trials), suspects, dict(zip(keys, plot_labels(plots), strict=True)))
+
+
+def _stored_means(session: Session, experiment: Experiment, trait: Trait) -> Array:
+    stored = session.rows("anova", ["trial_id", "mean"], trait_id=trait.id or 0)
+    means = np.full(len(experiment.trials), np.nan)
+    means[experiment.trial_positions(stored["trial_id"])] = stored["mean"]
+    return means

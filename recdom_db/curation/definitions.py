@@ -1,0 +1,83 @@
+"""Marks treatments, and keeps formulas and sets of contrasts by name."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from recdom_db.analysis.trials.traits import find_trait
+from recdom_db.curation.changes import change
+from recdom_db.model.codes import Thing
+from recdom_db.model.errors import RecdomError, unknown
+from recdom_db.model.experiment import Experiment
+from recdom_db.model.messages import Phrase, listed, say
+from recdom_db.stats.trial.expressions import read_contrast
+from recdom_db.store.experiment import read_experiment
+from recdom_db.store.session import Session
+
+_MARKS = {
+    ("is_check", True): say("a check"),
+    ("is_check", False): say("not a check"),
+    ("is_local", True): say("different at every site"),
+    ("is_local", False): say("not different at every site"),
+}
+
+
+def mark(session: Session, name: str, treatments: Sequence[str], check: bool | None, local: bool | None) -> Phrase:
+    """Returns the marks that were made."""
+    experiment = read_experiment(session, name)
+    flags = {flag: value for flag, value in (("is_check", check), ("is_local", local)) if value is not None}
+    if not treatments:
+        raise RecdomError(say("Name the treatments to mark."))
+    if not flags:
+        raise RecdomError(say("Say how to mark them: --check, --local, --no-check or --no-local."))
+    stored = session.rows("treatment", id=[experiment.treatment_id(each) for each in treatments])
+    marks = listed(_MARKS[each] for each in flags.items())
+    with change(session, "marking") as record:
+        record.update("treatment", stored, **flags)
+        record.summary = str(say("{treatments}: {marks}.", treatments=listed(treatments), marks=marks))
+    return marks
+
+
+def definitions(session: Session, name: str) -> pd.DataFrame:
+    return read_experiment(session, name).definitions[["name", "kind", "text"]]
+
+
+def define(
+    session: Session, name: str, called: str | None, formula: str | None, contrasts: Sequence[str], remove: bool
+) -> Phrase | None:
+    """Returns the change as the history has it; None where the definitions are only to be listed."""
+    experiment = read_experiment(session, name)
+    actions = sum([formula is not None, bool(contrasts), remove])
+    if actions != (0 if called is None else 1):
+        raise RecdomError(say("Give a name, and one of --formula, --contrast and --remove."))
+    if called is None:
+        return None
+    with change(session, "definition") as record:
+        if remove:
+            stored = experiment.definitions[experiment.definitions["name"] == called]
+            if stored.empty:
+                raise unknown(Thing.DEFINITION, called, experiment.definitions["name"], experiment.name)
+            record.delete("definition", stored)
+            summary = say('"{name}" removed from {experiment}.', name=called, experiment=experiment.name)
+        else:
+            _check_definition(experiment, called, formula, contrasts)
+            kind = "formula" if formula else "contrasts"
+            text = formula or "\n".join(contrasts)
+            record.put("definition", experiment_id=experiment.id, name=called, kind=kind, text=text)
+            summary = say('"{name}" defined for {experiment}.', name=called, experiment=experiment.name)
+        record.summary = str(summary)
+    return summary
+
+
+def _check_definition(experiment: Experiment, called: str, formula: str | None, contrasts: Sequence[str]) -> None:
+    if not called.strip() or "=" in called or experiment.trait(called) is not None:
+        raise RecdomError(
+            say('"{name}" cannot name a definition: it is empty, has an = in it, or is a measured trait.', name=called)
+        )
+    if formula is not None and find_trait(experiment, formula).formula is None:
+        raise RecdomError(
+            say("{trait} is a measured trait. A formula combines traits, as in 3*beans + maize.", trait=formula)
+        )
+    for text in contrasts:
+        for treatment in read_contrast(text)[1]:
+            experiment.treatment(treatment)

@@ -1,0 +1,99 @@
+"""An experiment as sheets that import back to the same data."""
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.model.errors import RecdomError
+from recdom_db.model.experiment import Experiment
+from recdom_db.model.messages import say, with_unit
+from recdom_db.store.experiment import read_attributes, read_experiment, read_values
+from recdom_db.store.session import Session
+
+LOST = "NA"
+"""An empty cell is a value that was never recorded."""
+
+
+def export_sheets(session: Session, name: str | None) -> dict[str, pd.DataFrame]:
+    """Headers such as "site: soil" say what each column is, so that no option is needed to import them."""
+    experiment = read_experiment(session, name)
+    kinds = {
+        "plots": ("observation", _plots),
+        "means": ("reported_mean", _means),
+        "effects": ("reported_effect", _effects),
+        "ems": ("reported_error", _errors),
+    }
+    sheets = {}
+    for title, (table, as_sheet) in kinds.items():
+        if len(rows := _of_every_trait(session, experiment, table)):
+            sheet = as_sheet(session, experiment, rows)
+            sheets[title] = sheet.loc[:, (sheet.notna() & (sheet != "")).any()]
+    if not sheets:
+        raise RecdomError(say("{experiment} has no results to export.", experiment=experiment.name))
+    return sheets
+
+
+def _of_every_trait(session: Session, experiment: Experiment, table: str) -> pd.DataFrame:
+    every = np.arange(len(experiment.trials))
+    frames = [
+        read_values(session, experiment, table, trait["id"], every).assign(trait=trait["name"], unit=trait["unit"])
+        for trait in experiment.traits.to_dict("records")
+    ]
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+
+def _marked(values: pd.Series) -> pd.Series:
+    return values.astype(object).where(values.notna(), LOST)
+
+
+def _plots(session: Session, experiment: Experiment, values: pd.DataFrame) -> pd.DataFrame:
+    plots = session.rows("plot", trial_id=experiment.trials["id"])
+    plots["trial"] = experiment.trial_positions(plots["trial_id"])
+    plots["treatment"] = experiment.treatment_positions(plots["treatment_id"])
+    plots = plots.sort_values(["trial", "no"], ignore_index=True)
+    columns = plots[["rep", "block", "whole_plot", "label"]].rename(columns={"label": "plot"})
+    reasons = {}
+    for (name, unit), own in values.groupby(["trait", "unit"], sort=False):
+        aligned = plots[["trial_id", "no"]].merge(own.assign(value=_marked(own["value"])), how="left")
+        columns[f"trait: {with_unit(str(name), str(unit))}"] = aligned["value"]
+        reasons[f"excluded: {name}"] = aligned["excluded"]
+    return _labelled(session, experiment, plots, columns.assign(**reasons))
+
+
+def _means(session: Session, experiment: Experiment, means: pd.DataFrame) -> pd.DataFrame:
+    means = means.sort_values(["trait", "trial", "treatment"], ignore_index=True)
+    values = means.assign(mean=_marked(means["mean"]))[["trait", "unit", "mean", "reps", "excluded"]]
+    return _labelled(session, experiment, means, values)
+
+
+def _effects(session: Session, experiment: Experiment, effects: pd.DataFrame) -> pd.DataFrame:
+    keys = ["trait", "unit", "trial"]
+    terms = list(effects.sort_values("position")["term"].unique())
+    wide = effects.assign(estimate=_marked(effects["estimate"])).pivot(index=keys, columns="term", values="estimate")
+    wide = wide[terms].add_prefix("effect: ").join(effects.groupby(keys)[["reps", "excluded"]].first()).reset_index()
+    return _labelled(session, experiment, wide, wide.drop(columns="trial"))
+
+
+def _errors(session: Session, experiment: Experiment, errors: pd.DataFrame) -> pd.DataFrame:
+    errors = errors.sort_values(["trait", "trial"], ignore_index=True)
+    return _labelled(session, experiment, errors, errors[["trait", "unit", "ems", "df", "reps"]])
+
+
+def _labelled(session: Session, experiment: Experiment, rows: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+    """The values, after the labels of their rows and before their attributes."""
+    trials = experiment.trials.iloc[rows["trial"]].reset_index(drop=True)
+    parts = [trials.assign(experiment=experiment.name)[["experiment", "site", "season", "trial"]]]
+    owners = {"site": trials["site_id"], "trial": trials["id"]}
+    if "treatment" in rows:
+        treatments = experiment.treatments.iloc[rows["treatment"]].reset_index(drop=True)
+        is_check = treatments["is_check"]
+        is_local = treatments["is_local"]
+        marks = np.select([is_check & is_local, is_check, is_local], ["check local", "check", "local"], "")
+        parts.append(pd.DataFrame({"treatment": treatments["name"], "entry type": marks}))
+        owners["treatment"] = treatments["id"]
+    parts.append(values)
+    for owner, ids in owners.items():
+        attributes = read_attributes(session, owner, ids.unique()).reindex(ids).reset_index(drop=True)
+        factors = [name for name in experiment.levels.columns if owner == "treatment" and name in attributes]
+        parts.append(attributes[factors].add_prefix("factor: "))
+        parts.append(attributes.drop(columns=factors).add_prefix(f"{owner}: "))
+    return pd.concat(parts, axis=1)

@@ -1,0 +1,1 @@
+"""Puts checked datasets into the archive."""

@@ -1,0 +1,119 @@
+"""Gives each of a file's plots its number in its trial: the stored plot's, or a new one."""
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.curation.importing.reconciling import Place, Reconciler
+from recdom_db.model.arrays import Array
+from recdom_db.model.dataset import PLOT_LABELS
+from recdom_db.model.messages import say
+from recdom_db.model.ranks import ranks
+
+_CELL = ["trial_id", "where", "treatment_id"]
+_NO_LABELS = dict.fromkeys(PLOT_LABELS, "")
+
+
+def store_plots(work: Reconciler, plots: pd.DataFrame, observations: pd.DataFrame, place: Place) -> Array:
+    """`plots` has trial_id and treatment_id, and `observations` has plot, trait_id and value. Returns the numbers."""
+    stored = work.change.session.rows("plot", trial_id=plots["trial_id"].unique())
+    numbers, last_stored = np.zeros((2, len(plots)), np.int64)
+    if len(stored):
+        known = plots[plots["trial_id"].isin(stored["trial_id"])].astype(dict.fromkeys(PLOT_LABELS, object))
+        at = _matches(work, known, stored.fillna(_NO_LABELS), observations)
+        is_matched = at >= 0
+        numbers[known.index[is_matched]] = stored["no"].to_numpy()[at[is_matched]]
+        last_stored[known.index] = known["trial_id"].map(stored.groupby("trial_id")["no"].max())
+        _correct(work, known[is_matched], stored.iloc[at[is_matched]], place)
+        _drop_superseded(work, known[~is_matched], stored.drop(at[is_matched]), place)
+    new = _in_field_order(plots, np.flatnonzero(numbers == 0))
+    fresh = plots.iloc[new]
+    numbers[new] = last_stored[new] + fresh.groupby("trial_id").cumcount().to_numpy() + 1
+    labels = {name: or_none(fresh[name]) for name in PLOT_LABELS}
+    work.change.insert("plot", fresh[["trial_id", "treatment_id"]].assign(no=numbers[new], **labels))
+    work.tally.added["plot"] += len(new)
+    return np.asarray(numbers)
+
+
+def or_none(labels: pd.Series) -> pd.Series:
+    return labels.where(labels != "")
+
+
+def _in_field_order(plots: pd.DataFrame, rows: Array) -> Array:
+    if not len(rows):
+        return rows
+    keys = [*(ranks(plots[name]) for name in ("treatment", "label", "block", "rep")), plots["trial_id"].to_numpy()]
+    return np.asarray(rows[np.lexsort([key[rows] for key in keys if key.any()])])
+
+
+def _with_where(plots: pd.DataFrame) -> pd.DataFrame:
+    """A block is the same block whether its column was headed rep or block."""
+    rep = plots["rep"]
+    block = plots["block"]
+    return plots.assign(where=rep.where((block == "") | (block == rep), (rep + " " + block).str.strip()))
+
+
+def _matches(work: Reconciler, ours: pd.DataFrame, theirs: pd.DataFrame, observations: pd.DataFrame) -> Array:
+    """For each of our plots, its position among the stored ones, or −1.
+
+    Plots go by label where both have one. Unlabelled repeats of a treatment go by their values where those agree,
+    so that the order of the rows does not matter, and otherwise in order.
+    """
+    ours = _with_where(ours).assign(value=np.nan)
+    theirs = _with_where(theirs).assign(value=np.nan)
+    if theirs.duplicated(_CELL).any():
+        stored = work.change.session.rows("observation", trial_id=theirs["trial_id"].unique())
+        trait = next(iter(set(stored["trait_id"]) & set(observations["trait_id"])), 0)
+        ours["value"] = observations[observations["trait_id"] == trait].set_index("plot")["value"]
+        theirs["value"] = theirs[["trial_id", "no"]].merge(stored[stored["trait_id"] == trait], how="left")["value"]
+    has_label = ours["label"] != ""
+    by_label = ours["trial_id"].isin(set(ours["trial_id"][has_label]) & set(theirs["trial_id"][theirs["label"] != ""]))
+    attempts = [(["trial_id", "label"], has_label), ([*_CELL, "value"], ~by_label), (_CELL, ~by_label | ~has_label)]
+    found = pd.Series(-1, index=ours.index)
+    for keys, among in attempts:
+        left = _in_turn(ours[among & (found < 0)], keys)
+        right = _in_turn(theirs.drop(found[found >= 0]), keys)
+        found[left.index] = left.merge(right.reset_index(), how="left")["index"].fillna(-1).to_numpy(int)
+    return found.to_numpy()
+
+
+def _in_turn(plots: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    return plots[keys].assign(turn=plots.groupby(keys, dropna=False).cumcount())
+
+
+def _correct(work: Reconciler, ours: pd.DataFrame, theirs: pd.DataFrame, place: Place) -> None:
+    """What the stored plot lacks is filled in. What it has otherwise is a conflict."""
+    ours = ours.reset_index(drop=True)
+    filled = theirs.fillna(_NO_LABELS).reset_index(drop=True)
+    given = _with_where(ours)[["where", "whole_plot", "label"]]
+    held = _with_where(filled)[["where", "whole_plot", "label"]]
+    differs = (given != held) & (given != "")
+    is_wrong = (differs & (held != "")).any(axis=1) | (ours["treatment_id"] != filled["treatment_id"])
+    if is_wrong.any() and not work.replace:
+        fault = say("{place}: this plot has another treatment, block or whole plot in the archive.")
+        work.conflict(is_wrong.to_numpy(), lambda at: fault.given(place=place(ours["row"].iloc[at])))
+        return
+    changed = (is_wrong | differs.any(axis=1)).to_numpy()
+    taken = {name: differs["where" if name in ("rep", "block") else name] for name in PLOT_LABELS}
+    labels = {name: or_none(ours[name].where(taken[name], filled[name])).to_numpy()[changed] for name in PLOT_LABELS}
+    work.change.update("plot", theirs[changed], treatment_id=ours["treatment_id"].to_numpy()[changed], **labels)
+    work.tally.replaced["plot"] += int(changed.sum())
+    work.tally.unchanged["plot"] += int((~changed).sum())
+
+
+def _drop_superseded(work: Reconciler, new: pd.DataFrame, unmatched: pd.DataFrame, place: Place) -> None:
+    """New plots, in a trial whose stored plots the file lacks, are most likely those same plots under other labels."""
+    unmatched = unmatched[unmatched["trial_id"].isin(new["trial_id"])]
+    if not work.replace:
+        is_first = new["trial_id"].isin(unmatched["trial_id"]) & ~new["trial_id"].duplicated()
+        fault = say(
+            "{place}: this plot is new to its trial, whose stored plots are not all in the file. To add plots, import "
+            "the whole trial; for a second sowing, add a trial column. --replace would remove the plots that the file "
+            "lacks."
+        )
+        work.conflict(is_first.to_numpy(), lambda at: fault.given(place=place(new["row"].iloc[at])))
+        return
+    for table in ("exclusion", "observation", "plot") if len(unmatched) else ():
+        stored = work.change.session.rows(table, trial_id=unmatched["trial_id"].unique()).dropna(subset="no")
+        gone = stored.astype({"trial_id": int, "no": int}).merge(unmatched[["trial_id", "no"]])
+        work.change.delete(table, gone)
+        work.tally.removed[table] += len(gone)

@@ -1,0 +1,166 @@
+"""Reads from the archive all that an analysis needs, so that it needs no database afterwards."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.analysis.omissions import Excluded, ExcludedPart, Limit, NoValue, Omission, PastLimit
+from recdom_db.analysis.study import Study, positions
+from recdom_db.analysis.trials.anova import Anova
+from recdom_db.analysis.trials.fitting import AnovaRows, fit_trait
+from recdom_db.analysis.trials.traits import Trait, TraitData, computed, find_trait
+from recdom_db.curation.tables import group_table
+from recdom_db.model.arrays import Array
+from recdom_db.model.choices import Basis
+from recdom_db.model.codes import Verdict
+from recdom_db.model.experiment import TRIAL_COLUMNS, Costs, Experiment, SavedAnalysis, SavedGrouping, Sites
+from recdom_db.model.options import AnalysisOptions
+from recdom_db.store.experiment import no_experiment, read_attributes, read_experiment, read_values, site_ids
+from recdom_db.store.session import Session
+
+MOST_PLOTS_UNASKED = 100_000
+"""Past this, `anova` gives the components only on request, since they alone are not stored and need every plot."""
+
+
+def load_study(session: Session, name: str | None, options: AnalysisOptions, sites_alone: bool = False) -> Study:
+    """`sites_alone`: the command can work on the sites' attributes, with no results and even no experiment."""
+    needs_results = not (sites_alone and options.on is Basis.ATTRIBUTES)
+    experiment = read_experiment(session, name) if needs_results or name else no_experiment(session)
+    trials = experiment.trials_in(options.season)
+    trait = find_trait(experiment, options.trait) if needs_results else Trait("")
+    measured = [find_trait(experiment, each).name for each in trait.formula.names] if trait.formula else [trait.name]
+    sites = _read_sites(session, experiment)
+    saved = read_saved(session, experiment)
+    study = Study(
+        experiment,
+        options,
+        trait,
+        trials,
+        fitted=fit_trait(load_trait(session, experiment, trait, trials)),
+        excluded=read_excluded(session, experiment, trials, measured),
+        sites=sites,
+        costs=read_costs(session, experiment),
+        saved=saved,
+        group_table=group_table(options.groups, sites, saved),
+    )
+    return study.with_asked_error() if needs_results else study
+
+
+def load_trait(session: Session, experiment: Experiment, trait: Trait, trials: Array) -> TraitData:
+    if trait.formula:
+        parts = {name: find_trait(experiment, name) for name in trait.formula.names}
+        return computed(trait.formula, {name: load_trait(session, experiment, parts[name], trials) for name in parts})
+
+    def read(table: str) -> pd.DataFrame:
+        rows = read_values(session, experiment, table, trait.id or 0, trials)
+        return rows.rename(columns={"mean": "value", "estimate": "value"})
+
+    return TraitData(
+        plots=read("observation"),
+        means=read("reported_mean"),
+        effects=read("reported_effect"),
+        errors=read("reported_error"),
+        trials=len(experiment.trials),
+    )
+
+
+def load_anova(session: Session, name: str | None, options: AnalysisOptions) -> Anova:
+    """The stored ANOVA, unless a formula, an error from outside or the components call for the plots."""
+    experiment = read_experiment(session, name)
+    trait = find_trait(experiment, options.trait)
+    chosen = experiment.trials_in(options.season)
+
+    def stored(table: str, trials: Array) -> pd.DataFrame:
+        rows = session.rows(table, trait_id=trait.id or 0, trial_id=experiment.trials["id"].to_numpy()[trials])
+        order = ["trial", "position"] if "position" in rows else ["trial"]
+        return rows.assign(trial=experiment.trial_positions(rows["trial_id"])).sort_values(order)
+
+    trials = stored("anova", chosen)
+    is_small = options.table is None and trials["plots"].sum() <= MOST_PLOTS_UNASKED
+    if trait.formula or options.error or is_small or options.table == "variation":
+        return Anova.of(load_study(session, experiment.name, options))
+    left_out: list[Omission] = list(read_excluded(session, experiment, chosen, [trait.name]))
+    if len(absent := np.setdiff1d(chosen, trials["trial"])):
+        left_out.append(NoValue(trait.name, positions(absent)))
+    if options.table is None:
+        left_out.append(PastLimit(Limit.VARIATION_PLOTS, MOST_PLOTS_UNASKED))
+    terms = stored("anova_term", chosen if options.table in (None, "terms") else chosen[:0])
+    return Anova(experiment, trait, AnovaRows(trials, terms), tuple(left_out))
+
+
+def _read_sites(session: Session, experiment: Experiment) -> Sites:
+    names = experiment.sites if len(experiment.trials) else session.rows("site").set_index("id")["name"]
+    attributes = read_attributes(session, "site", names.index)
+    return Sites(names, site_ids(session), attributes, read_attributes(session, "trial", experiment.trials["id"]))
+
+
+def read_costs(session: Session, experiment: Experiment) -> Costs:
+    of_factors = session.rows("factor_cost", ["factor", "level", "amount"], experiment_id=experiment.id)
+    stored = session.rows("treatment_cost", treatment_id=experiment.treatments["id"])
+    own = experiment.treatments["id"].map(stored.set_index("treatment_id")["amount"])
+    total = own.fillna(0)
+    is_costed = own.notna()
+    for factor, rows in of_factors.groupby("factor"):
+        amounts = rows.set_index("level")["amount"]
+        levels = experiment.levels[factor]
+        by_unit = pd.to_numeric(levels, errors="coerce") * amounts.get("", np.nan)
+        total += levels.map(amounts).astype(float).add(by_unit, fill_value=0).where(levels.notna(), 0)
+        is_costed |= levels.notna()
+    prices = session.rows("price", ["trait", "price", "adjustment", "minimum_return"], experiment_id=experiment.id)
+    return Costs(prices, total.where(is_costed).to_numpy(float), of_factors)
+
+
+def read_saved(session: Session, experiment: Experiment) -> dict[str, SavedAnalysis]:
+    groupings = session.rows("grouping", experiment_id=experiment.id)
+    members = session.rows("grouping_member", grouping_id=groupings["id"])
+    found = {}
+    for row in groupings.to_dict("records"):
+        settings = json.loads(row["settings"])
+        verdict = None if pd.isna(row["verdict"]) else Verdict(row["verdict"])
+        grouping = SavedGrouping(
+            members[members["grouping_id"] == row["id"]], row["found"], verdict, row["error_ratio"]
+        )
+        asked = tuple(settings.get("season", ()))
+        used = tuple(settings["seasons"])
+        found[row["name"]] = SavedAnalysis(grouping, settings["trait"], asked, used, row["fingerprint"])
+    return found
+
+
+def plot_labels(plots: pd.DataFrame) -> pd.Series:
+    """A plot with no label of its own goes by its number in the trial."""
+    return plots["label"].where(plots["label"].notna(), plots["no"].astype(str))
+
+
+def read_exclusions(session: Session, experiment: Experiment) -> pd.DataFrame:
+    """By their labels: season, site, trial, plot, treatment, trait and reason."""
+    rules = experiment.exclusions
+    plots = session.rows(
+        "plot", ["trial_id", "no", "label"], trial_id=rules.dropna(subset="no")["trial_id"].astype(int)
+    )
+    labels = plots.assign(label=plot_labels(plots)).astype({"trial_id": float, "no": float})
+    trials = experiment.trials.set_index("id")[TRIAL_COLUMNS].reindex(rules["trial_id"]).reset_index(drop=True)
+    return trials.assign(
+        plot=rules[["trial_id", "no"]].merge(labels, how="left")["label"],
+        treatment=rules["treatment_id"].map(experiment.treatments.set_index("id")["name"]),
+        trait=rules["trait_id"].map(experiment.traits.set_index("id")["name"]),
+        reason=rules["reason"],
+    )
+
+
+def read_excluded(
+    session: Session, experiment: Experiment, trials: Array, traits: Sequence[str] = ()
+) -> tuple[Excluded, ...]:
+    """The exclusions that bear on these trials and traits, by reason."""
+    if experiment.exclusions.empty:
+        return ()
+    table = read_exclusions(session, experiment)
+    ids = experiment.exclusions["trial_id"]
+    on_these_trials = ids.isna() | ids.isin(experiment.trials["id"].to_numpy()[trials])
+    on_these_traits = table["trait"].isna() | table["trait"].isin(traits) | (not traits)
+    parts: dict[str, list[ExcludedPart]] = {}
+    for row in table[on_these_trials & on_these_traits].to_dict("records"):
+        labels = [None if pd.isna(row[name]) else row[name] for name in ("site", "season", "plot", "treatment")]
+        parts.setdefault(row["reason"], []).append(ExcludedPart(*labels))
+    return tuple(Excluded(reason, tuple(own)) for reason, own in parts.items())

@@ -1,0 +1,187 @@
+"""What users can ask of the commands: each keyword and flag, with its type, limits and help."""
+
+from typing import Annotated, TypedDict
+
+from recdom_db.model.choices import (
+    Affinity,
+    Basis,
+    DecimalMark,
+    FigureKind,
+    Format,
+    Method,
+    Metric,
+    Paper,
+    RowKind,
+    SectionName,
+    Standardise,
+    Transform,
+)
+from recdom_db.model.parameters import (
+    Flag,
+    Groups,
+    Help,
+    Label,
+    Labels,
+    MaybeFile,
+    MaybeText,
+    MaybeWhole,
+    Number,
+    Text,
+    Texts,
+    Whole,
+)
+
+_COLUMNS = "Columns"
+_READING = "Reading"
+_DATA = "Which data"
+_PROFILE = "What is compared"
+_METHOD = "How sites are grouped"
+_TUNING = "Finer control"
+_GROUPS = "Your own groups"
+_ADVICE = "Advice"
+_DOCUMENT = "The document"
+_OUTPUT = "Output"
+
+
+class OutputKeywords(TypedDict, total=False):
+    """For the command line alone."""
+
+    format: Annotated[
+        MaybeText, Help("The default is table, or what the output file ends in.", _OUTPUT, choices=Format)
+    ]
+    table: Annotated[MaybeText, Help("Show this table alone, with every row.", _OUTPUT, "NAME")]
+    output: Annotated[MaybeFile, Help("Write to this file.", _OUTPUT, short="-o")]
+
+
+class ImportKeywords(TypedDict, total=False):
+    experiment: Annotated[Label, Help("The default is the experiment column, else the file's name.", metavar="NAME")]
+    season: Annotated[Label, Help("The season, for a file with no season column.", metavar="LABEL")]
+    site: Annotated[Label, Help("The site, for a file with no site column.", metavar="NAME")]
+    kind: Annotated[MaybeText, Help("What the rows are.", choices=RowKind)]
+    dry_run: Annotated[Flag, Help("Show how each column would be taken and what would change.")]
+    replace: Annotated[Flag, Help("Let the file's values replace stored ones that differ.")]
+    column: Annotated[Texts, Help("Say which column has a role, as in site=Village.", _COLUMNS, "ROLE=HEADER")]
+    factor: Annotated[Labels, Help("A column of factor levels.", _COLUMNS, "HEADER")]
+    whole_plot: Annotated[Labels, Help("The factor on the whole plots of a split plot.", _COLUMNS, "FACTOR")]
+    trait: Annotated[Labels, Help("A column that was measured.", _COLUMNS, "HEADER")]
+    trait_name: Annotated[MaybeText, Help("What bare means, EMS or effects measure.", _COLUMNS, "NAME")]
+    ignore: Annotated[Labels, Help("A column to pass over.", _COLUMNS, "HEADER")]
+    sheet: Annotated[Labels, Help("Read only this sheet of a workbook.", _READING, "NAME")]
+    decimal: Annotated[MaybeText, Help("The decimal mark, where 1,234 could be either.", _READING, choices=DecimalMark)]
+    missing: Annotated[Labels, Help("Another way in which the file marks a lost value.", _READING, "TEXT")]
+    encoding: Annotated[MaybeText, Help("The text encoding, such as cp1250.", _READING, "NAME")]
+
+
+class SelectionKeywords(TypedDict, total=False):
+    site: Annotated[Labels, Help("Only this site.", metavar="NAME")]
+    season: Annotated[Labels, Help("Only this season.", metavar="LABEL")]
+    trial: Annotated[Label, Help("Which trial, where a site has several in a season.", metavar="LABEL")]
+    treatment: Annotated[Labels, Help("Only this treatment.", metavar="NAME")]
+    block: Annotated[Labels, Help("Only this block or replicate.", metavar="LABEL")]
+    plot: Annotated[Labels, Help("Only this plot, as check and show name it.", metavar="LABEL")]
+    trait: Annotated[MaybeText, Help("Only this trait.", metavar="NAME")]
+
+
+class CostKeywords(TypedDict, total=False):
+    trait: Annotated[MaybeText, Help("The trait that is sold.", metavar="NAME")]
+    price: Annotated[Number, Help("The field price of one unit of the trait.", least=0, most=10**15)]
+    adjustment: Annotated[
+        Number, Help("Percent by which farmers' yields fall short. The default is 10.", least=0, most=99)
+    ]
+    minimum_return: Annotated[
+        Number, Help("The least acceptable marginal rate of return, percent. The default is 100.", least=0, most=10_000)
+    ]
+    cost: Annotated[Texts, Help("What a treatment costs.", metavar="TREATMENT=AMOUNT")]
+    level_cost: Annotated[Texts, Help("What a factor's level costs.", metavar="FACTOR:LEVEL=AMOUNT")]
+    unit_cost: Annotated[Texts, Help("What one unit of a numeric factor costs.", metavar="FACTOR=AMOUNT")]
+    clear: Annotated[Flag, Help("First remove the stored price and costs.")]
+
+
+class DataKeywords(TypedDict, total=False):
+    trait: Annotated[MaybeText, Help('A trait, or a formula such as "3*beans + maize".', _DATA, "NAME")]
+    season: Annotated[Labels, Help("Only this season.", _DATA, "LABEL")]
+    error: Annotated[
+        Label,
+        Help(
+            "For trials with no error of their own: a mean square, or pool for their high-order interactions.",
+            _DATA,
+            "EMS|pool",
+        ),
+    ]
+    error_df: Annotated[Number, Help("The degrees of freedom of that mean square.", _DATA, least=1, most=10**9)]
+
+
+class AnovaKeywords(DataKeywords, total=False):
+    table: Annotated[MaybeText, Help("The one table that is wanted, which spares the work for the others.")]
+
+
+class ProfileKeywords(DataKeywords, total=False):
+    on: Annotated[MaybeText, Help("The default is response.", _PROFILE, choices=Basis)]
+    contrast: Annotated[Texts, Help('As "NAME = T3 - T2", or the name of a defined set.', _PROFILE, "TEXT")]
+    check: Annotated[Label, Help("The treatment that others are measured against.", _PROFILE, "TREATMENT")]
+
+
+class DistanceKeywords(ProfileKeywords, total=False):
+    attribute: Annotated[Texts, Help("With --on attributes, use only this one.", _PROFILE, "NAME")]
+    metric: Annotated[MaybeText, Help("The default is sqeuclidean, or gower for attributes.", _TUNING, choices=Metric)]
+    weight: Annotated[Texts, Help("Count a term more or less than once.", _TUNING, "TERM=WEIGHT")]
+    transform: Annotated[MaybeText, Help("Applied to the values first.", _TUNING, choices=Transform)]
+    standardise: Annotated[MaybeText, Help("To mean 0 and variance 1.", _TUNING, choices=Standardise)]
+    joint_absences: Annotated[Flag, Help("In Gower's distance, two absences count as a match.", _TUNING)]
+    transpose: Annotated[Flag, Help("Compare the treatments or attributes, and not the sites.", _TUNING)]
+
+
+class MethodKeywords(DistanceKeywords, total=False):
+    method: Annotated[MaybeText, Help("The default is precision.", _METHOD, choices=Method)]
+    k: Annotated[MaybeWhole, Help("The number of groups. The default is to let the data choose.", _METHOD, least=1)]
+    seed: Annotated[Whole, Help("For whatever is random.", _METHOD, least=0, most=2**32 - 1)]
+    beta: Annotated[Number, Help("For the flexible method.", _TUNING, least=-1, most=0.99)]
+    reallocate: Annotated[Flag, Help("After cutting a tree, move each site to its nearest centroid.", _TUNING)]
+    affinity: Annotated[Text, Help("For recurrent groups.", _TUNING, choices=Affinity)]
+    threshold: Annotated[Number, Help("The least affinity in a recurrent group.", _TUNING, least=0, most=1)]
+
+
+class ClusterKeywords(MethodKeywords, total=False):
+    resamples: Annotated[
+        Whole, Help("Redraw the errors so many times, to see what holds.", _METHOD, least=0, most=100_000)
+    ]
+    save: Annotated[Label, Help("Keep the grouping in the archive.", _METHOD, "NAME")]
+
+
+class CompareKeywords(MethodKeywords, total=False):
+    against: Annotated[Texts, Help("A method to set beside the others.", _METHOD, choices=Method)]
+
+
+class GroupKeywords(MethodKeywords, total=False):
+    groups: Annotated[Groups, Help('As "4,12,16; 6,7,14", all, a file or a saved name.', _GROUPS, "GROUPS")]
+    groups_by: Annotated[MaybeText, Help("Group by a site attribute, such as a zone.", _GROUPS, "ATTRIBUTE")]
+
+
+class AdviceKeywords(GroupKeywords, total=False):
+    centre_seasons: Annotated[Flag, Help("Take out each season's overall response before matching domains.", _METHOD)]
+    less_is_better: Annotated[Flag, Help("For a trait such as disease or lodging.", _ADVICE)]
+    all_treatments: Annotated[Flag, Help("Consider treatments that are no longer under test too.", _ADVICE)]
+
+
+class TrackKeywords(AdviceKeywords, total=False):
+    save: Annotated[Label, Help("Keep the lasting domains in the archive.", _METHOD, "NAME")]
+    since: Annotated[Label, Help("Show what has changed since this saved analysis.", _METHOD, "NAME")]
+
+
+class AssignKeywords(AdviceKeywords, total=False):
+    site: Annotated[Labels, Help("A site in the archive, to be placed by its own results.", metavar="NAME")]
+
+
+class FigureKeywords(GroupKeywords, total=False):
+    kind: Annotated[Text, Help("Which figure.", choices=FigureKind)]
+
+
+class ReportKeywords(AdviceKeywords, total=False):
+    title: Annotated[Label, Help("The default is the experiment's name.", _DOCUMENT)]
+    institute: Annotated[MaybeText, Help("Shown above the title and on every page.", _DOCUMENT)]
+    logo: Annotated[MaybeFile, Help("A PNG, JPEG or SVG file.", _DOCUMENT)]
+    paper: Annotated[Text, Help("The size of the page.", _DOCUMENT, choices=Paper)]
+    section: Annotated[Texts, Help("Only this section.", _DOCUMENT, choices=SectionName)]
+    stylesheet: Annotated[MaybeFile, Help("Your own CSS, applied last.", _DOCUMENT)]
+    pdfa: Annotated[Flag, Help("Write PDF/A-3b, for archiving.", _DOCUMENT)]
+    workbook: Annotated[Flag, Help("Also write the full tables to a workbook beside the report.", _DOCUMENT)]

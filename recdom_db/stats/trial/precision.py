@@ -1,0 +1,52 @@
+"""How precise a trial was, and the tests in its analysis of variance. NaN wherever there is no answer."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import fdtrc
+
+from recdom_db.model.arrays import Array
+from recdom_db.model.codes import Source
+from recdom_db.stats.inference import t_critical
+from recdom_db.stats.trial.anova import Fit, is_zero_error
+
+
+def _if_positive(values: ArrayLike) -> Array:
+    numbers = np.asarray(values, float)
+    return np.where(numbers > 0, numbers, np.nan)
+
+
+def cv(ems: ArrayLike, mean: ArrayLike) -> Array:
+    """The coefficient of variation, 100 √EMS / mean, where the mean is above zero."""
+    return np.asarray(100 * np.sqrt(np.asarray(ems, float)) / _if_positive(mean))
+
+
+def lsd(sed: ArrayLike, df: ArrayLike) -> Array:
+    """The least significant difference at 5%: t × SED, with t two-sided on the error df."""
+    return np.asarray(t_critical(_if_positive(df)) * np.asarray(sed, float))
+
+
+def repeatability(f: ArrayLike) -> Array:
+    """The share of the variance of the treatment means that is not error: 1 − 1/F, and never below 0."""
+    return np.asarray(1 - 1 / np.maximum(np.asarray(f, float), 1))
+
+
+def pooled_ems(ems: Array, df: Array) -> float:
+    """Σ df · EMS / Σ df."""
+    return float(ems @ df / df.sum()) if len(ems) else np.nan
+
+
+class FTest(NamedTuple):
+    f: Array
+    p: Array
+
+
+def f_test(fit: Fit, source: Source, against: Source | None) -> FTest:
+    """The ratio of two mean squares, for each trial of the fit. An error of zero tests nothing."""
+    if against is None:
+        return FTest(*np.full((2, len(fit.trials)), np.nan))
+    tested = fit.mean_square(source)
+    error = fit.mean_square(against)
+    f = tested.value / np.where(is_zero_error(error.value, tested.value, fit.mean), np.nan, error.value)
+    return FTest(f, fdtrc(tested.df, error.df, f))

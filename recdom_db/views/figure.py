@@ -1,0 +1,57 @@
+"""`figure`: one chart by itself."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from recdom_db.analysis.advice.recommendations import Advice
+from recdom_db.analysis.domains.clustering import components_of
+from recdom_db.analysis.domains.groups import latest_season_groups
+from recdom_db.analysis.domains.recipes import recipe_for
+from recdom_db.analysis.domains.trees import tree_of
+from recdom_db.analysis.omissions import LeftOut
+from recdom_db.analysis.seasons.tracking import track
+from recdom_db.analysis.study import Study
+from recdom_db.model.choices import FigureKind
+from recdom_db.model.experiment import in_season
+from recdom_db.model.messages import Phrase, say
+from recdom_db.model.refusals import Refusal, Why
+from recdom_db.views.charts import Biplot, Chart, Legend, StabilityChart, TreeChart
+from recdom_db.views.result import Result
+from recdom_db.views.study import result_of
+
+
+@dataclass(frozen=True)
+class SingleChart:
+    chart: Chart
+    legend: Legend
+    subject: Phrase | str
+    left_out: LeftOut
+
+
+def single_chart(study: Study) -> SingleChart:
+    kind = study.options.kind
+    if kind is FigureKind.STABILITY:
+        advice = Advice.of(track(study))
+        if (stability := StabilityChart.of(advice)) is None:
+            raise Refusal(Why.NO_STABILITY)
+        return SingleChart(stability, Legend(), say("the leading treatments against the trial mean"), advice.left_out)
+    groups = latest_season_groups(study)
+    season = groups.seasons[-1]
+    profiles = season.profiles
+    recipe = recipe_for(study.options)
+    legend = Legend(season.grouping.names)
+    if kind is FigureKind.BIPLOT:
+        biplot = Biplot(
+            components_of(profiles, recipe.measure), profiles.names, profiles.terms, season.grouping.domains
+        )
+        return SingleChart(biplot, legend, in_season(say("the biplot"), season.label), groups.left_out)
+    tree = tree_of(season, recipe)
+    subject = in_season(say("the {kind} by the {method} method", kind=kind, method=tree.method), season.label)
+    if tree.sampled:
+        subject = say("{subject}, for a seeded sample of {sites} sites", subject=subject, sites=len(tree.names))
+    return SingleChart(TreeChart(tree, kind), legend, subject, groups.left_out)
+
+
+def figure_result(study: Study, shown: SingleChart, path: Path | None) -> Result:
+    sentence = say("Wrote {path}: {subject}.") if path else say("Drew {subject}.")
+    return result_of(study, shown.left_out, {}, [sentence.given(path=path, subject=shown.subject)])

@@ -1,0 +1,182 @@
+"""The note for each thing that an analysis left out or assumed."""
+
+from typing import assert_never
+
+from recdom_db.analysis import omissions as kinds
+from recdom_db.analysis.omissions import LeftOut, Limit, Omission
+from recdom_db.model.choices import Basis
+from recdom_db.model.codes import ErrorSource
+from recdom_db.model.experiment import Experiment, in_season
+from recdom_db.model.grouping import Caveat
+from recdom_db.model.messages import Phrase, joined, listed, plural, say
+from recdom_db.views.phrases import origin_of, season_name
+from recdom_db.views.refusals import refusal_sentence
+
+_CAVEATS = {
+    Caveat.FEW_ERRORS: say("Too few trials have an error mean square, so all count alike."),
+    Caveat.ASSUMED_ERRORS: say("Trials with no error mean square are weighed as typical trials of their season."),
+    Caveat.GAPS_FILLED: say("For k-means, a missing value is taken as its term's mean."),
+    Caveat.SEARCH_CUT_SHORT: say("The search was cut short, so a slightly larger recurrent group may exist."),
+}
+_LIMITS = {
+    Limit.VARIATION_PLOTS: say(
+        "How the variation divides needs every plot, and is given on request: add --table variation."
+    ),
+    Limit.LISTED_PAIRS: say(
+        "A season of more than {most} sites has too many pairs to list; these are of a seeded sample of that many."
+    ),
+    Limit.DIAGNOSTICS: say(
+        "Ratios, tree diagnostics, votes and second opinions come from a seeded sample of at most {most} sites."
+    ),
+    Limit.CONSENSUS_SITES: say("Pairs of sites and DiSTATIS cover the {most} sites that were sown most often."),
+    Limit.LONE_SITES: say(
+        "The ungrouped sites are too many for the table of distances between clusters, and are left out of it."
+    ),
+}
+_NO_PROFILE = {
+    Basis.RESPONSE: say("Left out, with no two treatments that can be compared: {trials}."),
+    Basis.MEANS: say("Left out, with no means that can be estimated: {trials}."),
+    Basis.EFFECTS: say("Left out, with no effects that can be estimated: {trials}."),
+    Basis.CONTRASTS: say("Left out, with no contrasts that can be estimated: {trials}."),
+}
+_BORROWED = {
+    ErrorSource.POOLED: say("The error is not measured, but pooled from high-order interactions, at {trials}."),
+    ErrorSource.GIVEN: say("The error is not measured, but the one that you gave, at {trials}."),
+}
+
+
+def notes_on(left_out: LeftOut, experiment: Experiment) -> list[Phrase]:
+    """One for each, however many parts of the analysis met it."""
+    notes = [_note(omission, experiment) for omission in dict.fromkeys(left_out)]
+    return list({str(note): note for note in notes}.values())
+
+
+def _note(omission: Omission, experiment: Experiment) -> Phrase:
+    if isinstance(omission, kinds.DataOmission):
+        return _on_data(omission, experiment)
+    if isinstance(omission, kinds.ProfileOmission):
+        return _on_profiles(omission, experiment)
+    if isinstance(omission, kinds.GroupOmission):
+        return _on_groups(omission, experiment)
+    if isinstance(omission, kinds.AdviceOmission):
+        return _on_advice(omission)
+    return _LIMITS[omission.limit].given(most=omission.most)
+
+
+def _on_data(omission: kinds.DataOmission, experiment: Experiment) -> Phrase:
+    named = experiment.name_trials
+    match omission:
+        case kinds.Excluded(reason, parts):
+            return say("Excluded ({reason}): {parts}.", reason=reason, parts=listed(map(_excluded, parts)))
+        case kinds.NoValue(trait, trials, formula_needs_plots=True):
+            return say(
+                "Left out, with no value of {trait} (the formula needs plots, and must not divide by zero or take the "
+                "log of it): {trials}.",
+                trait=trait,
+                trials=named(trials),
+            )
+        case kinds.NoValue(trait, trials):
+            return say("Left out, with no value of {trait}: {trials}.", trait=trait, trials=named(trials))
+        case kinds.LostPlots(plots, trials):
+            return plural(
+                "{count} plot had no value, at {trials}.",
+                "{count} plots had no value, at {trials}.",
+                plots,
+                trials=named(trials, 5),
+            )
+        case kinds.EmptiedCells(treatments, trials):
+            cells = [
+                say("{treatment} at {trial}", treatment=treatment, trial=named([trial]))
+                for treatment, trial in zip(treatments, trials, strict=True)
+            ]
+            return say("No plot is left, and so no mean, for {cells}.", cells=listed(cells, 5))
+        case kinds.MeansUnused(trials):
+            return say("Plots were used, and not the reported means, at {trials}.", trials=named(trials))
+        case kinds.BorrowedError(source, trials):
+            return _BORROWED[source].given(trials=named(trials))
+        case kinds.ConfoundedMeans(trials):
+            return say(
+                "The means are not estimable at {trials}: some treatments never share a block with the others. "
+                "`recdom contrasts` gives what can be estimated.",
+                trials=named(trials),
+            )
+    assert_never(omission)
+
+
+def _excluded(part: kinds.ExcludedPart) -> Phrase:
+    if part.site is None:
+        return say("{treatment} in every trial", treatment=part.treatment)
+    trial = in_season(part.site, part.season or "")
+    if part.plot:
+        return say("plot {plot} at {trial}", plot=part.plot, trial=trial)
+    if part.treatment:
+        return say("{treatment} at {trial}", treatment=part.treatment, trial=trial)
+    return say("the trial at {trial}", trial=trial)
+
+
+def _on_profiles(omission: kinds.ProfileOmission, experiment: Experiment) -> Phrase:
+    match omission:
+        case kinds.NoProfile(basis, trials):
+            return _NO_PROFILE[basis].given(trials=experiment.name_trials(trials))
+        case kinds.NeverEstimable(terms):
+            return say("Not estimable in any trial of some season: {terms}.", terms=listed(terms))
+        case kinds.IdleAttributes(attributes):
+            return say(
+                "Attributes left out, as the same everywhere or different everywhere: {attributes}.",
+                attributes=listed(attributes),
+            )
+        case kinds.UndescribedSites(sites):
+            return say("Left out, with no attributes: {sites}.", sites=listed(sites))
+    assert_never(omission)
+
+
+def _on_groups(omission: kinds.GroupOmission, experiment: Experiment) -> Phrase:
+    match omission:
+        case Caveat():
+            return _CAVEATS[omission]
+        case kinds.ThinSeasons(seasons, shortage):
+            not_sought = say("No domains were sought in {seasons}.", seasons=listed(map(season_name, seasons)))
+            return joined([not_sought, refusal_sentence(shortage)])
+        case kinds.SeparateSets(sets):
+            return say(
+                "The trials fall into {sets} sets that share too few treatments to be compared; "
+                "each is grouped by itself.",
+                sets=sets,
+            )
+        case kinds.SeasonsOutsideGroups(origin, seasons):
+            return say("No site is in {origin} in {seasons}.", origin=origin_of(origin), seasons=listed(seasons))
+        case kinds.LackingAttribute(attribute, trials):
+            return say(
+                "Left out of every group, with no {attribute}: {trials}.",
+                attribute=attribute,
+                trials=experiment.name_trials(trials),
+            )
+        case kinds.StaleAnalysis(name):
+            return say('The saved analysis "{name}" is out of date: its data have changed since.', name=name)
+        case kinds.SitesWithoutTrials(origin, sites):
+            return say(
+                "In {origin}, but with no trial in {experiment}: {sites}.",
+                origin=origin_of(origin),
+                experiment=experiment.name,
+                sites=listed(sites),
+            )
+        case kinds.MethodPassedOver(refusal):
+            return say("Passed over: {reason}", reason=refusal_sentence(refusal))
+    assert_never(omission)
+
+
+def _on_advice(omission: kinds.AdviceOmission) -> Phrase:
+    match omission:
+        case kinds.RetiredTreatments(count):
+            return plural(
+                "Not considered, as no longer under test: {count} treatment. --all-treatments has it too.",
+                "Not considered, as no longer under test: {count} treatments. --all-treatments has them too.",
+                count,
+            )
+        case kinds.MissingCosts(treatments):
+            return say(
+                "There is no budget, because no cost is stored for {treatments}. "
+                "Add it with `recdom costs`; 0 is a cost too.",
+                treatments=listed(treatments),
+            )
+    assert_never(omission)

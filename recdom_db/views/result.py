@@ -1,0 +1,167 @@
+"""What a command returns. The terminal, CSV, JSON, workbooks and the report all show these same tables."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import cached_property
+from html import escape
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from recdom_db.model.codes import Thing
+from recdom_db.model.errors import unknown
+from recdom_db.model.messages import Phrase, say, with_unit
+from recdom_db.views.errors import worded_refusals
+
+MOST_ROWS_UNASKED = 20_000
+_NOTEBOOK_ROWS = 20
+
+
+class Shown(IntEnum):
+    ALWAYS = 0
+    IN_FILES = 1
+    """In JSON and workbooks; on a terminal only by name."""
+    BY_NAME = 2
+    """Large: built only when it is asked for."""
+
+    @classmethod
+    def unless_large(cls, rows: int) -> "Shown":
+        return cls.IN_FILES if rows <= MOST_ROWS_UNASKED else cls.BY_NAME
+
+
+@dataclass(frozen=True)
+class Grid:
+    """How a long table reads best: `value` laid out with `rows` down the side and `columns` across."""
+
+    rows: tuple[str, ...]
+    columns: tuple[str, ...]
+    value: str
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: Phrase
+    source: pd.DataFrame | Callable[[], pd.DataFrame]
+    """A function is called when the rows are first wanted."""
+    shown: Shown = Shown.ALWAYS
+    unit: str = ""
+    grid: Grid | None = None
+    as_list: bool = False
+    """Its rows are sentences, which read better one below another than in columns."""
+
+    @property
+    def caption(self) -> str:
+        return str(self.title)
+
+    @property
+    def heading(self) -> Phrase | str:
+        return with_unit(self.title, self.unit)
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """With words still as phrases, for a writer that will put them into a language. None is a missing label."""
+        with worded_refusals():
+            cells = (self.source if isinstance(self.source, pd.DataFrame) else self.source()).reset_index(drop=True)
+        labels = _label_columns(cells)
+        cells[labels] = cells[labels].astype(object).where(cells[labels].notna(), None)
+        return cells
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """With every label as a plain string."""
+        frame = self.cells.copy(deep=False)
+        for name in _label_columns(frame):
+            if infer_dtype(frame[name]) != "string":
+                frame[name] = _in_english(frame[name])
+        return frame
+
+    def showing(self, columns: Iterable[str]) -> "Table":
+        return replace(self, source=lambda: self.cells[list(columns)])
+
+    def titled(self, title: Phrase) -> "Table":
+        return replace(self, title=title)
+
+    def __reduce__(self) -> tuple[type["Table"], tuple[object, ...]]:
+        return Table, (self.title, self.cells, self.shown, self.unit, self.grid, self.as_list)
+
+
+def _label_columns(frame: pd.DataFrame) -> list[str]:
+    return [str(name) for name, kind in frame.dtypes.items() if kind.kind == "O"]
+
+
+def _in_english(column: pd.Series) -> pd.Series:
+    codes, distinct = pd.factorize(column)
+    texts = [str(each) if isinstance(each, Phrase | str) else each for each in distinct]
+    return pd.Series(np.array([*texts, None], object)[codes], dtype=object)
+
+
+Sentences = Iterable[Phrase | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Named tables, with what was found in plain sentences.
+
+    `result["membership"]` is a DataFrame, and `"membership" in result` says whether there is such a table.
+    """
+
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    summary: Sequence[Phrase | None] | Callable[[], Sentences] = ()
+    notes: Sequence[Phrase] = ()
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """The experiment, the trait, and the options that were not left at their defaults."""
+
+    @cached_property
+    def messages(self) -> list[Phrase]:
+        with worded_refusals():
+            return [each for each in (self.summary() if callable(self.summary) else self.summary) if each is not None]
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        """What was found."""
+        return [str(message) for message in self.messages]
+
+    @cached_property
+    def left_out(self) -> list[str]:
+        """What was excluded or could not be used, and why."""
+        return list(dict.fromkeys(map(str, self.notes)))
+
+    def table(self, name: str) -> Table:
+        """The table with its `caption` and `unit`."""
+        if name not in self:
+            raise unknown(Thing.TABLE, name, self.tables, say("this result"))
+        return self.tables[name]
+
+    def adding(self, sentence: Phrase) -> "Result":
+        return replace(self, summary=lambda: [*self.messages, sentence])
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return self.table(name).frame
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and name in self.tables
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.tables)
+
+    def __reduce__(self) -> tuple[type["Result"], tuple[object, ...]]:
+        return Result, (dict(self.tables), self.messages, list(self.notes), dict(self.settings))
+
+    def __repr__(self) -> str:
+        tables = [f"Tables: {', '.join(self.tables)}"] if self.tables else []
+        return "\n".join([*self.sentences, *self.left_out, *tables])
+
+    def _repr_html_(self) -> str:
+        """For a notebook: what a terminal would show."""
+        parts = [f"<p>{escape(sentence)}</p>" for sentence in self.sentences]
+        main = {name: table for name, table in self.tables.items() if table.shown is Shown.ALWAYS and len(table.frame)}
+        for name, table in main.items():
+            parts.append(f"<p><b>{escape(str(table.heading))}</b> <code>[{escape(repr(name))}]</code></p>")
+            parts.append(table.frame.fillna(np.nan).to_html(index=False, na_rep="", max_rows=_NOTEBOOK_ROWS))
+        if others := [name for name in self.tables if name not in main]:
+            parts.append(f"<p>{escape(str(say('Other tables: {names}.', names=', '.join(others))))}</p>")
+        parts += [f"<p><i>{escape(note)}</i></p>" for note in self.left_out]
+        # The classes keep a label such as "$5 or $6" from being set as mathematics.
+        return '<div class="tex2jax_ignore mathjax_ignore">' + "\n".join(parts) + "</div>"

@@ -1,0 +1,106 @@
+"""What a document is made of. Its words are still phrases, so that it can be set in any language."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from recdom_db.analysis.seasons.lineages import ClusterDistances
+from recdom_db.model.messages import Message, Phrase, joined, say
+from recdom_db.views.charts import Chart, Legend
+from recdom_db.views.result import Result, Table
+
+CONTENTS = say("Contents")
+CONTINUED = say("{caption}, continued")
+FIRST_ROWS = say("The first {shown} of {rows} rows; --workbook writes them all.")
+FIGURE = say("Figure")
+TABLE = say("Table")
+PAGE_OF = say("of")
+"""As in "3 of 12", at the foot of a page."""
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Phrase | str
+    role: str = ""
+    """note, omitted, lead-in or command, for the stylesheet."""
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: Phrase | str
+    domain: str | None = None
+    """Whose marker goes before it."""
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[Phrase | str]
+    role: str = ""
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: Phrase
+    lead: Phrase | None
+    rest: Sequence[Phrase | None] = ()
+    by_domain: Mapping[str, Phrase] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Picture:
+    caption: Phrase
+    chart: Chart
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A table, cut at `most` rows. One with no rows is left out."""
+
+    table: Table
+    notes: Sequence[Phrase] = ()
+    most: int = 40
+    flagged: Sequence[bool] = ()
+    """The rows to be shaded."""
+    as_grid: bool = False
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Mead's table of distances between clusters, grouped by season, with the closest pairs darkest."""
+
+    title: Phrase | str
+    between: ClusterDistances
+    notes: Sequence[Phrase]
+
+
+Block = Paragraph | Heading | Bullets | Answer | Picture | Listing | Matrix
+
+
+@dataclass(frozen=True)
+class Section:
+    title: Phrase
+    blocks: Sequence[Block]
+    opening: bool = False
+    """It comes before the contents."""
+
+
+@dataclass(frozen=True)
+class Document:
+    title: Phrase | str
+    subtitle: Sequence[Phrase | str]
+    facts: Sequence[Message]
+    """For the top of page one: each is a noun, to stand after its `count`."""
+    sections: Sequence[Section]
+    legend: Legend = field(default_factory=Legend)
+    results: Mapping[str, Result] = field(default_factory=dict)
+    """The full tables, for the workbook."""
+    verdict: Phrase | None = None
+
+
+def paragraph(sentences: Iterable[Phrase | None], role: str = "") -> Iterator[Paragraph]:
+    """None, if there is nothing to say."""
+    if said := [sentence for sentence in sentences if sentence is not None]:
+        yield Paragraph(joined(said), role)
+
+
+def omitted(text: Phrase) -> Paragraph:
+    return Paragraph(text, "omitted")

@@ -1,0 +1,72 @@
+"""The programme review of one experiment."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+
+from recdom_db.analysis.review import Review
+from recdom_db.model.choices import SectionName
+from recdom_db.model.messages import Message, plural, say, with_unit
+from recdom_db.model.progress import steps
+from recdom_db.views.advice import recommend_result
+from recdom_db.views.charts import Legend
+from recdom_db.views.checks import check_result
+from recdom_db.views.phrases import span
+from recdom_db.views.result import Result
+from recdom_db.views.review import across, domains, evidence, findings, methods, seasons
+from recdom_db.views.review.blocks import Block, Document, Section
+from recdom_db.views.tracking import track_result
+from recdom_db.views.trials import anova_result
+from recdom_db.views.validation import validate_result
+from recdom_db.views.verdict import verdict_sentence
+
+
+def review_document(review: Review, file_name: str) -> Document:
+    study = review.study
+    sections: Mapping[SectionName, tuple[Message, Callable[[Review], Iterable[Block]]]] = {
+        SectionName.FINDINGS: (say("Findings"), findings.blocks),
+        SectionName.EVIDENCE: (say("The evidence"), evidence.blocks),
+        SectionName.DOMAINS: (say("The domains and their advice"), domains.blocks),
+        SectionName.SEASONS: (say("Season by season"), seasons.blocks),
+        SectionName.ACROSS: (say("Across seasons"), across.blocks),
+        SectionName.METHODS: (say("Methods"), partial(methods.blocks, file_name=file_name)),
+    }
+    written = []
+    for name in steps([name for name in sections if name in (study.options.section or sections)], "Writing"):
+        title, blocks = sections[name]
+        written.append(Section(title, list(blocks(review)), opening=name is SectionName.FINDINGS))
+    trials = study.experiment.trials.iloc[study.trials]
+    facts = [
+        plural("season", "seasons", trials["season"].nunique()),
+        plural("site", "sites", trials["site_id"].nunique()),
+        plural("trial", "trials", len(trials)),
+        plural("plot", "plots", len(study.fitted.data.used_plots)),
+    ]
+    trait = with_unit(study.trait.name, study.trait.unit)
+    return Document(
+        study.options.title or study.experiment.name,
+        [say("Programme review"), trait, span(list(trials["season"].unique()))],
+        [fact for fact in facts if fact.count],
+        written,
+        _legend(review),
+        _in_full(review) if study.options.workbook else {},
+        verdict_sentence(review.tracking),
+    )
+
+
+def _legend(review: Review) -> Legend:
+    """Given groups take the look of their lineage, so that one kind of response looks the same throughout."""
+    seasons = review.across
+    looks_like: dict[str, str] = {}
+    for event in seasons.events if seasons.keeps_names else ():
+        name = seasons.seasons[event.season].grouping.names[event.group]
+        looks_like.setdefault(name, seasons.lineage_names[event.lineage])
+    return Legend([*seasons.candidates.names, *seasons.lineage_names], looks_like)
+
+
+def _in_full(review: Review) -> dict[str, Result]:
+    options = review.study.options
+    results = {"recommend": recommend_result(review.advice)} if review.advice else {}
+    results["track"] = track_result(review.tracking)
+    if review.across.seasons:
+        results["validate"] = validate_result(review.validation)
+    return results | {"anova": anova_result(review.anova, options), "check": check_result(review.check, options)}

@@ -1,0 +1,192 @@
+"""Each domain's sites, profile, advice and economics, and how to place a farm."""
+
+from collections.abc import Iterator
+
+from recdom_db.analysis.advice.budgets import Economics
+from recdom_db.analysis.advice.recommendations import Advice, Recommendation
+from recdom_db.analysis.attributes import coordinates
+from recdom_db.analysis.review import Review
+from recdom_db.model import counts
+from recdom_db.model.experiment import EVERYWHERE
+from recdom_db.model.messages import amount, joined, listed, plural, say, with_unit
+from recdom_db.model.refusals import Why
+from recdom_db.views import advice as tables
+from recdom_db.views.charts import Interval, IntervalChart, SiteMap, StabilityChart
+from recdom_db.views.key import description_table, key_sentence, key_table
+from recdom_db.views.refusals import SENTENCES
+from recdom_db.views.review.blocks import Block, Heading, Listing, Paragraph, Picture, omitted, paragraph
+
+MOST_DOMAINS = 8
+MOST_TERMS = 16
+MOST_SITES = 40
+MOST_TREATMENTS = 6
+MOST_WITH_DOMINATED = 12
+
+
+def blocks(review: Review) -> Iterator[Block]:
+    advice = review.advice
+    if advice is None:
+        yield omitted(SENTENCES[Why.NO_ADVICE])
+        return
+    largest = sorted(advice.by_domain, key=lambda each: -each.sites)[:MOST_DOMAINS]
+    described = [each for each in advice.by_domain if any(each is other for other in largest)]
+    yield _summary(advice)
+    yield _gains(advice, described) if advice.panel.relative else _effects(advice, described)
+    yield from _economics(advice)
+    for each in described:
+        yield from _domain(advice, each.domain)
+    if rest := len(advice.by_domain) - len(described):
+        yield omitted(
+            plural(
+                "The smallest domain is not described here; --workbook has it.",
+                "The {count} smallest domains are not described here; --workbook has them.",
+                rest,
+            )
+        )
+    if len(advice.by_domain) > 1:
+        yield from _placing(advice)
+    yield _map(review)
+    yield from _stability(advice)
+
+
+def _summary(advice: Advice) -> Listing:
+    notes = []
+    if advice.panel.relative:
+        notes.append(
+            say(
+                "The last columns give the share of trials in which it did worse than that, and the treatments that "
+                "cannot be told from it."
+            )
+        )
+    if len(advice.by_domain) > 1:
+        notes.append(say('The row "all" is the blanket advice.'))
+    with_blanket = {each.domain: each for each in (*advice.by_domain, advice.blanket)}
+    columns = ["domain", "sites", "treatment", "gain", "low", "high", "trials", "share_worse", "as_good"]
+    return Listing(tables.advice_table(advice, list(with_blanket.values())).showing(columns), notes)
+
+
+def _effects(advice: Advice, described: list[Recommendation]) -> Picture:
+    domains = {each.domain for each in described}
+    intervals = [Interval(each.domain, each.factor, each.effect, each.low, each.high) for each in advice.factors]
+    label = with_unit(say("effect on {trait}", trait=advice.study.trait.name), advice.study.trait.unit)
+    chart = IntervalChart([each for each in intervals if each.domain in domains], label)
+    return Picture(say("Each domain's main effects, with 95% intervals."), chart)
+
+
+def _gains(advice: Advice, described: list[Recommendation]) -> Picture:
+    domains = {each.domain for each in described}
+    advised = {each.treatment for each in described}
+    means = [each for each in advice.means if each.domain in domains]
+    ranked = list(dict.fromkeys(each.treatment for each in sorted(means, key=lambda each: -each.gain)))
+    shown = [name for place, name in enumerate(ranked) if place < MOST_TERMS or name in advised]
+    intervals = [
+        Interval(each.domain, name, each.gain, each.low, each.high)
+        for name in shown
+        for each in means
+        if each.treatment == name
+    ]
+    if len(shown) < len(ranked):
+        caption = say(
+            "The response expected in each domain, with 95% intervals, for the best {shown} of "
+            "{treatments} under test.",
+            shown=len(shown),
+            treatments=counts.treatments(len(ranked)),
+        )
+    else:
+        caption = say("The response expected in each domain, with 95% intervals.")
+    label = with_unit(say("gain over {baseline}", baseline=tables.baseline(advice)), advice.study.trait.unit)
+    return Picture(caption, IntervalChart(intervals, label))
+
+
+def _economics(advice: Advice) -> Iterator[Block]:
+    if advice.economics:
+        note = say("An empty limit means that no price on that side changes the choice.")
+        yield Listing(tables.economics_table(advice.economics), [note])
+        yield Listing(tables.optimum_table(advice.economics))
+    elif advice.panel.relative:
+        yield omitted(
+            say(
+                "There is no partial budget. A price and the treatments' costs, stored with recdom costs, "
+                "would supply one."
+            )
+        )
+
+
+def _domain(advice: Advice, name: str) -> Iterator[Block]:
+    members = advice.tracking.membership
+    sites = members["site"][members["domain"] == name]
+    unit = advice.study.trait.unit
+    yield Heading(say("All sites") if name == EVERYWHERE else say("Domain {domain}", domain=name), name)
+    if len(sites):
+        names = listed(sites, MOST_SITES)
+        yield Paragraph(plural("{count} site: {names}.", "{count} sites: {names}.", len(sites), names=names))
+    else:
+        yield Paragraph(say("No site was in it in most of its seasons."))
+    if advice.panel.relative:
+        if name == EVERYWHERE:
+            title = say("The best treatments, and their gain over {baseline}")
+        else:
+            title = say("The best treatments in domain {domain}, and their gain over {baseline}")
+        best = [each for each in advice.means if each.domain == name][:MOST_TREATMENTS]
+        table = tables.means_table(best, unit).titled(title.given(domain=name, baseline=tables.baseline(advice)))
+        yield Listing(table.showing(["treatment", "mean", "gain", "low", "high", "trials"]))
+    else:
+        table = tables.factors_table((each for each in advice.factors if each.domain == name), unit)
+        yield Listing(table.showing(["factor", "effect", "low", "high", "level", "clear"]))
+    if advice.economics:
+        yield _budget(advice.economics, name)
+
+
+def _budget(economics: Economics, name: str) -> Listing:
+    choice = economics.choices[name]
+    lines = [line for line in economics.lines if line.domain == name]
+    if len(lines) > MOST_WITH_DOMINATED:
+        lines = [line for line in lines if not line.dominated]
+    columns = ["treatment", "adjusted_yield", "gross_benefit", "costs", "net_benefit", "dominated", "mrr"]
+    return Listing(
+        tables.budget_table(lines).showing(columns),
+        [say("The marked row is the choice, with a net benefit of {benefit}.", benefit=amount(choice.net_benefit))],
+        most=15,
+        flagged=[line.treatment == choice.treatment for line in lines],
+    )
+
+
+def _placing(advice: Advice) -> Iterator[Block]:
+    key = advice.key
+    yield Heading(say("Placing a farm"))
+    yield from paragraph([key_sentence(key)], role="" if key.attributes.encoding.attributes else "omitted")
+    yield Listing(key_table(key))
+    note = say(
+        "Medians with ranges, or the commonest class. "
+        "explained is the share of the attribute's variation that lies between domains."
+    )
+    yield Listing(description_table(key), [note], most=10, as_grid=True)
+
+
+def _map(review: Review) -> Block:
+    sites = review.tracking.membership[["site", "domain"]].join(coordinates(review.study))
+    located = sites.dropna(subset="latitude")
+    if len(located) < 2:
+        return omitted(
+            say("There is no map. Site attributes named latitude and longitude, in decimal degrees, would supply one.")
+        )
+    caption = [say("Where the sites are.")]
+    if lacking := len(sites) - len(located):
+        caption.append(
+            plural("{count} site with no coordinates left off.", "{count} sites with no coordinates left off.", lacking)
+        )
+    return Picture(joined(caption), SiteMap(located))
+
+
+def _stability(advice: Advice) -> Iterator[Block]:
+    chart = StabilityChart.of(advice)
+    if chart is None:
+        return
+    yield Heading(say("On poor sites and good ones"))
+    caption = say(
+        "The leading treatments against the trial mean (Hildebrand's analysis). "
+        "Where lines cross, the best treatment depends on how good the site is."
+    )
+    yield Picture(caption, chart)
+    note = say("A slope above 1 marks a treatment that gains most on good sites.")
+    yield Listing(tables.stability_table(chart.lines), [note])

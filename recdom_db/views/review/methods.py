@@ -1,0 +1,228 @@
+"""How the results were obtained, and how to obtain them again. It describes only what ran on these data."""
+
+from collections.abc import Iterator
+from enum import Enum
+from typing import NamedTuple
+
+from recdom_db.analysis.domains.recipes import recipe_for
+from recdom_db.analysis.domains.trees import Tree
+from recdom_db.analysis.fingerprint import fingerprint
+from recdom_db.analysis.review import Review
+from recdom_db.model.choices import Method
+from recdom_db.model.codes import DesignName, ErrorSource, PlacedBy
+from recdom_db.model.messages import Phrase, command, listed, say
+from recdom_db.model.release import VERSION
+from recdom_db.stats.series.holdout import FOLDS, ONE_AT_A_TIME_UP_TO
+from recdom_db.views.charts import StabilityChart
+from recdom_db.views.frames import frame
+from recdom_db.views.phrases import origin_of
+from recdom_db.views.result import Table
+from recdom_db.views.review.blocks import Block, Bullets, Heading, Listing, Paragraph, paragraph
+
+
+class Reference(Enum):
+    ABDI = (
+        "Abdi H, O'Toole AJ, Valentin D, Edelman B (2005). DISTATIS: the analysis of multiple distance matrices. "
+        "IEEE CVPR Workshops."
+    )
+    BROWN = (
+        "Brown MB (1975). A method for combining non-independent, one-sided tests of significance. "
+        "Biometrics 31, 987–992."
+    )
+    CIMMYT = "CIMMYT (1988). From Agronomic Data to Farmer Recommendations: An Economics Training Manual."
+    HILDEBRAND = (
+        "Hildebrand PE (1984). Modified stability analysis of farmer managed, on-farm trials. "
+        "Agronomy Journal 76, 271–274."
+    )
+    HOLM = (
+        "Holm S (1979). A simple sequentially rejective multiple test procedure. "
+        "Scandinavian Journal of Statistics 6, 65–70."
+    )
+    MEAD = (
+        "Mead R. Statistical Methods for Dividing Sites into Recommendation Domains on the Basis of Experimental "
+        "Results. CIMMYT Training Working Document 4."
+    )
+    SATTERTHWAITE = (
+        "Satterthwaite FE (1946). An approximate distribution of estimates of variance components. "
+        "Biometrics Bulletin 2, 110–114."
+    )
+
+
+class Step(NamedTuple):
+    sentence: Phrase
+    cites: tuple[Reference, ...] = ()
+
+
+_NOT_FROM_PLOTS = {DesignName.REPORTED_MEANS, DesignName.REPORTED_EFFECTS, DesignName.NO_DATA, DesignName.EXCLUDED}
+_PLACING = {
+    PlacedBy.ATTRIBUTES: say("Held-out farms are placed by a key on their attributes, which is made without them."),
+    PlacedBy.HALVES: say("Held-out trials are placed by half of their plots, and scored on the other half."),
+}
+
+
+def blocks(review: Review, file_name: str) -> Iterator[Block]:
+    study = review.study
+    cited = {Reference.MEAD}
+    for topic in (_trials, _grouping, _tests, _seasons, _advice):
+        steps = list(topic(review))
+        cited.update(reference for step in steps for reference in step.cites)
+        yield from paragraph(step.sentence for step in steps)
+    yield Heading(say("Settings and references"))
+    yield Listing(_settings(review))
+    if isinstance(study.options.groups, str | None):
+        yield Paragraph(say("On the same archive, this command makes the report again:"), "lead-in")
+    else:
+        lead_in = say(
+            "The groups were given in Python. With them in a file, and its name after --groups, "
+            "this command makes the report again:"
+        )
+        yield Paragraph(lead_in, "lead-in")
+    yield Paragraph(command("report", study.experiment.name, **study.options.settings(), output=file_name), "command")
+    yield Bullets([reference.value for reference in Reference if reference in cited], "references")
+
+
+def _settings(review: Review) -> Table:
+    study = review.study
+    groups = review.across.groups
+    if groups.given:
+        domains = origin_of(groups.given.origin)
+    else:
+        domains = say("{method} method", method=recipe_for(study.options).method)
+    rows: list[list[object]] = [
+        [say("trait"), study.trait.name],
+        [say("sites compared on"), groups.compared.basis],
+        [say("domains"), domains],
+        [say("seed"), str(study.options.seed)],
+        [say("program"), f"recdom {VERSION}"],
+        [say("fingerprint of the data"), fingerprint(study)],
+    ]
+    return Table(say("Settings"), frame(["setting", "value"], rows))
+
+
+def _trials(review: Review) -> Iterator[Step]:
+    designs = set(review.anova.designs)
+    sources = set(review.anova.trials["error_source"])
+    if designs - _NOT_FROM_PLOTS - {DesignName.UNREPLICATED}:
+        yield Step(say("Each replicated trial is analysed by least squares, with its own blocks and its own error."))
+    if any(len(summary.strata) > 1 for summary in review.study.fitted.summaries):
+        yield Step(say("Blocks within replicates, and whole plots, are random effects, with their variance by REML."))
+    if DesignName.UNREPLICATED in designs:
+        yield Step(say("In an unreplicated trial, each treatment's plot stands as its mean."))
+    if DesignName.REPORTED_MEANS in designs:
+        yield Step(say("Reported treatment means are taken as they are."))
+    if DesignName.REPORTED_EFFECTS in designs:
+        yield Step(say("Reported factorial effects are taken as they are."))
+    if ErrorSource.REPORTED in sources:
+        yield Step(say("Their precision comes from the error mean squares that were reported with them."))
+    if ErrorSource.GIVEN in sources:
+        yield Step(say("Trials with no error of their own have the mean square that was given."))
+    if ErrorSource.POOLED in sources:
+        yield Step(say("Trials with no error of their own have one pooled from their high-order interactions."))
+    if not all(profiles.present.all() for profiles in review.across.groups.compared.seasons):
+        yield Step(say("Sites that lack some treatments are compared on those that they share."))
+
+
+def _grouping(review: Review) -> Iterator[Step]:
+    groups = review.across.groups
+    if groups.given:
+        yield Step(say("The domains are {origin}.", origin=origin_of(groups.given.origin)))
+    elif groups.seasons:
+        yield from map(Step, _method(review))
+    drawn = [tree.method for tree in review.trees.values() if isinstance(tree, Tree)]
+    if drawn and all(season.grouping.tree is None for season in groups.seasons):
+        methods = listed(dict.fromkeys(drawn))
+        yield Step(say("The trees are a second opinion, by the {methods} method.", methods=methods))
+
+
+def _method(review: Review) -> Iterator[Phrase]:
+    recipe = recipe_for(review.study.options)
+    seasons = review.across.groups.seasons
+    if recipe.method is not Method.PRECISION:
+        yield say("Domains are found by the {method} method.", method=recipe.method)
+    elif any(season.profiles.mostly_measured for season in seasons):
+        yield say(
+            "Domains come from a mixture model in which each trial is weighed by its own error, with heavy tails and "
+            "shrunken centroids."
+        )
+    else:
+        yield say(
+            "Domains come from a mixture model with heavy tails and shrunken centroids, in which all "
+            "trials count alike."
+        )
+    if recipe.reallocate:
+        yield say("Each site is then moved to its nearest centroid.")
+    if recipe.k:
+        yield say("The number of groups was given as {k}.", k=recipe.k)
+    elif recipe.method is Method.PRECISION:
+        yield say("The number of domains, one included, is that with the greatest evidence.")
+    elif criteria := max(len({vote.criterion for vote in season.grouping.votes}) for season in seasons):
+        yield say("The number of groups is chosen by a vote of {criteria} criteria.", criteria=criteria)
+
+
+def _tests(review: Review) -> Iterator[Step]:
+    if not review.detailed.seasons:
+        return
+    sites = review.detailed.sites
+    if sites["p"].notna().any():
+        yield Step(
+            say(
+                "Each site is tested against the other sites of its domain (Mead), by an F-test on the full covariance "
+                "with Satterthwaite's degrees of freedom. A domain's sites are combined by Brown's method, and "
+                "p-values are adjusted by Holm's."
+            ),
+            (Reference.SATTERTHWAITE, Reference.BROWN, Reference.HOLM),
+        )
+    elif sites["p_spread"].notna().any():
+        yield Step(
+            say(
+                "With no plot error, each site is tested only against the spread of the other sites of its domain, "
+                "and p-values are adjusted by Holm's method."
+            ),
+            (Reference.HOLM,),
+        )
+
+
+def _seasons(review: Review) -> Iterator[Step]:
+    across = review.across
+    test = review.tracking.test
+    if len(across.seasons) > 1 and not (across.fixed and across.keeps_names):
+        yield Step(say("Clusters are matched across seasons by their centroids."))
+    if review.tracking.consensus.compromise:
+        yield Step(say("The seasons' distances are combined by DiSTATIS (Abdi and others)."), (Reference.ABDI,))
+    if not test.seasons:
+        return
+    if test.placed_by is PlacedBy.GROUPS:
+        yield Step(say("For the verdict, the groups stand as given, and each season is held out in turn."))
+    else:
+        yield Step(say("For the verdict, the domains are made again without each season."))
+    if len(across.outcomes.seasons) > ONE_AT_A_TIME_UP_TO:
+        yield Step(say("As the seasons are many, they are held out in {sets} interleaved sets.", sets=FOLDS))
+    if test.placed_by in _PLACING:
+        yield Step(_PLACING[test.placed_by])
+    yield Step(
+        say(
+            "A held-out season's sites are predicted from the other sites of their domain, shrunk toward the overall "
+            "mean. Splitting is advised only if the whole 95% interval shows a benefit, and the other seasons' advice "
+            "by domain did no harm."
+        )
+    )
+
+
+def _advice(review: Review) -> Iterator[Step]:
+    advice = review.advice
+    if advice is None:
+        return
+    if advice.panel.relative:
+        yield Step(
+            say("Treatment means are best linear unbiased predictions. Shrinking them allows for picking the winner.")
+        )
+    else:
+        yield Step(say("Each domain's effects are shrunk toward the effects over all sites."))
+    if advice.panel.season_df:
+        yield Step(say("The intervals count the variation between sites and between seasons."))
+    else:
+        yield Step(say("The intervals count the variation between sites, but not that between seasons."))
+    if advice.economics:
+        yield Step(say("Budgets follow CIMMYT's practice."), (Reference.CIMMYT,))
+    if StabilityChart.of(advice):
+        yield Step(say("The regressions on the trial mean are Hildebrand's."), (Reference.HILDEBRAND,))
