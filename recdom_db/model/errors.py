@@ -14,6 +14,10 @@ class RecdomError(Exception):
     def __init__(self, message: Phrase) -> None:
         super().__init__(str(message))
 
+    def __reduce__(self) -> tuple[type["RecdomError"], tuple[object, ...]]:
+        """As its text alone, so that it can cross from a worker process."""
+        return RecdomError, self.args
+
 
 class ArchiveError(RecdomError):
     """The archive cannot be opened, read or written."""

@@ -64,7 +64,7 @@ def test_the_tutorial(recdom, write, tmp_path, monkeypatch, capsys):
     for name, output in shown.items():
         assert all(len(line) <= 80 or line.startswith("  recdom") for line in output.splitlines()), name
     monkeypatch.chdir(tmp_path)
-    run_python_of("docs/commands.md")
+    run_python_of("docs/python.md")
     assert "--k is 0" in capsys.readouterr().out
 
 

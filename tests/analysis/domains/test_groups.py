@@ -77,6 +77,8 @@ def test_attributes_and_treatments_can_be_clustered_instead_of_sites(surveyed):
         ({"method": "ward", "metric": "manhattan"}, "--method flexible"),
         ({"method": "association"}, "--method divisive"),
         ({"method": "precision", "transform": "log"}, "--method average"),
+        ({"method": "ratio", "reallocate": True}, "--method ward"),
+        ({"method": "information", "metric": "gower"}, "--method average"),
         ({"method": "avrage"}, 'Did you mean "average"'),
         ({"k": 99}, "cannot make 99 groups"),
         ({"season": 1999}, "Choose from 2020"),

@@ -67,3 +67,10 @@ def test_no_error_is_pooled_where_no_factor_varies(archive, simulate, write):
     archive.import_files(write(plots), factor=["N", "P"])
     with pytest.raises(RecdomError, match="needs interactions"):
         archive.validate(error="pool")
+
+
+@pytest.mark.parametrize(("name", "other"), [("yield", "altura"), ("rendimiento", "altura"), ("grain yld", "height")])
+def test_a_yield_in_any_known_language_is_the_default_trait(archive, simulate, name, other):
+    plots = simulate(seasons=1, sites=3).rename(columns={"yield": name})
+    archive.import_files(plots.assign(**{other: plots[name] * 20 + 1}), experiment="e")
+    assert archive.anova().settings["trait"] == name
