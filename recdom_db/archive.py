@@ -99,7 +99,7 @@ class Archive:
             raise RecdomError(say("A template is a workbook. End its name in .xlsx."))
         sheets = template_sheets(as_labels(site), as_labels(treatment), blocks, str(season), as_labels(trait))
         return sheets_result(
-            write_sheets(sheets, Path(output), lambda path: self.check_output(path, replace=force)), sheets
+            write_sheets(sheets, Path(output), lambda path: self._check_output(path, replace=force)), sheets
         )
 
     @command(Panel.DATA)
@@ -142,7 +142,7 @@ class Archive:
         with self._database.session() as session:
             sheets = export_sheets(session, experiment)
         return sheets_result(
-            write_sheets(sheets, Path(output), lambda path: self.check_output(path, replace=force)), sheets
+            write_sheets(sheets, Path(output), lambda path: self._check_output(path, replace=force)), sheets
         )
 
     @command(Panel.DATA, AnalysisOptions)
@@ -274,7 +274,7 @@ class Archive:
             raise RecdomError(say("A report is a PDF or a web page. End {name} in .pdf or .html.", name=path.name))
         inputs = [settings.groups, settings.logo, settings.stylesheet]
         for target in [path, path.with_suffix(".xlsx")] if settings.workbook else [path]:
-            self.check_output(target, inputs)
+            self._check_output(target, inputs)
         if experiment:
             with self._database.session() as session:
                 review = load_review(session, experiment, settings)
@@ -282,7 +282,7 @@ class Archive:
         else:
             with self._database.session() as session:
                 document = overview_document(overview(session), settings.title)
-        written = write_report(document, path, settings, lambda new: self.check_output(new, inputs, replace=False))
+        written = write_report(document, path, settings, lambda new: self._check_output(new, inputs, replace=False))
         return report_result(document, written)
 
     @command(Panel.DOCUMENTS, AnalysisOptions, has_tables=False)
@@ -304,7 +304,7 @@ class Archive:
         if path:
             if path.suffix.lower() not in (".png", ".svg", ".pdf"):
                 raise RecdomError(say("End {name} in .png, .svg or .pdf.", name=path.name))
-            self.check_output(path, [settings.groups])
+            self._check_output(path, [settings.groups])
         study = self._study(experiment, settings, sites_alone=settings.kind is not FigureKind.STABILITY)
         chart = single_chart(study)
         figure = draw_figure(chart, path)
@@ -456,7 +456,7 @@ class Archive:
             raise RecdomError(
                 say("{path} already exists, and a backup never overwrites. Choose another name.", path=path)
             )
-        self.check_output(path)
+        self._check_output(path)
         with replacing(path) as scratch:
             self._database.back_up(scratch)
         return backup_result(self._database.backend.name, path)
@@ -478,7 +478,7 @@ class Archive:
             copy_archive(source, destination)
         return copy_result(self._database.backend.name, name)
 
-    def check_output(self, path: Path, inputs: Iterable[object] = (), replace: bool = True) -> None:
+    def _check_output(self, path: Path, inputs: Iterable[object] = (), replace: bool = True) -> None:
         """Refuse to write over an archive, an imported file or one of these inputs."""
         from recdom_db.curation.safeguards import check_target
 

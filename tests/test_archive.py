@@ -131,7 +131,7 @@ def test_new_farms_can_be_a_frame(programme, write):
         ("cluster", [], {"trait": ["yield"]}, "must be text or a number"),
         ("cluster", [pd.DataFrame()], {}, "experiment is <DataFrame>"),
         ("cluster", ["e", 3], {}, "too many positional"),
-        ("validate", [], {"groups": 3}, "a DataFrame or a dict"),
+        ("validate", [], {"groups": 3}, "a DataFrame, or a dict"),
         ("costs", [], {"price": "high"}, "must be a number"),
         ("costs", [], {"price": float("nan")}, "must be at least 0"),
         ("import_files", [np.zeros((2, 2))], {}, "a file's path or a DataFrame"),
@@ -193,3 +193,26 @@ def test_figure_returns_the_figure_and_need_write_no_file(archive, simulate, tmp
     assert figure.result.sentences == ["Drew the dendrogram by the average method in 2020."]
     assert figure._repr_png_().startswith(b"\x89PNG")
     assert not list(tmp_path.glob("*.png"))
+
+
+def test_a_dict_of_groups_is_read_in_one_direction(loaded):
+    result = loaded.validate("e", groups={"a": SITES[:4], "b": SITES[4]})
+    grouped = result["sites"].dropna(subset="domain").drop_duplicates("site").set_index("site")["domain"]
+    assert grouped.to_dict() == dict(zip(SITES[:5], "aaaab", strict=True))
+    with pytest.raises(RecdomError, match='"S001" in more than one domain'):
+        loaded.validate("e", groups={"a": SITES[:2], "b": SITES[1:]})
+
+
+@pytest.mark.parametrize("keyword", ["site", "plot", "block", "treatment"])
+def test_an_empty_list_excludes_nothing(loaded, keyword):
+    with pytest.raises(RecdomError, match=f"{keyword} is empty"):
+        loaded.exclude("e", reason="none", season=2020, **{keyword: []})
+    assert len(loaded.history()["changes"]) == 1
+
+
+def test_a_series_gives_names_and_values(loaded):
+    by_series = loaded.costs("e", price=5, cost=pd.Series({"T1": 0, "T2": 100}))
+    by_text = loaded.costs("e", clear=True, price=5, cost=["T1=0", "T2=100"])
+    assert len(by_text.keys()) > 0
+    for name, table in dict(by_series).items():
+        pd.testing.assert_frame_equal(table, by_text[name])

@@ -20,7 +20,7 @@ from recdom_db.analysis.omissions import (
 from recdom_db.analysis.study import Study, positions
 from recdom_db.model.arrays import Array
 from recdom_db.model.choices import Basis
-from recdom_db.model.codes import Thing, Unit
+from recdom_db.model.codes import DefinitionKind, Thing, Unit
 from recdom_db.model.errors import unknown
 from recdom_db.model.labels import natural_key
 from recdom_db.model.profiles import Profiles
@@ -151,7 +151,7 @@ def check_treatment(study: Study) -> int | None:
 def _contrast_weights(study: Study) -> dict[str, Array]:
     """Weights on all treatments, by name: those asked for, else the only stored set, else each against the check."""
     experiment = study.experiment
-    sets = experiment.defined("contrasts")
+    sets = experiment.defined(DefinitionKind.CONTRASTS)
     asked = list(study.options.contrast) or (list(sets) if len(sets) == 1 and not study.options.check else [])
     if not asked:
         return _against_check(study)

@@ -25,6 +25,7 @@ app = typer.Typer(
 _TYPES: Mapping[Kind, object] = {
     Kind.LABEL: str,
     Kind.LABELS: list[str],
+    Kind.PAIRS: list[str],
     Kind.FLAG: bool,
     Kind.WHOLE: int,
     Kind.NUMBER: float,
@@ -81,7 +82,7 @@ def _handler(command: Command) -> Callable[..., None]:
         archive = Archive(db)
         arguments, keywords = _split(command.parameters, given)
         if writing.output:
-            archive.check_output(writing.output, [*arguments, given.get("groups"), given.get("sites")])
+            archive._check_output(writing.output, [*arguments, given.get("groups"), given.get("sites")])
         check_format(writing)
         returned = getattr(archive, command.method)(*arguments, **keywords)
         print_result(getattr(returned, "result", returned), writing)
@@ -107,7 +108,7 @@ def _split(parameters: Sequence[Parameter], given: Mapping[str, object]) -> tupl
 
 def _as_typer(parameter: Parameter) -> inspect.Parameter:
     rules = parameter.help
-    is_repeatable = parameter.kind is Kind.LABELS
+    is_repeatable = parameter.kind in (Kind.LABELS, Kind.PAIRS)
     default = None if is_repeatable else parameter.shown_default
     text = parameter.description + (" Repeatable." if is_repeatable else "")
     kind = _TYPES[parameter.kind]

@@ -11,6 +11,7 @@ from recdom_db.analysis.trials.fitting import Fitted, fit_trait
 from recdom_db.analysis.trials.traits import Trait, find_trait
 from recdom_db.curation.loading import load_trait
 from recdom_db.model.arrays import Array
+from recdom_db.model.codes import Action
 from recdom_db.model.experiment import Experiment
 from recdom_db.store.experiment import read_experiment
 from recdom_db.store.journal import Change
@@ -25,12 +26,12 @@ class Refit:
 
 
 @contextmanager
-def change(session: Session, action: str, refits: list[Refit] | None = None) -> Iterator[Change]:
+def change(session: Session, action: Action, refits: list[Refit] | None = None) -> Iterator[Change]:
     """Records the change, and refits the trials that it touched, so that a stored ANOVA is never stale.
 
     The fits are added to `refits`, for a caller that has a use for them.
     """
-    record = Change(session, action)
+    record = Change(session, action.value)
     yield record
     if record.touched:
         touched = np.array(sorted(record.touched))

@@ -5,7 +5,7 @@ import pandas as pd
 from recdom_db.analysis.trials.traits import find_trait
 from recdom_db.curation.changes import change
 from recdom_db.curation.loading import read_costs
-from recdom_db.model.codes import Thing
+from recdom_db.model.codes import Action, Thing
 from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.experiment import Costs, Experiment
 from recdom_db.model.messages import say
@@ -27,7 +27,7 @@ def costs(session: Session, name: str | None, options: CostOptions) -> tuple[Exp
 
 
 def _store(session: Session, experiment: Experiment, options: CostOptions) -> None:
-    with change(session, "costs") as record:
+    with change(session, Action.COSTS) as record:
         if options.clear:
             _clear(record, experiment)
         _store_price(record, experiment, options)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from recdom_db.analysis.trials.traits import find_trait
 from recdom_db.curation.changes import change
-from recdom_db.model.codes import Thing
+from recdom_db.model.codes import Action, DefinitionKind, Thing
 from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.messages import Phrase, listed, say
@@ -32,7 +32,7 @@ def mark(session: Session, name: str, treatments: Sequence[str], check: bool | N
         raise RecdomError(say("Say how to mark them: --check, --local, --no-check or --no-local."))
     stored = session.rows("treatment", id=[experiment.treatment_id(each) for each in treatments])
     marks = listed(_MARKS[each] for each in flags.items())
-    with change(session, "marking") as record:
+    with change(session, Action.MARKING) as record:
         record.update("treatment", stored, **flags)
         record.summary = str(say("{treatments}: {marks}.", treatments=listed(treatments), marks=marks))
     return marks
@@ -52,7 +52,7 @@ def define(
         raise RecdomError(say("Give a name, and one of --formula, --contrast and --remove."))
     if called is None:
         return None
-    with change(session, "definition") as record:
+    with change(session, Action.DEFINITION) as record:
         if remove:
             stored = experiment.definitions[experiment.definitions["name"] == called]
             if stored.empty:
@@ -61,9 +61,9 @@ def define(
             summary = say('"{name}" removed from {experiment}.', name=called, experiment=experiment.name)
         else:
             _check_definition(experiment, called, formula, contrasts)
-            kind = "formula" if formula else "contrasts"
+            kind = DefinitionKind.FORMULA if formula else DefinitionKind.CONTRASTS
             text = formula or "\n".join(contrasts)
-            record.put("definition", experiment_id=experiment.id, name=called, kind=kind, text=text)
+            record.put("definition", experiment_id=experiment.id, name=called, kind=kind.value, text=text)
             summary = say('"{name}" defined for {experiment}.', name=called, experiment=experiment.name)
         record.summary = str(summary)
     return summary

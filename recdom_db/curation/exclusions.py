@@ -10,7 +10,7 @@ from recdom_db.curation.changes import change
 from recdom_db.curation.loading import plot_labels, read_exclusions
 from recdom_db.model import counts
 from recdom_db.model.arrays import Array
-from recdom_db.model.codes import Thing
+from recdom_db.model.codes import Action, Thing
 from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.messages import Phrase, command, listed, say
@@ -39,7 +39,7 @@ def exclude(session: Session, name: str | None, selection: Selection, reason: st
     summary = say(
         "{what} of {experiment} set aside: {reason}.", what=_counted(new), experiment=experiment.name, reason=reason
     )
-    with change(session, "exclusion") as record:
+    with change(session, Action.EXCLUSION) as record:
         record.create("exclusion", new.assign(experiment_id=experiment.id, reason=reason))
         record.summary = str(summary)
     return Standing(summary if len(new) else None, read_exclusions(session, read_experiment(session, experiment.name)))
@@ -53,7 +53,7 @@ def include(session: Session, name: str | None, selection: Selection, everything
         listing = command("show", experiment.name, table="exclusions")
         raise RecdomError(say("No exclusion lies within that. `{command}` lists them.", command=listing))
     summary = say("{what} of {experiment} brought back.", what=_counted(lifted), experiment=experiment.name)
-    with change(session, "inclusion") as record:
+    with change(session, Action.INCLUSION) as record:
         record.delete("exclusion", lifted)
         record.summary = str(summary)
     return Standing(summary, read_exclusions(session, read_experiment(session, experiment.name)))

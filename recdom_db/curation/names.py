@@ -5,7 +5,7 @@ import pandas as pd
 from recdom_db.curation.changes import change
 from recdom_db.intake.sheets import tidied
 from recdom_db.model.choices import Mergeable, Renamable
-from recdom_db.model.codes import Thing
+from recdom_db.model.codes import Action, Thing
 from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.experiment import Experiment, in_season
 from recdom_db.model.messages import Phrase, command, listed, say
@@ -38,7 +38,7 @@ def rename(session: Session, kind: Renamable, old: str, new: str, experiment: st
     if not (new := tidied(new)):
         raise RecdomError(say("The new name is empty."))
     scope = _scope(session, kind, experiment)
-    with change(session, "renaming") as record:
+    with change(session, Action.RENAMING) as record:
         record.summary = str(say('the {kind} "{old}" is now "{new}".', kind=kind, old=old, new=new))
         if kind is Renamable.DOMAIN:
             _rename_domain(record, scope, saved, old, new)
@@ -101,7 +101,7 @@ def merge(session: Session, kind: Mergeable, name: str, into: str, experiment: s
         _refuse_colliding_trials(session, [gone, kept], name, into)
     else:
         _refuse_colliding_plots(session, read_experiment(session, experiment), [gone, kept], name, into)
-    with change(session, "merge") as record:
+    with change(session, Action.MERGE) as record:
         for user in _USED_IN[kind]:
             record.update(user, session.rows(user, **{link: gone}), **{link: kept})
         differing: list[str | Phrase] = list(_move_attributes(record, table, gone, kept))

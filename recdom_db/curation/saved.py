@@ -11,7 +11,7 @@ from recdom_db.analysis.study import Study
 from recdom_db.curation.changes import change
 from recdom_db.curation.loading import load_study
 from recdom_db.model.choices import Basis
-from recdom_db.model.codes import Verdict
+from recdom_db.model.codes import Action, Verdict
 from recdom_db.model.errors import RecdomError
 from recdom_db.model.experiment import EVERYWHERE, SavedGrouping
 from recdom_db.model.messages import say
@@ -46,7 +46,7 @@ def save(session: Session, study: Study, name: str, command: str, grouping: Save
         "verdict": grouping.verdict and grouping.verdict.value,
         "error_ratio": grouping.error_ratio,
     }
-    with change(session, "save") as record:
+    with change(session, Action.SAVE) as record:
         earlier = session.rows("grouping", experiment_id=experiment.id, name=name)
         record.delete("grouping_member", session.rows("grouping_member", grouping_id=earlier["id"]))
         record.update("grouping", earlier, **row)

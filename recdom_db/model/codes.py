@@ -39,6 +39,25 @@ class Thing(Code):
     TRIAL = word("trial")
 
 
+class DefinitionKind(Code):
+    FORMULA = word("formula")
+    CONTRASTS = word("contrasts")
+
+
+class Action(Code):
+    """The kinds of change in an archive's history."""
+
+    IMPORT = word("import")
+    EXCLUSION = word("exclusion")
+    INCLUSION = word("inclusion")
+    RENAMING = word("renaming")
+    MERGE = word("merge")
+    MARKING = word("marking")
+    DEFINITION = word("definition")
+    COSTS = word("costs")
+    SAVE = word("save")
+
+
 # Trials
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.codes import Thing, Verdict
+from recdom_db.model.codes import DefinitionKind, Thing, Verdict
 from recdom_db.model.errors import unknown
 from recdom_db.model.messages import Phrase, listed, say
 
@@ -89,7 +89,7 @@ class Experiment:
         found = self.traits[[stored.casefold() == name.casefold() for stored in self.traits["name"]]]
         return found.iloc[0] if len(found) else None
 
-    def defined(self, kind: str) -> dict[str, str]:
+    def defined(self, kind: DefinitionKind) -> dict[str, str]:
         """The text of each definition of this kind, by name."""
         own = self.definitions[self.definitions["kind"] == kind]
         return dict(zip(own["name"], own["text"], strict=True))

@@ -26,9 +26,8 @@ from recdom_db.model.parameters import (
     MaybeText,
     MaybeWhole,
     Number,
-    Text,
+    Pairs,
     Texts,
-    Whole,
 )
 
 _COLUMNS = "Columns"
@@ -60,7 +59,7 @@ class ImportKeywords(TypedDict, total=False):
     kind: Annotated[MaybeText, Help("What the rows are.", choices=RowKind)]
     dry_run: Annotated[Flag, Help("Show how each column would be taken and what would change.")]
     replace: Annotated[Flag, Help("Let the file's values replace stored ones that differ.")]
-    column: Annotated[Texts, Help("Say which column has a role, as in site=Village.", _COLUMNS, "ROLE=HEADER")]
+    column: Annotated[Pairs, Help("Say which column has a role, as in site=Village.", _COLUMNS, "ROLE=HEADER")]
     factor: Annotated[Labels, Help("A column of factor levels.", _COLUMNS, "HEADER")]
     whole_plot: Annotated[Labels, Help("The factor on the whole plots of a split plot.", _COLUMNS, "FACTOR")]
     trait: Annotated[Labels, Help("A column that was measured.", _COLUMNS, "HEADER")]
@@ -73,12 +72,12 @@ class ImportKeywords(TypedDict, total=False):
 
 
 class SelectionKeywords(TypedDict, total=False):
-    site: Annotated[Labels, Help("Only this site.", metavar="NAME")]
-    season: Annotated[Labels, Help("Only this season.", metavar="LABEL")]
+    site: Annotated[Labels, Help("Only this site.", metavar="NAME", narrows=True)]
+    season: Annotated[Labels, Help("Only this season.", metavar="LABEL", narrows=True)]
     trial: Annotated[Label, Help("Which trial, where a site has several in a season.", metavar="LABEL")]
-    treatment: Annotated[Labels, Help("Only this treatment.", metavar="NAME")]
-    block: Annotated[Labels, Help("Only this block or replicate.", metavar="LABEL")]
-    plot: Annotated[Labels, Help("Only this plot, as check and show name it.", metavar="LABEL")]
+    treatment: Annotated[Labels, Help("Only this treatment.", metavar="NAME", narrows=True)]
+    block: Annotated[Labels, Help("Only this block or replicate.", metavar="LABEL", narrows=True)]
+    plot: Annotated[Labels, Help("Only this plot, as check and show name it.", metavar="LABEL", narrows=True)]
     trait: Annotated[MaybeText, Help("Only this trait.", metavar="NAME")]
 
 
@@ -91,9 +90,9 @@ class CostKeywords(TypedDict, total=False):
     minimum_return: Annotated[
         Number, Help("The least acceptable marginal rate of return, percent. The default is 100.", least=0, most=10_000)
     ]
-    cost: Annotated[Texts, Help("What a treatment costs.", metavar="TREATMENT=AMOUNT")]
-    level_cost: Annotated[Texts, Help("What a factor's level costs.", metavar="FACTOR:LEVEL=AMOUNT")]
-    unit_cost: Annotated[Texts, Help("What one unit of a numeric factor costs.", metavar="FACTOR=AMOUNT")]
+    cost: Annotated[Pairs, Help("What a treatment costs.", metavar="TREATMENT=AMOUNT")]
+    level_cost: Annotated[Pairs, Help("What a factor's level costs.", metavar="FACTOR:LEVEL=AMOUNT")]
+    unit_cost: Annotated[Pairs, Help("What one unit of a numeric factor costs.", metavar="FACTOR=AMOUNT")]
     clear: Annotated[Flag, Help("First remove the stored price and costs.")]
 
 
@@ -124,7 +123,7 @@ class ProfileKeywords(DataKeywords, total=False):
 class DistanceKeywords(ProfileKeywords, total=False):
     attribute: Annotated[Texts, Help("With --on attributes, use only this one.", _PROFILE, "NAME")]
     metric: Annotated[MaybeText, Help("The default is sqeuclidean, or gower for attributes.", _TUNING, choices=Metric)]
-    weight: Annotated[Texts, Help("Count a term more or less than once.", _TUNING, "TERM=WEIGHT")]
+    weight: Annotated[Pairs, Help("Count a term more or less than once.", _TUNING, "TERM=WEIGHT")]
     transform: Annotated[MaybeText, Help("Applied to the values first.", _TUNING, choices=Transform)]
     standardise: Annotated[MaybeText, Help("To mean 0 and variance 1.", _TUNING, choices=Standardise)]
     joint_absences: Annotated[Flag, Help("In Gower's distance, two absences count as a match.", _TUNING)]
@@ -134,16 +133,16 @@ class DistanceKeywords(ProfileKeywords, total=False):
 class MethodKeywords(DistanceKeywords, total=False):
     method: Annotated[MaybeText, Help("The default is precision.", _METHOD, choices=Method)]
     k: Annotated[MaybeWhole, Help("The number of groups. The default is to let the data choose.", _METHOD, least=1)]
-    seed: Annotated[Whole, Help("For whatever is random.", _METHOD, least=0, most=2**32 - 1)]
+    seed: Annotated[MaybeWhole, Help("For whatever is random.", _METHOD, least=0, most=2**32 - 1)]
     beta: Annotated[Number, Help("For the flexible method.", _TUNING, least=-1, most=0.99)]
     reallocate: Annotated[Flag, Help("After cutting a tree, move each site to its nearest centroid.", _TUNING)]
-    affinity: Annotated[Text, Help("For recurrent groups.", _TUNING, choices=Affinity)]
+    affinity: Annotated[MaybeText, Help("For recurrent groups.", _TUNING, choices=Affinity)]
     threshold: Annotated[Number, Help("The least affinity in a recurrent group.", _TUNING, least=0, most=1)]
 
 
 class ClusterKeywords(MethodKeywords, total=False):
     resamples: Annotated[
-        Whole, Help("Redraw the errors so many times, to see what holds.", _METHOD, least=0, most=100_000)
+        MaybeWhole, Help("Redraw the errors so many times, to see what holds.", _METHOD, least=0, most=100_000)
     ]
     save: Annotated[Label, Help("Keep the grouping in the archive.", _METHOD, "NAME")]
 
@@ -173,14 +172,14 @@ class AssignKeywords(AdviceKeywords, total=False):
 
 
 class FigureKeywords(GroupKeywords, total=False):
-    kind: Annotated[Text, Help("Which figure.", choices=FigureKind)]
+    kind: Annotated[MaybeText, Help("Which figure.", choices=FigureKind)]
 
 
 class ReportKeywords(AdviceKeywords, total=False):
     title: Annotated[Label, Help("The default is the experiment's name.", _DOCUMENT)]
     institute: Annotated[MaybeText, Help("Shown above the title and on every page.", _DOCUMENT)]
     logo: Annotated[MaybeFile, Help("A PNG, JPEG or SVG file.", _DOCUMENT)]
-    paper: Annotated[Text, Help("The size of the page.", _DOCUMENT, choices=Paper)]
+    paper: Annotated[MaybeText, Help("The size of the page.", _DOCUMENT, choices=Paper)]
     section: Annotated[Texts, Help("Only this section.", _DOCUMENT, choices=SectionName)]
     stylesheet: Annotated[MaybeFile, Help("Your own CSS, applied last.", _DOCUMENT)]
     pdfa: Annotated[Flag, Help("Write PDF/A-3b, for archiving.", _DOCUMENT)]

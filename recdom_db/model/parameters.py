@@ -9,10 +9,11 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
+from io import IOBase
 from numbers import Integral, Real
 from pathlib import Path
 from types import NoneType
-from typing import TYPE_CHECKING, Annotated, Union, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Union, get_args
 
 from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.messages import Phrase, flag, say
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 class Kind(Enum):
     LABEL = auto()
     LABELS = auto()
+    PAIRS = auto()
     FLAG = auto()
     WHOLE = auto()
     NUMBER = auto()
@@ -41,7 +43,9 @@ Label = Annotated[Name | None, Kind.LABEL]
 Labels = Annotated[Name | Iterable[Name] | None, Kind.LABELS]
 Text = Annotated[str, Kind.LABEL]
 MaybeText = Annotated[str | None, Kind.LABEL]
-Texts = Annotated[Iterable[str], Kind.LABELS]
+Texts = Annotated[Iterable[str] | None, Kind.LABELS]
+Pairs = Annotated[Union[Iterable[str], Mapping[Any, Name], "Series", None], Kind.PAIRS]
+"""As NAME=VALUE, or as a dict."""
 Flag = Annotated[bool, Kind.FLAG]
 MaybeFlag = Annotated[bool | None, Kind.FLAG]
 Whole = Annotated[int, Kind.WHOLE]
@@ -50,11 +54,9 @@ Number = Annotated[float | None, Kind.NUMBER]
 File = Annotated[PathName, Kind.FILE]
 MaybeFile = Annotated[PathName | None, Kind.FILE]
 Address = Annotated[PathName, Kind.ADDRESS]
-Data = Annotated[Union[PathName, "DataFrame"], Kind.DATA]
+Data = Annotated[Union[PathName, "DataFrame", Iterable[Union[PathName, "DataFrame"]]], Kind.DATA]
 MaybeData = Annotated[Union[PathName, "DataFrame", None], Kind.DATA]
-Groups = Annotated[
-    Union[PathName, "DataFrame", "Series", Mapping[str, Name | Iterable[Name]], Mapping[int, Name], None], Kind.GROUPS
-]
+Groups = Annotated[Union[PathName, "DataFrame", "Series", Mapping[Any, Name | Iterable[Name]], None], Kind.GROUPS]
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class Help:
     """On the command line it is an argument, and has no flag."""
     negatable: bool = False
     """On the command line it has a --no- form too."""
+    narrows: bool = False
+    """Leaving it out means all, so an empty list, which means none, is refused."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +120,8 @@ class Parameter:
         if value is None and not self.is_required:
             return None if self.kind is Kind.FILE and NoneType in get_args(self.annotation) else self.default
         read = _read(self.name, self.kind, value)
+        if self.help.narrows and read == ():
+            raise RecdomError(say("{name} is empty, so it selects nothing. Leave it out to mean all.", name=self.name))
         return tuple(map(self._within_rules, read)) if isinstance(read, tuple) else self._within_rules(read)
 
     def each_checked(self, values: Iterable[object]) -> tuple[object, ...]:
@@ -172,10 +178,8 @@ def _read(name: str, kind: Kind, value: object) -> object:
 
 
 def _one_or_many(value: object) -> Iterable[object]:
-    is_table = getattr(value, "ndim", 1) != 1
-    return (
-        value if isinstance(value, Iterable) and not (is_table or isinstance(value, str | bytes | Mapping)) else [value]
-    )
+    is_one = getattr(value, "ndim", 1) != 1 or isinstance(value, str | bytes | Mapping | IOBase)
+    return value if isinstance(value, Iterable) and not is_one else [value]
 
 
 def _in_brief(value: object) -> str:
@@ -195,14 +199,20 @@ def _label(value: object) -> str:
 
 
 def as_labels(value: object) -> tuple[str, ...]:
-    if isinstance(value, Mapping):
-        return tuple(f"{_label(name)}={_label(amount)}" for name, amount in value.items())
-    if isinstance(value, bytes) or getattr(value, "ndim", 1) > 1:
+    if value is None:
+        return ()
+    if isinstance(value, bytes | Mapping) or getattr(value, "ndim", 1) > 1:
         raise TypeError
     if isinstance(value, Iterable) and not isinstance(value, str):
         labels = map(_label, value)
         return tuple(sorted(labels) if isinstance(value, set | frozenset) else labels)
     return (_label(value),)
+
+
+def _pairs(value: object) -> tuple[str, ...]:
+    if items := getattr(value, "items", None):
+        return tuple(f"{_label(name)}={_label(amount)}" for name, amount in items())
+    return as_labels(value)
 
 
 def _flag(value: object) -> bool:
@@ -241,25 +251,29 @@ def as_data(value: object) -> "Path | DataFrame":
 
 
 def _groups(value: object) -> "str | DataFrame":
-    """A mapping can go from each site to its domain, or from each domain to its sites."""
+    """A mapping goes from each site to its domain or, if any of its values is a list, from each domain to its sites."""
     from pandas import DataFrame, Series, isna
 
     if isinstance(value, DataFrame):
         return value
     if not isinstance(value, Mapping | Series):
         return _address(value)
-    rows = []
-    for key, entry in value.items():
-        if isinstance(entry, Iterable) and not isinstance(entry, str):
-            rows += [(site, _label(key)) for site in as_labels(entry)]
-        elif not isna(entry):
-            rows.append((_label(key), _label(entry)))
-    return DataFrame(rows, columns=["site", "domain"])
+    if any(isinstance(entry, Iterable) and not isinstance(entry, str) for _, entry in value.items()):
+        rows = [(site, _label(domain)) for domain, sites in value.items() for site in as_labels(sites)]
+    else:
+        rows = [(_label(site), _label(domain)) for site, domain in value.items() if not isna(domain)]
+    if not rows:
+        raise RecdomError(say("groups is empty. Give each site's domain, or each domain's sites."))
+    named = DataFrame(rows, columns=["site", "domain"]).drop_duplicates()
+    for site in named["site"][named["site"].duplicated()]:
+        raise RecdomError(say('groups puts the site "{site}" in more than one domain.', site=site))
+    return named
 
 
 _READERS: Mapping[Kind, Callable[[object], object]] = {
     Kind.LABEL: _label,
     Kind.LABELS: as_labels,
+    Kind.PAIRS: _pairs,
     Kind.FLAG: _flag,
     Kind.WHOLE: _whole,
     Kind.NUMBER: _number,
@@ -271,6 +285,7 @@ _READERS: Mapping[Kind, Callable[[object], object]] = {
 _TYPE_NAMES = {
     Kind.LABEL: "str",
     Kind.LABELS: "str or iterable of str",
+    Kind.PAIRS: "dict, Series, str or iterable of str",
     Kind.FLAG: "bool",
     Kind.WHOLE: "int",
     Kind.NUMBER: "float",
@@ -282,11 +297,12 @@ _TYPE_NAMES = {
 _WANTED: Mapping[Kind, Phrase] = {
     Kind.LABEL: say("text or a number"),
     Kind.LABELS: say("text, a number or a list of them"),
+    Kind.PAIRS: say("a dict, or text such as NAME=VALUE"),
     Kind.FLAG: say("True or False"),
     Kind.WHOLE: say("a whole number"),
     Kind.NUMBER: say("a number"),
     Kind.FILE: say("a file's path"),
     Kind.ADDRESS: say("a file's path or a postgresql:// address"),
     Kind.DATA: say("a file's path or a DataFrame"),
-    Kind.GROUPS: say("text, a file's path, a DataFrame or a dict"),
+    Kind.GROUPS: say("text, a file's path, a DataFrame, or a dict or Series by site"),
 }

@@ -74,6 +74,12 @@ class Summary:
     def connected(self) -> bool:
         return not self.sets.any()
 
+    @property
+    def standard_errors(self) -> Array:
+        """Of each estimate: trials by terms."""
+        errors: Array = np.sqrt(self.scale[:, None] * sum(stratum.variances() for stratum in self.strata))
+        return errors
+
     def take(self, rows: Array) -> "Summary":
         return replace(
             self, trials=self.trials[rows], estimates=self.estimates[rows], scale=self.scale[rows], df=self.df[rows]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from recdom_db.model.choices import Mergeable, Renamable
+from recdom_db.model.codes import Action, DefinitionKind
 from recdom_db.model.messages import Phrase, listed, plural, say
 from recdom_db.views.result import Result, Table
 
@@ -35,7 +36,7 @@ def mark_result(treatments: Sequence[str], marks: Phrase) -> Result:
 def define_result(definitions: pd.DataFrame, name: str | None, summary: Phrase | None) -> Result:
     kinds = list(definitions["kind"][definitions["name"] == name])
     sentences = [summary]
-    if kinds == ["formula"]:
+    if kinds == [DefinitionKind.FORMULA]:
         sentences.append(say("Use it with --trait {name}.", name=name))
     elif kinds:
         sentences.append(say("Use it with --contrast {name}.", name=name))
@@ -51,7 +52,7 @@ def saved_sentence(name: str, experiment: str, replaced: bool) -> Phrase:
 
 
 def undo_result(action: str, entry: str) -> Result:
-    return Result(summary=[say("Undid the {action}: {entry}", action=action, entry=entry)])
+    return Result(summary=[say("Undid the {action}: {entry}", action=Action(action), entry=entry)])
 
 
 def backup_result(archive: str, target: Path) -> Result:

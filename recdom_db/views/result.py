@@ -71,7 +71,7 @@ class Table:
     @cached_property
     def frame(self) -> pd.DataFrame:
         """With every label as a plain string."""
-        frame = self.cells.copy(deep=False)
+        frame = self.cells.copy()
         for name in _label_columns(frame):
             if infer_dtype(frame[name]) != "string":
                 frame[name] = _in_english(frame[name])
@@ -145,6 +145,10 @@ class Result:
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.tables)
+
+    def keys(self) -> list[str]:
+        """The names of the tables, so that `dict(result)` gives them all."""
+        return list(self.tables)
 
     def __reduce__(self) -> tuple[type["Result"], tuple[object, ...]]:
         return Result, (dict(self.tables), self.messages, list(self.notes), dict(self.settings))

@@ -12,12 +12,10 @@ from recdom_db.analysis.study import Study
 from recdom_db.model.choices import Metric
 from recdom_db.model.codes import Unit
 from recdom_db.model.profiles import Profiles
+from recdom_db.stats.cluster.resampling import MOST_IN_PAIRS
 from recdom_db.stats.distance.distances import measured, shared_counts
 from recdom_db.stats.distance.measure import Measure
 from recdom_db.stats.distance.scaling import metric_of, scaled
-
-MOST_IN_PAIRS = 2000
-"""So many sites make two million rows."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from recdom_db.stats.distance.measure import Measure
 
 _WITH_CENTROIDS = {Method.WARD, Method.CENTROID, Method.MEDIAN, Method.DIVISIVE, Method.KMEANS}
 _MONOTHETIC = {Method.ASSOCIATION, Method.INFORMATION_DIVISIVE}
-_WITH_OWN_MEASURE = {*_MONOTHETIC, Method.INFORMATION, Method.RECURRENT}
+WITH_OWN_MEASURE = {*_MONOTHETIC, Method.INFORMATION, Method.RECURRENT}
 _NOT_REALLOCATED = {*_MONOTHETIC, Method.PRECISION, Method.RATIO, Method.KMEANS, Method.RECURRENT}
 
 
@@ -29,7 +29,7 @@ def recipe_for(options: AnalysisOptions) -> Recipe:
         raise Refusal(Why.PRECISION_WITH_DISTANCES, option=for_distances[0])
     if method in _WITH_CENTROIDS and not is_euclidean:
         raise Refusal(Why.METHOD_NEEDS_EUCLIDEAN, method=method, metric=options.metric)
-    if method in _WITH_OWN_MEASURE and (options.metric or options.weight):
+    if method in WITH_OWN_MEASURE and (options.metric or options.weight):
         raise Refusal(Why.METHOD_HAS_OWN_MEASURE, method=method)
     if options.reallocate and (method in _NOT_REALLOCATED or not is_euclidean):
         raise Refusal(Why.NOTHING_TO_REALLOCATE)

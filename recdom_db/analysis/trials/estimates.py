@@ -10,7 +10,7 @@ from recdom_db.analysis.profiles import check_treatment, chosen_basis, natural_b
 from recdom_db.analysis.study import Study, positions
 from recdom_db.model.arrays import Array
 from recdom_db.model.choices import Basis
-from recdom_db.model.codes import Unestimated
+from recdom_db.model.codes import DefinitionKind, Unestimated
 from recdom_db.model.profiles import Profiles
 from recdom_db.model.refusals import Refusal, Why
 from recdom_db.model.summary import Summary
@@ -44,8 +44,12 @@ def means(study: Study) -> Means:
 def _cells(summary: Summary) -> list[Array]:
     """Trial, treatment, mean, se and plots, with an entry for each treatment of each trial."""
     estimable = 1.0 if summary.connected else np.nan
-    se = np.sqrt(summary.scale[:, None] * sum(stratum.variances() for stratum in summary.strata))
-    columns = [summary.trials[:, None], summary.terms, summary.estimates * estimable, se * estimable]
+    columns = [
+        summary.trials[:, None],
+        summary.terms,
+        summary.estimates * estimable,
+        summary.standard_errors * estimable,
+    ]
     return [column.ravel() for column in np.broadcast_arrays(*columns, summary.replication)]
 
 
@@ -75,7 +79,7 @@ def _contrast_basis(study: Study) -> Basis:
         return Basis.CONTRASTS
     if study.levels or natural_basis(study) is Basis.EFFECTS:
         return Basis.EFFECTS
-    is_defined = len(study.experiment.defined("contrasts")) == 1 or check_treatment(study) is not None
+    is_defined = len(study.experiment.defined(DefinitionKind.CONTRASTS)) == 1 or check_treatment(study) is not None
     return Basis.CONTRASTS if is_defined else Basis.RESPONSE
 
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.codes import Thing
+from recdom_db.model.choices import RowKind
+from recdom_db.model.codes import DefinitionKind, Thing
 from recdom_db.model.errors import unknown
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.refusals import Refusal, Why
@@ -44,7 +45,7 @@ def find_trait(experiment: Experiment, asked: str | None) -> Trait:
         asked = likely[0]
     if (stored := experiment.trait(asked)) is not None:
         return Trait(stored["name"], stored["unit"], int(stored["id"]))
-    formulas = experiment.defined("formula")
+    formulas = experiment.defined(DefinitionKind.FORMULA)
     if asked not in formulas and not any(sign in asked for sign in _FORMULA_SIGNS):
         raise unknown(Thing.TRAIT, asked, [*names, *formulas], experiment.name)
     return _formula_trait(experiment, asked, Expression(formulas.get(asked, asked)))
@@ -102,23 +103,23 @@ def usable(rows: pd.DataFrame) -> pd.DataFrame:
 def computed(formula: Expression, parts: Mapping[str, TraitData]) -> TraitData:
     """Plot by plot. Means and effects can only be added up, and the EMS of their sum is not known."""
 
-    def combine(level: str, key: str) -> pd.DataFrame:
+    def combine(level: RowKind, key: str) -> pd.DataFrame:
         frames: dict[str, pd.DataFrame] = {
             name: getattr(part, level).set_index(["trial", key]) for name, part in parts.items()
         }
         rows = reduce(pd.DataFrame.combine_first, frames.values())
         value = formula.evaluate(lambda name: frames[name]["value"].reindex(rows.index).to_numpy(float))
-        if level != "plots" and formula.degree > 1:
+        if level is not RowKind.PLOTS and formula.degree > 1:
             value[:] = np.nan
-        elif level == "effects":
+        elif level is RowKind.EFFECTS:
             value -= formula.coefficients()[1]
         return rows.assign(value=value).reset_index()
 
     first = next(iter(parts.values()))
     return TraitData(
-        plots=combine("plots", "no"),
-        means=combine("means", "treatment"),
-        effects=combine("effects", "term"),
+        plots=combine(RowKind.PLOTS, "no"),
+        means=combine(RowKind.MEANS, "treatment"),
+        effects=combine(RowKind.EFFECTS, "term"),
         errors=first.errors.iloc[:0],
         trials=first.trials,
     )

@@ -15,6 +15,7 @@ from recdom_db.curation.importing.reconciling import Reconciler, Tally
 from recdom_db.curation.importing.storing import Storing
 from recdom_db.intake.reader import Intake, Known, read_files
 from recdom_db.model import counts
+from recdom_db.model.codes import Action
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import Phrase, joined, listed, plural, say
 from recdom_db.model.options import ImportOptions
@@ -71,7 +72,7 @@ def _known(session: Session) -> Known:
 
 def _store(session: Session, intake: Intake, replace: bool) -> Imported:
     refits: list[Refit] = []
-    with change(session, "import", refits) as record:
+    with change(session, Action.IMPORT, refits) as record:
         work = Reconciler(record, replace)
         for dataset in intake.datasets:
             Storing(dataset, work).store()

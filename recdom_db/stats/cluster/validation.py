@@ -40,7 +40,7 @@ class Differences:
         values[rows] = levelled(profiles, rows)
         sums = _at_other_sites(profiles, members, targets, np.nan_to_num(values[members]))
         others = _at_other_sites(profiles, members, targets, profiles.present[members])
-        differences = values[targets] - sums / np.where(others > 0.5, others, np.nan)
+        differences = values[targets] - sums / np.where(others.round() > 0, others, np.nan)
         shared = (~np.isnan(differences)).sum(axis=1, keepdims=True)
         if profiles.relative:
             differences -= np.nansum(differences, axis=1, keepdims=True) / np.maximum(shared, 1)
@@ -268,7 +268,7 @@ def spread_within(groups: list[Differences]) -> Spread:
     without_each = []
     for group, own_part in zip(groups, own_parts, strict=True):
         left_df = total_df - group.dimensions
-        without_each.append(np.maximum(total - own_part, 0) / np.where(left_df > 0.5, left_df, np.nan))
+        without_each.append(np.maximum(total - own_part, 0) / np.where(left_df.round() > 0, left_df, np.nan))
     least_df = total_df - max((group.dimensions.max(initial=0) for group in groups), default=0)
     return Spread(without_each, max(least_df, 1), max(total, 0) / total_df if total_df else np.nan)
 

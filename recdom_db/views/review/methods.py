@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from recdom_db.analysis.domains.recipes import recipe_for
+from recdom_db.analysis.domains.recipes import WITH_OWN_MEASURE, recipe_for
 from recdom_db.analysis.domains.trees import Tree
 from recdom_db.analysis.fingerprint import fingerprint
 from recdom_db.analysis.review import Review
-from recdom_db.model.choices import Method
+from recdom_db.model.choices import Basis, Method, Metric, Standardise
 from recdom_db.model.codes import DesignName, ErrorSource, PlacedBy
 from recdom_db.model.messages import Phrase, command, listed, say
+from recdom_db.model.options import AnalysisOptions
 from recdom_db.model.release import VERSION
 from recdom_db.stats.series.holdout import FOLDS, ONE_AT_A_TIME_UP_TO
 from recdom_db.views.charts import StabilityChart
@@ -54,6 +55,11 @@ class Step(NamedTuple):
 
 
 _NOT_FROM_PLOTS = {DesignName.REPORTED_MEANS, DesignName.REPORTED_EFFECTS, DesignName.NO_DATA, DesignName.EXCLUDED}
+_STANDARDISED = {
+    Standardise.SITE: say("Each site's values are standardised."),
+    Standardise.VARIABLE: say("Each variable is standardised."),
+    Standardise.BOTH: say("The values are standardised by variable and by site."),
+}
 _PLACING = {
     PlacedBy.ATTRIBUTES: say("Held-out farms are placed by a key on their attributes, which is made without them."),
     PlacedBy.HALVES: say("Held-out trials are placed by half of their plots, and scored on the other half."),
@@ -90,7 +96,7 @@ def _settings(review: Review) -> Table:
         domains = say("{method} method", method=recipe_for(study.options).method)
     rows: list[list[object]] = [
         [say("trait"), study.trait.name],
-        [say("sites compared on"), groups.compared.basis],
+        [say("sites compared on"), study.options.on or groups.compared.basis],
         [say("domains"), domains],
         [say("seed"), str(study.options.seed)],
         [say("program"), f"recdom {VERSION}"],
@@ -104,8 +110,10 @@ def _trials(review: Review) -> Iterator[Step]:
     sources = set(review.anova.trials["error_source"])
     if designs - _NOT_FROM_PLOTS - {DesignName.UNREPLICATED}:
         yield Step(say("Each replicated trial is analysed by least squares, with its own blocks and its own error."))
-    if any(len(summary.strata) > 1 for summary in review.study.fitted.summaries):
-        yield Step(say("Blocks within replicates, and whole plots, are random effects, with their variance by REML."))
+    if DesignName.SPLIT_PLOT in designs:
+        yield Step(say("In a split plot, whole plots are random effects, with their variance by REML."))
+    if DesignName.LATTICE in designs:
+        yield Step(say("Blocks within replicates are random effects, with their variance by REML."))
     if DesignName.UNREPLICATED in designs:
         yield Step(say("In an unreplicated trial, each treatment's plot stands as its mean."))
     if DesignName.REPORTED_MEANS in designs:
@@ -126,6 +134,8 @@ def _grouping(review: Review) -> Iterator[Step]:
     groups = review.across.groups
     if groups.given:
         yield Step(say("The domains are {origin}.", origin=origin_of(groups.given.origin)))
+        if review.study.options.on is Basis.ATTRIBUTES:
+            yield from map(Step, _method(review))
     elif groups.seasons:
         yield from map(Step, _method(review))
     drawn = [tree.method for tree in review.trees.values() if isinstance(tree, Tree)]
@@ -138,7 +148,8 @@ def _method(review: Review) -> Iterator[Phrase]:
     recipe = recipe_for(review.study.options)
     seasons = review.across.groups.seasons
     if recipe.method is not Method.PRECISION:
-        yield say("Domains are found by the {method} method.", method=recipe.method)
+        yield say('Domains are found by the "{method}" method.', method=recipe.method)
+        yield from _measure(review.study.options)
     elif any(season.profiles.mostly_measured for season in seasons):
         yield say(
             "Domains come from a mixture model in which each trial is weighed by its own error, with heavy tails and "
@@ -155,8 +166,22 @@ def _method(review: Review) -> Iterator[Phrase]:
         yield say("The number of groups was given as {k}.", k=recipe.k)
     elif recipe.method is Method.PRECISION:
         yield say("The number of domains, one included, is that with the greatest evidence.")
-    elif criteria := max(len({vote.criterion for vote in season.grouping.votes}) for season in seasons):
+    elif criteria := max((len({vote.criterion for vote in season.grouping.votes}) for season in seasons), default=0):
         yield say("The number of groups is chosen by a vote of {criteria} criteria.", criteria=criteria)
+
+
+def _measure(options: AnalysisOptions) -> Iterator[Phrase]:
+    if options.attribute:
+        yield say("The attributes that count are {attributes}.", attributes=listed(options.attribute))
+    if options.transform:
+        yield say('The values are first transformed by "{transform}".', transform=options.transform)
+    if options.standardise:
+        yield _STANDARDISED[options.standardise]
+    if options.weight:
+        yield say("The terms are weighted as {weights}.", weights=listed(options.weight))
+    usual = Metric.GOWER if options.on is Basis.ATTRIBUTES else Metric.SQEUCLIDEAN
+    if recipe_for(options).method not in WITH_OWN_MEASURE:
+        yield say('The distance is "{metric}".', metric=recipe_for(options).measure.metric or usual)
 
 
 def _tests(review: Review) -> Iterator[Step]:

@@ -16,6 +16,7 @@ from recdom_db.stats.cluster.recipe import Recipe
 EXACT_UP_TO = 14
 """Sites, which can be divided in 8,191 ways. Each one more doubles that."""
 _STARTING_AXES = 3
+"""A good division cuts across one of the few axes that hold most of the spread, and each start costs a search."""
 
 
 def group(profiles: Profiles, recipe: Recipe) -> Grouping:
