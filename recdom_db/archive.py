@@ -381,13 +381,14 @@ class Archive:
         *treatments: Annotated[Text, Help("The treatments to mark.", positional=True)],
         check: Annotated[MaybeFlag, Help("Gains are measured from a check.", negatable=True)] = None,
         local: Annotated[MaybeFlag, Help("It is a different thing at every site.", negatable=True)] = None,
+        filler: Annotated[MaybeFlag, Help("It only fills the field, and is never advised.", negatable=True)] = None,
     ) -> "Result":
-        """Mark treatments as checks, or as different at every site."""
+        """Mark treatments as checks, as different at every site, or as fillers."""
         from recdom_db.curation.definitions import mark
         from recdom_db.views.changes import mark_result
 
         with self._database.session(write=True) as session:
-            return mark_result(treatments, mark(session, experiment, treatments, check, local))
+            return mark_result(treatments, mark(session, experiment, treatments, check, local, filler))
 
     @command(Panel.CORRECTIONS)
     def define(

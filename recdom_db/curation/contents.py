@@ -102,7 +102,7 @@ def experiment_contents(
     measured = anova["trait_id"][anova["design"] != DesignName.NO_DATA].value_counts()
     traits = experiment.traits.assign(trials=experiment.traits["id"].map(measured).fillna(0).astype(int))
     marks = experiment.treatments.set_index("id").rename(
-        columns={"name": "treatment", "is_check": "check", "is_local": "local"}
+        columns={"name": "treatment", "is_check": "check", "is_local": "local", "is_filler": "filler"}
     )
     return ExperimentContents(
         experiment,

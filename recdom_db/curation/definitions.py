@@ -9,9 +9,11 @@ from recdom_db.curation.changes import change
 from recdom_db.model.codes import Action, DefinitionKind, Thing
 from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.experiment import Experiment
+from recdom_db.model.fillers import FILLER_MARK, MARK_VALUES
 from recdom_db.model.messages import Phrase, listed, say
 from recdom_db.stats.trial.expressions import read_contrast
 from recdom_db.store.experiment import read_experiment
+from recdom_db.store.journal import Change
 from recdom_db.store.session import Session
 
 _MARKS = {
@@ -19,23 +21,38 @@ _MARKS = {
     ("is_check", False): say("not a check"),
     ("is_local", True): say("different at every site"),
     ("is_local", False): say("not different at every site"),
+    ("is_filler", True): say("a filler"),
+    ("is_filler", False): say("not a filler"),
 }
 
 
-def mark(session: Session, name: str, treatments: Sequence[str], check: bool | None, local: bool | None) -> Phrase:
+def mark(
+    session: Session, name: str, treatments: Sequence[str], check: bool | None, local: bool | None, filler: bool | None
+) -> Phrase:
     """Returns the marks that were made."""
     experiment = read_experiment(session, name)
-    flags = {flag: value for flag, value in (("is_check", check), ("is_local", local)) if value is not None}
+    asked = {"is_check": check, "is_local": local, "is_filler": filler}
+    flags = {flag: value for flag, value in asked.items() if value is not None}
     if not treatments:
         raise RecdomError(say("Name the treatments to mark."))
     if not flags:
-        raise RecdomError(say("Say how to mark them: --check, --local, --no-check or --no-local."))
+        raise RecdomError(
+            say("Say how to mark them: --check, --local, --filler, --no-check, --no-local or --no-filler.")
+        )
     stored = session.rows("treatment", id=[experiment.treatment_id(each) for each in treatments])
     marks = listed(_MARKS[each] for each in flags.items())
     with change(session, Action.MARKING) as record:
-        record.update("treatment", stored, **flags)
+        if columns := {flag: value for flag, value in flags.items() if flag in stored}:
+            record.update("treatment", stored, **columns)
+        if filler is not None:
+            for number in stored["id"].tolist():
+                mark_filler(record, number, filler)
         record.summary = str(say("{treatments}: {marks}.", treatments=listed(treatments), marks=marks))
     return marks
+
+
+def mark_filler(record: Change, treatment_id: int, is_filler: bool) -> None:
+    record.put("treatment_attribute", treatment_id=treatment_id, name=FILLER_MARK, value=MARK_VALUES[is_filler])
 
 
 def definitions(session: Session, name: str) -> pd.DataFrame:

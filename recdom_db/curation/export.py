@@ -1,12 +1,15 @@
 """An experiment as sheets that import back to the same data."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 
+from recdom_db.model.arrays import Array
 from recdom_db.model.errors import RecdomError
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.messages import say, with_unit
-from recdom_db.store.experiment import read_attributes, read_experiment, read_values
+from recdom_db.store.experiment import read_attributes, read_experiment, read_filler_marks, read_values
 from recdom_db.store.session import Session
 
 LOST = "NA"
@@ -78,6 +81,19 @@ def _errors(session: Session, experiment: Experiment, errors: pd.DataFrame) -> p
     return _labelled(session, experiment, errors, errors[["trait", "unit", "ems", "df", "reps"]])
 
 
+def _entry_types(session: Session, experiment: Experiment) -> Array:
+    """Each treatment's marks, in the words that `import` reads."""
+    treatments = experiment.treatments
+    is_marked = treatments["id"].isin(list(read_filler_marks(session, treatments["id"])))
+    flags = {
+        "check": treatments["is_check"],
+        "local": treatments["is_local"],
+        "filler": treatments["is_filler"],
+        "not filler": is_marked & ~treatments["is_filler"],
+    }
+    return np.array([" ".join(compress(flags, own)) for own in zip(*flags.values(), strict=True)], dtype=object)
+
+
 def _labelled(session: Session, experiment: Experiment, rows: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
     """The values, after the labels of their rows and before their attributes."""
     trials = experiment.trials.iloc[rows["trial"]].reset_index(drop=True)
@@ -85,9 +101,7 @@ def _labelled(session: Session, experiment: Experiment, rows: pd.DataFrame, valu
     owners = {"site": trials["site_id"], "trial": trials["id"]}
     if "treatment" in rows:
         treatments = experiment.treatments.iloc[rows["treatment"]].reset_index(drop=True)
-        is_check = treatments["is_check"]
-        is_local = treatments["is_local"]
-        marks = np.select([is_check & is_local, is_check, is_local], ["check local", "check", "local"], "")
+        marks = _entry_types(session, experiment)[rows["treatment"]]
         parts.append(pd.DataFrame({"treatment": treatments["name"], "entry type": marks}))
         owners["treatment"] = treatments["id"]
     parts.append(values)

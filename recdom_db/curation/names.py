@@ -3,13 +3,15 @@
 import pandas as pd
 
 from recdom_db.curation.changes import change
+from recdom_db.curation.definitions import mark_filler
 from recdom_db.intake.sheets import tidied
 from recdom_db.model.choices import Mergeable, Renamable
 from recdom_db.model.codes import Action, Thing
 from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.experiment import Experiment, in_season
+from recdom_db.model.fillers import is_named_filler
 from recdom_db.model.messages import Phrase, command, listed, say
-from recdom_db.store.experiment import find_experiment, read_experiment
+from recdom_db.store.experiment import find_experiment, read_experiment, read_filler_marks
 from recdom_db.store.journal import Change
 from recdom_db.store.session import Session
 
@@ -110,6 +112,9 @@ def merge(session: Session, kind: Mergeable, name: str, into: str, experiment: s
                 differing.append(say("cost"))
             marks = {flag: bool(source[flag].iloc[0] | target[flag].iloc[0]) for flag in ("is_check", "is_local")}
             record.update(table, target, **marks)
+            # A stored mark has moved with the attributes, but a filler known only by its name has none.
+            if is_named_filler(name) and not read_filler_marks(session, [kept]):
+                mark_filler(record, kept, True)
         record.delete(table, source)
         record.put(f"{table}_alias", alias=name, **scope, **{link: kept})
         record.summary = str(say('the {kind} "{name}" into "{into}".', kind=kind, name=name, into=into))

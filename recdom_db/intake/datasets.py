@@ -10,9 +10,9 @@ from recdom_db.intake import labels
 from recdom_db.intake.attributes import attributes
 from recdom_db.intake.classes import UNUSED, class_of
 from recdom_db.intake.context import ImportContext
+from recdom_db.intake.entry_types import with_marks
 from recdom_db.intake.faults import Faults
 from recdom_db.intake.fields import Field
-from recdom_db.intake.identities import is_local_check
 from recdom_db.intake.label_checks import check_labels_are_filled, check_no_trial_is_torn
 from recdom_db.intake.measurements import Measurements, distinct
 from recdom_db.intake.plots import identify_plots
@@ -52,6 +52,7 @@ def build_dataset(
         return dataset
     dataset = _with_trials(dataset, records, trial, classed, faults)
     dataset = _with_treatments(dataset, records, classed, faults)
+    dataset = with_marks(dataset, records)
     measured = _measurements(records, classed["trait"], stored_traits, context)
     return _with_results(dataset, records, trial, classed, measured, context)
 
@@ -82,16 +83,11 @@ def _with_trials(dataset: Dataset, records: Records, trial: Array, classed: _ByC
 
 def _with_treatments(dataset: Dataset, records: Records, classed: _ByClass, faults: Faults) -> Dataset:
     treatment = records.label("treatment")
-    entry_type = labels.recoded(records.label("entry_type"), str.casefold)
-    is_check = labels.where(entry_type, lambda text: "check" in text or text == "c")
-    is_local = labels.where(entry_type, lambda text: "local" in text) | labels.where(treatment, is_local_check)
     describing = [*classed["factor"], *classed["treatment"]]
     return replace(
         dataset,
         treatment_attributes=attributes(records, describing, "treatment", treatment, faults),
         factors=[each.name for each in classed["factor"]],
-        checks=list(treatment[is_check].unique()),
-        local=list(treatment[is_local].unique()),
         treatment_codes=records.codes.get("treatment", {}),
     )
 

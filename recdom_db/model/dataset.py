@@ -41,6 +41,8 @@ class Dataset:
     checks: Sequence[str] = ()
     local: Sequence[str] = ()
     """Treatments that are a different thing at every site."""
+    fillers: Mapping[str, bool] = field(default_factory=dict)
+    """Whether a treatment is a filler, for those of which the file says either."""
     site_codes: Mapping[str, str] = field(default_factory=dict)
     treatment_codes: Mapping[str, str] = field(default_factory=dict)
     """Another system's id for a label. Where there is one, it decides identity."""

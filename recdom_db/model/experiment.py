@@ -29,7 +29,7 @@ class Experiment:
     trials: pd.DataFrame
     """id, site_id, site, season, trial"""
     treatments: pd.DataFrame
-    """id, name, is_check, is_local"""
+    """id, name, is_check, is_local, is_filler"""
     levels: pd.DataFrame
     """A row for each treatment and a column for each factor."""
     traits: pd.DataFrame
@@ -58,6 +58,11 @@ class Experiment:
     @cached_property
     def is_local(self) -> Array:
         return self.treatments["is_local"].to_numpy(bool)
+
+    @cached_property
+    def is_filler(self) -> Array:
+        """As marked or, with no mark, as plainly named."""
+        return self.treatments["is_filler"].to_numpy(bool)
 
     @cached_property
     def site_of_trial(self) -> Array:

@@ -10,6 +10,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.codes import Thing
 from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.experiment import Experiment
+from recdom_db.model.fillers import FILLER_MARK, MARK_VALUES, is_named_filler
 from recdom_db.model.messages import either, say
 from recdom_db.model.ranks import ranks
 from recdom_db.store import schema
@@ -53,6 +54,9 @@ def _read(session: Session, number: int, name: str) -> Experiment:
     order = np.lexsort([ranks(trials["trial"]), ranks(trials["site"]), ranks(trials["season"], by_time=True)])
     treatments = session.rows("treatment", ["id", "name", "is_check", "is_local"], experiment_id=number)
     treatments = treatments.iloc[np.argsort(ranks(treatments["name"]))].reset_index(drop=True)
+    marks = read_filler_marks(session, treatments["id"])
+    fillers = [marks.get(key, is_named_filler(label)) for key, label in treatments[["id", "name"]].to_numpy()]
+    treatments["is_filler"] = np.array(fillers, bool)
     factors = session.rows("factor", experiment_id=number).sort_values("position")["name"]
     levels = read_attributes(session, "treatment", treatments["id"]) if len(factors) else pd.DataFrame()
     return Experiment(
@@ -68,10 +72,18 @@ def _read(session: Session, number: int, name: str) -> Experiment:
     )
 
 
+def read_filler_marks(session: Session, ids: Collection[int]) -> dict[int, bool]:
+    """By id, for those of these treatments that are marked as a filler or as none."""
+    stored = session.rows("treatment_attribute", treatment_id=np.asarray(ids), name=FILLER_MARK)
+    return dict(zip(stored["treatment_id"], stored["value"] == MARK_VALUES[True], strict=True))
+
+
 def read_attributes(session: Session, owner: str, ids: Collection[int]) -> pd.DataFrame:
     """The attributes of sites, trials or treatments as text: a row for each id that has any, a column for each name."""
     key = f"{owner}_id"
     stored = session.rows(f"{owner}_attribute", [key, "name", "value"], **{key: np.asarray(ids)})
+    if owner == "treatment":
+        stored = stored[stored["name"] != FILLER_MARK]
     return stored.pivot(index=key, columns="name", values="value").rename_axis(columns=None).astype(object)
 
 

@@ -10,7 +10,7 @@ from recdom_db.curation.saved import SavedEntry
 from recdom_db.model import counts
 from recdom_db.model.codes import DesignName
 from recdom_db.model.experiment import Costs, Experiment
-from recdom_db.model.messages import Phrase, joined, listed, say
+from recdom_db.model.messages import Phrase, joined, listed, plural, say
 from recdom_db.views.frames import frame, frame_of, worded
 from recdom_db.views.phrases import span
 from recdom_db.views.result import Result, Shown, Table
@@ -80,6 +80,8 @@ def show_result(shown: ExperimentContents) -> Result:
             factors=listed(experiment.levels.columns),
         )
     ]
+    if len(fillers := experiment.treatment_names[experiment.is_filler]):
+        sentences.append(plural("{names} is a filler.", "{names} are fillers.", len(fillers), names=listed(fillers)))
     if shown.plots is not None:
         tables["plots"] = Table(say("Plots"), shown.plots)
     elif shown.trials["plots"].any():

@@ -36,7 +36,8 @@ def test_every_command_is_in_the_docs_and_in_python(name):
 
 
 def test_the_docs_name_only_options_and_pages_that_exist():
-    flags = {flag for command in COMMANDS.values() for option in command.params for flag in option.opts} | {"--help"}
+    options = [option for command in COMMANDS.values() for option in command.params]
+    flags = {flag for option in options for flag in (*option.opts, *option.secondary_opts)} | {"--help"}
     for page in PAGES:
         text = page.read_text(encoding="utf-8")
         if page.name != "measurements.md":

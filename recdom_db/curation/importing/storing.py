@@ -11,11 +11,12 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.dataset import Dataset
 from recdom_db.model.errors import InputError
 from recdom_db.model.experiment import in_season
+from recdom_db.model.fillers import FILLER_MARK, MARK_VALUES
 from recdom_db.model.labels import natural_order, season_year
-from recdom_db.model.messages import Phrase, either, listed, say
+from recdom_db.model.messages import Phrase, command, either, listed, plural, say
 from recdom_db.model.traits import default_traits, is_yield
 from recdom_db.model.units import conversion
-from recdom_db.store.experiment import exclusion_reasons
+from recdom_db.store.experiment import exclusion_reasons, read_filler_marks
 
 UNNAMED_TRAIT = "yield"
 
@@ -45,6 +46,7 @@ class Storing:
         self.treatments = self._treatments()
         self.traits, self.scales = self._traits()
         self._descriptions(new=self.trials >= first_new)
+        self._fillers()
         numbers = self._plots(first_new) if len(data.plots) else np.zeros(0, int)
         self._means()
         self._effects()
@@ -117,6 +119,27 @@ class Storing:
         new = [name for name in data.factors if name not in known]
         change.insert("factor", pd.DataFrame({"name": new, "position": len(known) + np.arange(len(new)), **self.scope}))
         return ids
+
+    def _fillers(self) -> None:
+        """A stored mark stands, so that the next season's file does not undo a correction."""
+        said = self.dataset.fillers
+        ids = {self.treatments[name]: name for name in said if name in self.treatments}
+        stored = read_filler_marks(self.session, list(ids))
+        new = {number: name for number, name in ids.items() if number not in stored}
+        values = [MARK_VALUES[said[name]] for name in new.values()]
+        marks = pd.DataFrame({"treatment_id": list(new), "name": FILLER_MARK, "value": values})
+        self.work.change.insert("treatment_attribute", marks)
+        if fillers := natural_order(name for name in new.values() if said[name]):
+            note = plural(
+                "{names} is taken as a filler: it stays in the ANOVA, and is never advised. "
+                "If it is a real entry, use: {command}",
+                "{names} are taken as fillers: they stay in the ANOVA, and are never advised. "
+                "For any that is a real entry, use a command such as: {command}",
+                len(fillers),
+                names=listed(fillers),
+                command=command("mark", self.dataset.experiment, fillers[0], no_filler=True),
+            )
+            self.work.notes.append(note)
 
     def _traits(self) -> tuple[dict[str, int], dict[str, float]]:
         """Each trait's id, and what its values are multiplied by to be in the stored unit."""
