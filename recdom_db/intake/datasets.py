@@ -52,7 +52,7 @@ def build_dataset(
         return dataset
     dataset = _with_trials(dataset, records, trial, classed, faults)
     dataset = _with_treatments(dataset, records, classed, faults)
-    dataset = with_marks(dataset, records)
+    dataset = with_marks(dataset, records, context.notes)
     measured = _measurements(records, classed["trait"], stored_traits, context)
     return _with_results(dataset, records, trial, classed, measured, context)
 

@@ -95,3 +95,23 @@ def test_a_filler_is_one_by_its_name_alone_and_stays_one_when_merged(archive, pl
     archive.merge("treatment", "FILL", "T5")
 
     assert marked(archive, "filler") == {"T5"}
+
+
+@pytest.mark.parametrize("mark", ["check", "local", "filler"])
+@pytest.mark.parametrize("others", ["test", ""])
+def test_a_stray_flag_is_named_and_marks_nothing(archive, plots, mark, others):
+    plots["entryType"] = others
+    plots.loc[plots.index[plots["treatment"] == "T2"][:2], "entryType"] = mark
+    imported = archive.import_files(plots, experiment="e")
+
+    assert marked(archive, mark) == set()
+    assert f"recdom mark e T2 --{mark}" in notes(imported)
+
+
+@pytest.mark.parametrize("mark", ["check", "local", "filler"])
+def test_half_of_one_seasons_rows_make_a_mark(archive, plots, mark):
+    plots.loc[plots.index[plots["treatment"] == "T2"][-3:], "entryType"] = mark
+    imported = archive.import_files(plots, experiment="e")
+
+    assert marked(archive, mark) == {"T2"}
+    assert "under half" not in notes(imported)
