@@ -31,13 +31,14 @@ class Attribute:
     def encode(self, texts: pd.Series) -> Array:
         """NaN where a value is missing or is no number. Categories match without regard to case."""
         if not self.categories:
-            return _numbers(texts)[:, None]
+            return as_numbers(texts)[:, None]
         given = np.array([text.casefold() if isinstance(text, str) else None for text in texts], dtype=object)
         matches = given[:, None] == np.array([category.casefold() for category in self.categories], dtype=object)
         return np.where(texts.notna().to_numpy()[:, None], matches, np.nan)
 
 
-def _numbers(texts: pd.Series) -> Array:
+def as_numbers(texts: pd.Series) -> Array:
+    """Yes is 1 and no is 0. NaN for any other word."""
     answers = texts.map(lambda text: _ANSWERS.get(text.casefold(), text) if isinstance(text, str) else text)
     numbers = pd.to_numeric(answers, errors="coerce").to_numpy(float)
     return np.where(np.isfinite(numbers), numbers, np.nan)
@@ -71,7 +72,7 @@ class Encoding:
         for name in names:
             given = table[name].dropna()
             categories = {text.casefold(): text for text in reversed(natural_order(given.unique()))}
-            numeric = not np.isnan(_numbers(given)).any()
+            numeric = not np.isnan(as_numbers(given)).any()
             if len(categories) < 2 or not (numeric or len(categories) <= min(MOST_CATEGORIES, len(given) - 1)):
                 passed_over.append(name)
             else:

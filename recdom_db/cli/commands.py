@@ -29,6 +29,7 @@ _TYPES: Mapping[Kind, object] = {
     Kind.FLAG: bool,
     Kind.WHOLE: int,
     Kind.NUMBER: float,
+    Kind.NUMBERS: list[float],
     Kind.FILE: Path,
     Kind.ADDRESS: str,
     Kind.DATA: Path,
@@ -108,7 +109,7 @@ def _split(parameters: Sequence[Parameter], given: Mapping[str, object]) -> tupl
 
 def _as_typer(parameter: Parameter) -> inspect.Parameter:
     rules = parameter.help
-    is_repeatable = parameter.kind in (Kind.LABELS, Kind.PAIRS)
+    is_repeatable = parameter.kind in (Kind.LABELS, Kind.PAIRS, Kind.NUMBERS)
     default = None if is_repeatable else parameter.shown_default
     text = parameter.description + (" Repeatable." if is_repeatable else "")
     kind = _TYPES[parameter.kind]

@@ -14,6 +14,7 @@ from recdom_db.model.choices import Basis
 from recdom_db.model.codes import Action, Verdict
 from recdom_db.model.errors import RecdomError
 from recdom_db.model.experiment import EVERYWHERE, SavedGrouping
+from recdom_db.model.labels import domain_order
 from recdom_db.model.messages import say
 from recdom_db.model.options import AnalysisOptions
 from recdom_db.model.release import VERSION
@@ -88,7 +89,7 @@ def saved(session: Session, experiment: str | None) -> list[SavedEntry]:
             experiment=owner,
             name=row["name"],
             command=row["command"],
-            domains=", ".join(sorted(domains)),
+            domains=", ".join(domain_order(domains)),
             verdict=None if pd.isna(row["verdict"]) else Verdict(row["verdict"]),
             error_ratio=row["error_ratio"],
             is_current=_fingerprint_now(session, owner, row["settings"]) == row["fingerprint"],

@@ -26,6 +26,7 @@ from recdom_db.model.parameters import (
     MaybeText,
     MaybeWhole,
     Number,
+    Numbers,
     Pairs,
     Texts,
 )
@@ -154,6 +155,16 @@ class CompareKeywords(MethodKeywords, total=False):
 class GroupKeywords(MethodKeywords, total=False):
     groups: Annotated[Groups, Help('As "4,12,16; 6,7,14", all, a file or a saved name.', _GROUPS, "GROUPS")]
     groups_by: Annotated[MaybeText, Help("Group by a site attribute, such as a zone.", _GROUPS, "ATTRIBUTE")]
+    cut: Annotated[
+        Numbers,
+        Help(
+            "Where to divide a numeric --groups-by, in its stored unit.",
+            _GROUPS,
+            "NUMBER",
+            least=-(10**15),
+            most=10**15,
+        ),
+    ]
 
 
 class AdviceKeywords(GroupKeywords, total=False):

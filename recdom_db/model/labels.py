@@ -1,14 +1,17 @@
 """How labels are ordered and compared. A label itself is opaque text."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from itertools import count, product
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, pairwise, product
 from string import ascii_uppercase
 
 _DIGITS = re.compile(r"[0-9]+")
 _YEAR = re.compile(r"(?<![0-9])([12][0-9]{3})(?![0-9])|((?:19|20)[0-9]{2})|(?<![0-9])([0-9]{2})(?![0-9])")
 _CENTURY_TURNS_AT = 50
+_CUT = r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-][0-9]+)?"
+_RANGE = re.compile(rf"<{_CUT}|(?P<between>{_CUT})–{_CUT}|≥(?P<above>{_CUT})")
 
 
 def natural_key(label: str) -> str:
@@ -40,9 +43,22 @@ def folded(text: str) -> str:
     return "".join(letter for letter in unicodedata.normalize("NFKD", text).casefold() if letter.isalnum())
 
 
+def range_names(cuts: Sequence[float]) -> tuple[str, ...]:
+    """As <800, 800–1200 and ≥1200, for ascending cuts. They are stored, so they are the same in every language."""
+    texts = [f"{cut:.15g}" for cut in cuts]
+    return (f"<{texts[0]}", *(f"{lower}–{upper}" for lower, upper in pairwise(texts)), f"≥{texts[-1]}")
+
+
 def domain_order(names: Iterable[str]) -> list[str]:
-    """Natural order, but with AA after Z."""
-    return sorted(names, key=lambda name: (len(name) == 2 and name.isalpha() and name.isupper(), natural_key(name)))
+    """Natural order, but with ranges first, from low to high, and AA after Z."""
+    return sorted(names, key=_domain_key)
+
+
+def _domain_key(name: str) -> tuple[float, bool, str]:
+    lower_end = math.inf
+    if found := _RANGE.fullmatch(name):
+        lower_end = float(found["between"] or found["above"] or -math.inf)
+    return lower_end, len(name) == 2 and name.isalpha() and name.isupper(), natural_key(name)
 
 
 def domain_names(taken: Iterable[str] = ()) -> Iterator[str]:

@@ -137,6 +137,7 @@ class AnalysisOptions(Options):
     against: Sequence[Method] = ()
     groups: "str | DataFrame | None" = None
     groups_by: str | None = None
+    cut: Sequence[float] = ()
     centre_seasons: bool = False
     less_is_better: bool = False
     all_treatments: bool = False

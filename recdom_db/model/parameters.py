@@ -29,6 +29,7 @@ class Kind(Enum):
     FLAG = auto()
     WHOLE = auto()
     NUMBER = auto()
+    NUMBERS = auto()
     FILE = auto()
     ADDRESS = auto()
     DATA = auto()
@@ -51,6 +52,7 @@ MaybeFlag = Annotated[bool | None, Kind.FLAG]
 Whole = Annotated[int, Kind.WHOLE]
 MaybeWhole = Annotated[int | None, Kind.WHOLE]
 Number = Annotated[float | None, Kind.NUMBER]
+Numbers = Annotated[float | Iterable[float] | None, Kind.NUMBERS]
 File = Annotated[PathName, Kind.FILE]
 MaybeFile = Annotated[PathName | None, Kind.FILE]
 Address = Annotated[PathName, Kind.ADDRESS]
@@ -227,6 +229,10 @@ def _number(value: object) -> float:
     return int(value) if isinstance(value, Integral) else float(value)
 
 
+def _numbers(value: object) -> tuple[float, ...]:
+    return tuple(map(_number, _one_or_many(value)))
+
+
 def _whole(value: object) -> int:
     number = _number(value)
     if number % 1 != 0:
@@ -277,6 +283,7 @@ _READERS: Mapping[Kind, Callable[[object], object]] = {
     Kind.FLAG: _flag,
     Kind.WHOLE: _whole,
     Kind.NUMBER: _number,
+    Kind.NUMBERS: _numbers,
     Kind.FILE: _file,
     Kind.ADDRESS: _address,
     Kind.DATA: as_data,
@@ -289,6 +296,7 @@ _TYPE_NAMES = {
     Kind.FLAG: "bool",
     Kind.WHOLE: "int",
     Kind.NUMBER: "float",
+    Kind.NUMBERS: "float or iterable of float",
     Kind.FILE: "path",
     Kind.ADDRESS: "path or str",
     Kind.DATA: "path or DataFrame",
@@ -301,6 +309,7 @@ _WANTED: Mapping[Kind, Phrase] = {
     Kind.FLAG: say("True or False"),
     Kind.WHOLE: say("a whole number"),
     Kind.NUMBER: say("a number"),
+    Kind.NUMBERS: say("a number or a list of them"),
     Kind.FILE: say("a file's path"),
     Kind.ADDRESS: say("a file's path or a postgresql:// address"),
     Kind.DATA: say("a file's path or a DataFrame"),

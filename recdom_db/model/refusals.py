@@ -56,6 +56,9 @@ class Why(Enum):
     SITE_IN_TWO_GROUPS = auto()
     GROUPS_ELSEWHERE = auto()
     TOO_MANY_CLASSES = auto()
+    CUT_UNUSED = auto()
+    CUT_ON_WORDS = auto()
+    CUTS_DIVIDE_NOTHING = auto()
     # Advice
     NO_ADVICE = auto()
     CHECK_WITHOUT_RESULTS = auto()

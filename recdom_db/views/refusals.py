@@ -111,6 +111,13 @@ SENTENCES: Mapping[Why, Message] = {
         "{attribute} has {values} values, nearly one for each site. "
         "Group by a class, or use --on attributes --attribute NAME."
     ),
+    Why.CUT_UNUSED: say("--cut divides an attribute that is a number. Name one with --groups-by ATTRIBUTE."),
+    Why.CUT_ON_WORDS: say(
+        '--cut divides numbers, and {attribute} has the value "{value}". Correct that, or leave out --cut.'
+    ),
+    Why.CUTS_DIVIDE_NOTHING: say(
+        "{attribute} runs from {least:g} to {most:g}, so --cut leaves every site in one group. Give a cut between them."
+    ),
     Why.NO_ADVICE: say(
         "There is too little data for advice: it needs two trials that share treatments, and values that vary."
     ),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.analysis.attributes import find_attribute, require_attribute
+from recdom_db.analysis.domains.classes import AttributeClasses
 from recdom_db.analysis.domains.recipes import recipe_for
 from recdom_db.analysis.fingerprint import fingerprint
 from recdom_db.analysis.omissions import (
@@ -28,10 +29,6 @@ from recdom_db.model.labels import domain_names
 from recdom_db.model.refusals import Refusal, Why
 from recdom_db.stats.cluster.methods import find_groups
 
-MOST_CLASSES = 200
-MOST_CLASSES_PER_SITE = 0.8
-"""An attribute with more values than either of these measures the sites, and does not class them."""
-
 
 @dataclass(frozen=True)
 class GivenGroups:
@@ -43,12 +40,16 @@ class GivenGroups:
     by_season: bool = False
     """Its groups belong to one season each, and are not lasting."""
     left_out: LeftOut = ()
+    classes: AttributeClasses | None = None
+    """For groups by an attribute, the rule that places any other site."""
 
 
 def given_groups(study: Study) -> GivenGroups | None:
     options = study.options
     if options.groups is not None and options.groups_by is not None:
         raise Refusal(Why.TWO_GROUPINGS)
+    if options.cut and options.groups_by is None:
+        raise Refusal(Why.CUT_UNUSED)
     if options.groups_by is not None:
         return _by_attribute(study, options.groups_by)
     if study.group_table is not None:
@@ -76,15 +77,16 @@ def _by_attribute(study: Study, asked: str) -> GivenGroups:
     sites = study.sites
     trials = study.experiment.trials
     name = require_attribute([*sites.attributes.columns, *sites.trial_attributes.columns], asked)
-    domains = pd.Series(None, index=trials.index, dtype=object)
+    values = pd.Series(None, index=trials.index, dtype=object)
     for table, key in ((sites.trial_attributes, "id"), (sites.attributes, "site_id")):
         if column := find_attribute(list(table.columns), name):
-            domains = domains.where(domains.notna(), trials[key].map(table[column]))
-    if domains.nunique() > min(MOST_CLASSES, max(MOST_CLASSES_PER_SITE * len(study.experiment.sites), 2)):
-        raise Refusal(Why.TOO_MANY_CLASSES, attribute=name, values=domains.nunique())
-    lacking = np.intersect1d(study.trials, np.flatnonzero(domains.isna()))
+            values = values.where(values.notna(), trials[key].map(table[column]))
+    # A site counts once, however many seasons it has. Every season counts, so that --season does not move the cuts.
+    of_sites = trials[["site_id"]].assign(value=values).dropna().drop_duplicates()["value"]
+    classes = AttributeClasses.of(name, of_sites, len(study.experiment.sites), study.options.cut)
+    lacking = np.intersect1d(study.trials, np.flatnonzero(values.isna()))
     left_out = (LackingAttribute(name, positions(lacking)),) if len(lacking) else ()
-    return GivenGroups(_names_or_none(domains), Origin(OriginKind.ATTRIBUTE, name), left_out=left_out)
+    return GivenGroups(classes.classify(values), Origin(OriginKind.ATTRIBUTE, name), left_out=left_out, classes=classes)
 
 
 def saved_groups(study: Study, name: str) -> GivenGroups:

@@ -124,7 +124,7 @@ def as_labels(domains: Array) -> tuple[Array, tuple[str, ...]]:
 
 def latest_season_groups(study: Study) -> SeasonGroups:
     """For a figure of one season, which is the last of these. The others are not grouped for nothing."""
-    if study.options.groups is not None or study.options.groups_by is not None:
+    if study.options.groups is not None or study.options.groups_by is not None or study.options.cut:
         return season_groups(study)
     compared = compared_profiles(study)
     return found_groups(replace(compared, seasons=compared.seasons[-1:]), recipe_for(study.options)).required(study)
