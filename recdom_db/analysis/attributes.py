@@ -1,6 +1,6 @@
 """Site attributes as numbers: a column for a measurement or a yes/no answer, and one for each value of a category."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,11 @@ import pandas as pd
 
 from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
+from recdom_db.model.attribute_units import Header
 from recdom_db.model.codes import Thing
 from recdom_db.model.errors import unknown
 from recdom_db.model.labels import folded, natural_order
-from recdom_db.model.units import split_unit
+from recdom_db.model.refusals import Refusal, Why
 
 MOST_CATEGORIES = 20
 """An attribute with more values than this names its sites, and does not describe them."""
@@ -46,7 +47,7 @@ def as_numbers(texts: pd.Series) -> Array:
 
 def find_attribute(names: Sequence[str], asked: str) -> str | None:
     """By its name as stored, else without regard to case or unit."""
-    for form in (str, folded, lambda name: folded(split_unit(name)[0])):
+    for form in (str, folded, lambda name: folded(Header.of(name).subject)):
         if found := [name for name in names if form(name) == form(asked)]:
             return found[0]
     return None
@@ -56,6 +57,44 @@ def require_attribute(names: Sequence[str], asked: str) -> str:
     if (found := find_attribute(names, asked)) is None:
         raise unknown(Thing.ATTRIBUTE, asked, names)
     return found
+
+
+def as_stored(
+    table: pd.DataFrame, names: Sequence[str], source: str, numeric: Collection[str] | None = None
+) -> pd.DataFrame:
+    """New farms' attributes, as text, under those of the stored names that they have and in the stored units.
+
+    `numeric` are the names whose cells must be numbers, or yes or no. By default they are those with a known unit.
+    """
+    columns = {}
+    for name in names:
+        # The column "temperature (min)" is not "temperature (max)" in another unit.
+        others = {folded(other) for other in names} - {folded(name)}
+        if column := find_attribute([each for each in table.columns if folded(each) not in others], name):
+            is_numeric = Header.of(name).has_known_unit if numeric is None else name in numeric
+            columns[name] = _in_stored_unit(table[column], name, source, is_numeric)
+    return pd.DataFrame(columns, index=table.index, dtype=object)
+
+
+def _in_stored_unit(texts: pd.Series, name: str, source: str, is_numeric: bool) -> pd.Series:
+    column = str(texts.name)
+    given = Header.of(column)
+    stored = Header.of(name)
+    unit = given.unit if stored.unit or given.has_known_unit else ""
+    if unit and not stored.unit:
+        raise Refusal(Why.STORED_WITHOUT_UNIT, source=source, column=column, unit=unit, attribute=name)
+    if not stored.takes(unit):
+        raise Refusal(Why.UNITS_DIFFER, source=source, column=column, unit=unit, attribute=name, stored=stored.unit)
+    if stored.is_in(unit) and not is_numeric:
+        return texts
+    cells = texts.dropna()
+    if stored.is_in(unit):
+        cells = cells[np.isnan(as_numbers(cells))]
+    numbers = {text: stored.cell(text, unit) for text in cells.unique()}
+    for site, text in cells.items():
+        if numbers[text] is None:
+            raise Refusal(Why.NOT_A_NUMBER, source=source, column=column, site=site, text=text)
+    return texts.map(lambda text: numbers.get(text, text))
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,11 @@ class Why(Enum):
     CUT_UNUSED = auto()
     CUT_ON_WORDS = auto()
     CUTS_DIVIDE_NOTHING = auto()
+    CUT_IN_OTHER_UNIT = auto()
+    # New farms' attributes
+    UNITS_DIFFER = auto()
+    STORED_WITHOUT_UNIT = auto()
+    NOT_A_NUMBER = auto()
     # Advice
     NO_ADVICE = auto()
     CHECK_WITHOUT_RESULTS = auto()

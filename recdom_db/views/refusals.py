@@ -118,6 +118,21 @@ SENTENCES: Mapping[Why, Message] = {
     Why.CUTS_DIVIDE_NOTHING: say(
         "{attribute} runs from {least:g} to {most:g}, so --cut leaves every site in one group. Give a cut between them."
     ),
+    Why.CUT_IN_OTHER_UNIT: say(
+        'The archive has "{attribute}", not "{asked}". Give that name to --groups-by, and each --cut in its unit.'
+    ),
+    Why.UNITS_DIFFER: say(
+        '{source}, column "{column}": the archive has this in {stored}, and {unit} cannot be converted to that '
+        'exactly. Convert the values and head them "{attribute}", or remove the column.'
+    ),
+    Why.STORED_WITHOUT_UNIT: say(
+        '{source}, column "{column}": the archive has "{attribute}" with no unit, so it may not be in {unit}. '
+        'Give the values in the unit that the trial sites have, and head them "{attribute}".'
+    ),
+    Why.NOT_A_NUMBER: say(
+        '{source}, column "{column}": "{text}" for {site} cannot be read as a number. '
+        "Write a plain number, with its unit in the header, or leave it empty."
+    ),
     Why.NO_ADVICE: say(
         "There is too little data for advice: it needs two trials that share treatments, and values that vary."
     ),

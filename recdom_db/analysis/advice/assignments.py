@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from recdom_db.analysis.advice.key import KeyRule
 from recdom_db.analysis.advice.recommendations import Advice
-from recdom_db.analysis.attributes import find_attribute
+from recdom_db.analysis.attributes import as_stored
 from recdom_db.analysis.omissions import LeftOut, Names
 from recdom_db.analysis.profiles import natural_basis, season_profiles
 from recdom_db.analysis.seasons.tracking import track
@@ -119,9 +118,8 @@ def _by_attributes(advice: Advice, farms: NewFarms) -> Iterator[ByAttributes]:
 
 def _encoded(advice: Advice, farms: NewFarms) -> Array:
     encoding = advice.key.attributes.encoding
-    table = farms.attributes
-    columns = {each.name: find_attribute(list(table.columns), each.name) for each in encoding.attributes}
-    if lacking := [name for name in advice.key.needs if columns[name] is None]:
+    numeric = [each.name for each in encoding.attributes if not each.categories]
+    table = as_stored(farms.attributes, [each.name for each in encoding.attributes], farms.source, numeric)
+    if lacking := [name for name in advice.key.needs if name not in table]:
         raise Refusal(Why.KEY_ATTRIBUTES_LACKING, source=farms.source, attributes=lacking)
-    known = {name: table[column] for name, column in columns.items() if column}
-    return encoding.encode(pd.DataFrame(known, index=table.index, dtype=object))
+    return encoding.encode(table)

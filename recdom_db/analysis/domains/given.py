@@ -21,6 +21,7 @@ from recdom_db.analysis.omissions import (
 from recdom_db.analysis.profiles import attribute_profiles
 from recdom_db.analysis.study import GroupTable, Study, positions
 from recdom_db.model.arrays import Array
+from recdom_db.model.attribute_units import Header
 from recdom_db.model.choices import Basis
 from recdom_db.model.codes import Thing
 from recdom_db.model.errors import unknown
@@ -77,6 +78,8 @@ def _by_attribute(study: Study, asked: str) -> GivenGroups:
     sites = study.sites
     trials = study.experiment.trials
     name = require_attribute([*sites.attributes.columns, *sites.trial_attributes.columns], asked)
+    if study.options.cut and not Header.of(name).is_in(Header.of(asked).unit):
+        raise Refusal(Why.CUT_IN_OTHER_UNIT, attribute=name, asked=asked)
     values = pd.Series(None, index=trials.index, dtype=object)
     for table, key in ((sites.trial_attributes, "id"), (sites.attributes, "site_id")):
         if column := find_attribute(list(table.columns), name):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from recdom_db.curation.importing.attribute_names import in_stored_units
 from recdom_db.curation.importing.plot_numbers import or_none, store_plots
 from recdom_db.curation.importing.reconciling import Reconciler
 from recdom_db.model.arrays import Array
@@ -29,11 +30,11 @@ class Storing:
     """Turns the dataset's labels into ids, and hands each of its frames to the reconciler."""
 
     def __init__(self, dataset: Dataset, work: Reconciler) -> None:
-        self.dataset = dataset
         self.work = work
         self.session = work.change.session
         named = pd.DataFrame({"name": [dataset.experiment] if dataset.experiment else []}, dtype=object)
         self.scope = dict(zip(["experiment_id"], work.ids("experiment", named, ["name"]).tolist(), strict=False))
+        self.dataset = in_stored_units(dataset, work, self.scope)
         self.sites = self._identities("site", dataset.sites, dataset.site_codes)
 
     def store(self) -> None:

@@ -71,6 +71,7 @@ def test_a_saved_analysis_and_a_reports_command_keep_the_cuts(described, tmp_pat
         (RAIN, {"cut": 800}, "Name one with --groups-by"),
         (RAIN, {"groups_by": "x", "cut": 30}, "runs from 412 to 1,?820"),
         (RAIN, {"groups_by": "x", "cut": np.nan}, "--cut is nan"),
+        (RAIN, {"groups_by": "x (in)", "cut": 500}, "each --cut in its unit"),
         (["wet", "dry"] * 3, {"groups_by": "x", "cut": 800}, 'has the value "wet"'),
     ],
 )
