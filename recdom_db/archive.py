@@ -230,6 +230,24 @@ class Archive:
         return self._saving(track_result(tracking), study, "track", tracking.to_save)
 
     @command(Panel.ANALYSIS, AnalysisOptions)
+    def forecast(
+        self,
+        experiment: Experiment = None,
+        sites: Annotated[MaybeData, Help("A file of sites, known or new, with any attributes.")] = None,
+        **options: Unpack[keywords.ForecastKeywords],
+    ) -> "Result":
+        """Foretell each treatment's gain at each site in a season to come."""
+        from recdom_db.analysis.advice.forecast import Forecast
+        from recdom_db.analysis.advice.sites import forecast_sites
+        from recdom_db.analysis.seasons.lasting import AcrossSeasons
+        from recdom_db.curation.tables import new_farms
+        from recdom_db.views.forecast import forecast_result
+
+        study = self._study(experiment, AnalysisOptions.of({**options, "sites": sites}))
+        listed = None if sites is None else new_farms(as_data(sites))
+        return forecast_result(forecast_sites(Forecast(AcrossSeasons.of(study)), listed))
+
+    @command(Panel.ANALYSIS, AnalysisOptions)
     def recommend(self, experiment: Experiment = None, **options: Unpack[keywords.AdviceKeywords]) -> "Result":
         """Say what to recommend in each domain, and what it gains."""
         from recdom_db.analysis.advice.recommendations import Advice

@@ -146,17 +146,18 @@ class SiteAttributes:
 
     encoding: Encoding
     values: Array
+    table: pd.DataFrame
+    """As text."""
 
     @classmethod
     def of(cls, study: Study) -> "SiteAttributes":
         table = study.sites.attributes.reindex(study.experiment.sites.index)
         encoding = Encoding.of(table)
-        return cls(encoding, encoding.encode(table))
+        return cls(encoding, encoding.encode(table), table)
 
 
-def coordinates(study: Study) -> pd.DataFrame:
-    """Latitude and longitude for each of the experiment's sites. NaN where either is lacking or impossible."""
-    table = study.sites.attributes.reindex(study.experiment.sites.index)
+def coordinates(table: pd.DataFrame) -> pd.DataFrame:
+    """Latitude and longitude for each row of attributes. NaN where either is lacking or impossible."""
     found = pd.DataFrame(np.nan, index=table.index, columns=list(_COORDINATES))
     for axis, names in _COORDINATES.items():
         if columns := [column for name in names if (column := find_attribute(list(table.columns), name))]:

@@ -182,6 +182,41 @@ class RetiredTreatments:
 
 
 @dataclass(frozen=True)
+class Fillers:
+    treatments: Names
+
+
+@dataclass(frozen=True)
+class TooFewTrials:
+    treatments: Names
+    least: int
+
+
+@dataclass(frozen=True)
+class BlocksApart:
+    """Treatments that shared no block with the most of their trial."""
+
+    treatments: Names
+    trials: Trials
+    others: Names
+
+
+@dataclass(frozen=True)
+class Unlinked:
+    """Trials that share no treatment with any that are advised on."""
+
+    treatments: Names
+    trials: Trials
+
+
+@dataclass(frozen=True)
+class UnusedColumns:
+    """In a file of farms, attributes that the trials' sites do not have."""
+
+    columns: Names
+
+
+@dataclass(frozen=True)
 class MissingCosts:
     treatments: Names
 
@@ -198,7 +233,7 @@ GroupOmission = (
     | SitesWithoutTrials
     | MethodPassedOver
 )
-AdviceOmission = RetiredTreatments | MissingCosts
+AdviceOmission = RetiredTreatments | Fillers | TooFewTrials | BlocksApart | Unlinked | UnusedColumns | MissingCosts
 Omission = DataOmission | ProfileOmission | GroupOmission | AdviceOmission | PastLimit
 LeftOut = tuple[Omission, ...]
 

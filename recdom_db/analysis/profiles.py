@@ -137,15 +137,15 @@ def _contrasts(study: Study, summaries: list[Summary], labels: TrialLabels, weig
     return contrast_profiles(_with_means(summaries), partial(on_terms, table), names, labels)
 
 
-def check_treatment(study: Study) -> int | None:
-    """--check, else the stored check that most trials have."""
-    if study.options.check is not None:
-        return study.experiment.treatment(study.options.check)
+def check_treatments(study: Study) -> Array:
+    """Those of --check, else the stored check that most trials have, else none."""
+    if study.options.check:
+        return np.unique([study.experiment.treatment(name) for name in study.options.check])
     trials = np.zeros(len(study.experiment.treatments))
     for summary in study.fitted.with_means:
         trials[summary.terms] += len(summary.trials)
     trials *= study.experiment.treatments["is_check"].to_numpy(bool)
-    return int(trials.argmax()) if trials.any() else None
+    return np.array([trials.argmax()] if trials.any() else [], int)
 
 
 def _contrast_weights(study: Study) -> dict[str, Array]:
@@ -168,12 +168,14 @@ def _contrast_weights(study: Study) -> dict[str, Array]:
 
 
 def _against_check(study: Study) -> dict[str, Array]:
-    check = check_treatment(study)
-    if check is None:
+    checks = check_treatments(study)
+    if not len(checks):
         raise Refusal(Why.WHICH_CONTRASTS)
     names = study.experiment.treatment_names
     every = np.arange(len(names))
-    return {f"{names[at]} - {names[check]}": (every == at) * 1.0 - (every == check) for at in every if at != check}
+    baseline = np.isin(every, checks) / len(checks)
+    called = names[checks[0]] if len(checks) == 1 else f"({' + '.join(names[checks])})/{len(checks)}"
+    return {f"{names[at]} - {called}": (every == at) - baseline for at in every if at not in checks}
 
 
 def attribute_profiles(study: Study) -> SeasonProfiles:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from recdom_db.analysis.advice.drivers import Driver, drivers
 from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.checks.suspects import DataCheck
 from recdom_db.analysis.domains.groups import GroupedSeason
@@ -31,7 +32,7 @@ class Review:
     @cached_property
     def left_out(self) -> LeftOut:
         """By any part of the review, whichever sections are shown."""
-        return (*self.tracking.left_out, *(self.advice.left_out if self.advice else ()))
+        return self.tracking.left_out
 
     @cached_property
     def anova(self) -> Anova:
@@ -52,6 +53,10 @@ class Review:
             return Advice.of(self.tracking)
         except TooLittleData:
             return None
+
+    @cached_property
+    def drivers(self) -> list[Driver]:
+        return drivers(self.advice) if self.advice else []
 
     @cached_property
     def detailed(self) -> Validation:

@@ -189,12 +189,20 @@ class Verdict(Code):
 
 
 class PlacedBy(Code):
-    """How a held-out season's sites were given their domains."""
+    """How the held-out trials were given their domains."""
 
     RECORD = word("their other seasons")
     GROUPS = word("your groups")
     ATTRIBUTES = word("their attributes")
-    HALVES = word("half of their plots")
+
+
+class Support(Code):
+    """What the held-out trials say of advice by domain."""
+
+    CONFIRMED = word("confirmed")
+    LIKELY = word("likely")
+    UNCLEAR = word("unclear")
+    CONTRADICTED = word("contradicted")
 
 
 class Interaction(Code):

@@ -115,10 +115,19 @@ class AnovaKeywords(DataKeywords, total=False):
     table: Annotated[MaybeText, Help("The one table that is wanted, which spares the work for the others.")]
 
 
-class ProfileKeywords(DataKeywords, total=False):
+class CheckKeywords(DataKeywords, total=False):
+    check: Annotated[
+        Labels, Help("The treatment that others are measured against, or one of several.", _PROFILE, "TREATMENT")
+    ]
+
+
+class SeedKeywords(TypedDict, total=False):
+    seed: Annotated[MaybeWhole, Help("For whatever is random.", _METHOD, least=0, most=2**32 - 1)]
+
+
+class ProfileKeywords(CheckKeywords, total=False):
     on: Annotated[MaybeText, Help("The default is response.", _PROFILE, choices=Basis)]
     contrast: Annotated[Texts, Help('As "NAME = T3 - T2", or the name of a defined set.', _PROFILE, "TEXT")]
-    check: Annotated[Label, Help("The treatment that others are measured against.", _PROFILE, "TREATMENT")]
 
 
 class DistanceKeywords(ProfileKeywords, total=False):
@@ -131,10 +140,9 @@ class DistanceKeywords(ProfileKeywords, total=False):
     transpose: Annotated[Flag, Help("Compare the treatments or attributes, and not the sites.", _TUNING)]
 
 
-class MethodKeywords(DistanceKeywords, total=False):
+class MethodKeywords(DistanceKeywords, SeedKeywords, total=False):
     method: Annotated[MaybeText, Help("The default is precision.", _METHOD, choices=Method)]
     k: Annotated[MaybeWhole, Help("The number of groups. The default is to let the data choose.", _METHOD, least=1)]
-    seed: Annotated[MaybeWhole, Help("For whatever is random.", _METHOD, least=0, most=2**32 - 1)]
     beta: Annotated[Number, Help("For the flexible method.", _TUNING, least=-1, most=0.99)]
     reallocate: Annotated[Flag, Help("After cutting a tree, move each site to its nearest centroid.", _TUNING)]
     affinity: Annotated[MaybeText, Help("For recurrent groups.", _TUNING, choices=Affinity)]
@@ -152,9 +160,11 @@ class CompareKeywords(MethodKeywords, total=False):
     against: Annotated[Texts, Help("A method to set beside the others.", _METHOD, choices=Method)]
 
 
-class GroupKeywords(MethodKeywords, total=False):
+class OwnGroupKeywords(TypedDict, total=False):
     groups: Annotated[Groups, Help('As "4,12,16; 6,7,14", all, a file or a saved name.', _GROUPS, "GROUPS")]
-    groups_by: Annotated[MaybeText, Help("Group by a site attribute, such as a zone.", _GROUPS, "ATTRIBUTE")]
+    groups_by: Annotated[
+        MaybeText, Help("Group by a site attribute, such as a zone, or by season.", _GROUPS, "ATTRIBUTE")
+    ]
     cut: Annotated[
         Numbers,
         Help(
@@ -167,10 +177,23 @@ class GroupKeywords(MethodKeywords, total=False):
     ]
 
 
-class AdviceKeywords(GroupKeywords, total=False):
-    centre_seasons: Annotated[Flag, Help("Take out each season's overall response before matching domains.", _METHOD)]
+class GroupKeywords(MethodKeywords, OwnGroupKeywords, total=False):
+    pass
+
+
+class ForecastKeywords(CheckKeywords, SeedKeywords, OwnGroupKeywords, total=False):
     less_is_better: Annotated[Flag, Help("For a trait such as disease or lodging.", _ADVICE)]
     all_treatments: Annotated[Flag, Help("Consider treatments that are no longer under test too.", _ADVICE)]
+    min_trials: Annotated[
+        MaybeWhole, Help("The fewest trials for a treatment to be advised. The default is 3.", _ADVICE, least=1)
+    ]
+
+
+class AdviceKeywords(GroupKeywords, ForecastKeywords, total=False):
+    centre_seasons: Annotated[Flag, Help("Take out each season's overall response before matching domains.", _METHOD)]
+    min_benefit: Annotated[
+        Number, Help("The least benefit worth a split, as a percent of the yield.", _ADVICE, least=0, most=100)
+    ]
 
 
 class TrackKeywords(AdviceKeywords, total=False):

@@ -118,7 +118,7 @@ class AnalysisOptions(Options):
     table: str | None = None
     on: Basis | None = None
     contrast: Sequence[str] = ()
-    check: str | None = None
+    check: Sequence[str] = ()
     attribute: Sequence[str] = ()
     metric: Metric | None = None
     weight: Sequence[str] = ()
@@ -141,6 +141,8 @@ class AnalysisOptions(Options):
     centre_seasons: bool = False
     less_is_better: bool = False
     all_treatments: bool = False
+    min_trials: int | None = None
+    min_benefit: float = 0.5
     save: str | None = None
     since: str | None = None
     sites: "Path | DataFrame | None" = None

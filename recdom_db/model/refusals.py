@@ -67,6 +67,7 @@ class Why(Enum):
     # Advice
     NO_ADVICE = auto()
     CHECK_WITHOUT_RESULTS = auto()
+    NONE_WITH_ENOUGH_TRIALS = auto()
     NOTHING_TO_PLACE = auto()
     KEY_ATTRIBUTES_LACKING = auto()
     NO_STABILITY = auto()

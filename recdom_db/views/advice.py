@@ -5,60 +5,85 @@ from collections.abc import Iterable, Iterator, Sequence
 import pandas as pd
 
 from recdom_db.analysis.advice.budgets import BestRate, BudgetLine, EconomicChoice, Economics
+from recdom_db.analysis.advice.by_season import SeasonMean, season_means
+from recdom_db.analysis.advice.drivers import drivers
+from recdom_db.analysis.advice.forecast import Forecast
 from recdom_db.analysis.advice.recommendations import Advice, FactorEffect, Recommendation, TreatmentMean
+from recdom_db.analysis.advice.stability import Stability
+from recdom_db.analysis.omissions import Names
 from recdom_db.model import counts
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.messages import Message, Phrase, joined, listed, say
+from recdom_db.views.drivers import driver_sentences, drivers_table
 from recdom_db.views.frames import LabelList, frame, frame_of
 from recdom_db.views.key import description_table, key_sentence, key_table
 from recdom_db.views.phrases import interval, treatment
 from recdom_db.views.result import Grid, Result, Shown, Table
 from recdom_db.views.study import result_of
-from recdom_db.views.verdict import verdict_sentence
+from recdom_db.views.verdict import assumption_sentence, benefit_sentence, series_sentence, verdict_sentence
 
 MOST_TOLD = 12
 _COLUMNS = ["domain", "treatment", "gain", "low", "high", "sites", "trials", "share_worse", "as_good"]
-NO_CLEAR_FACTOR = say("no factor has a clear effect")
+_KEEP = {
+    False: say("{where}, keep {choice}: nothing is expected to beat it."),
+    True: say("{where}, keep {choice}: nothing is expected to pay better."),
+}
 
 
 def recommend_result(advice: Advice) -> Result:
     unit = advice.study.trait.unit
+    found_drivers = drivers(advice)
+    blanket = _rows([advice.blanket] if advice.blanket else [])
     tables = {
         "advice": advice_table(advice, advice.by_domain),
-        "blanket": Table(say("The blanket recommendation"), _rows([advice.blanket]), Shown.IN_FILES, unit),
+        "blanket": Table(say("The blanket recommendation"), blanket, Shown.IN_FILES, unit),
+        "membership": Table(say("Each site's domain"), advice.tracking.site_domains, Shown.IN_FILES),
     }
     if advice.panel.relative:
         tables["means"] = means_table(advice.means, unit)
-        tables["stability"] = stability_table(advice.stability.lines)
+        tables["newcomers"] = newcomers_table(advice)
+        tables["seasons"] = seasons_table(advice)
+        tables["stability"] = stability_table(Stability(advice).lines)
     else:
         tables["factors"] = factors_table(advice.factors, unit)
     if advice.economics:
         tables["economics"] = economics_table(advice.economics)
         tables["budget"] = budget_table(advice.economics.lines)
         tables["optimum"] = optimum_table(advice.economics)
+    tables["drivers"] = drivers_table(found_drivers, baseline_of_all(advice.forecast), unit)
     tables["key"] = key_table(advice.key)
     tables["description"] = description_table(advice.key)
 
     def sentences() -> Iterator[Phrase | None]:
         yield verdict_sentence(advice.tracking)
+        yield benefit_sentence(advice.tracking)
         yield from domain_sentences(advice).values()
         yield from general_sentences(advice)
+        yield from driver_sentences(found_drivers)
+        yield assumption_sentence(advice.forecast)
         yield key_sentence(advice.key)
 
     return result_of(advice.study, advice.left_out, tables, sentences)
 
 
-def baseline(advice: Advice) -> Phrase:
-    if not advice.panel.relative:
+def baseline_of_all(forecast: Forecast) -> Phrase:
+    if not forecast.across.outcomes.relative:
         return say("the average of all combinations")
-    return say("the trial mean") if advice.check is None else treatment(advice.check)
+    checks = {forecast.evidence.names(each.checks) for each in forecast.series}
+    return baseline(checks.pop()) if len(checks) == 1 else say("its series' check or average")
+
+
+def baseline(checks: Names) -> Phrase:
+    if len(checks) > 1:
+        return say("the mean of {checks}", checks=listed(checks))
+    return treatment(checks[0]) if checks else say("the average treatment")
 
 
 def _rows(recommendations: Iterable[Recommendation]) -> pd.DataFrame:
     rows = [
         [
             each.domain,
-            each.treatment or NO_CLEAR_FACTOR,
+            each.treatment,
             each.gain,
             each.low,
             each.high,
@@ -74,20 +99,34 @@ def _rows(recommendations: Iterable[Recommendation]) -> pd.DataFrame:
 
 def advice_table(advice: Advice, recommendations: Sequence[Recommendation]) -> Table:
     rows = _rows(recommendations)
-    rows["blanket"] = pd.Series([advice.blanket.treatment or NO_CLEAR_FACTOR] * len(rows))
+    rows["blanket"] = [each.blanket for each in recommendations]
     rows["same_as"] = pd.Series(
         listed(other.domain for other in advice.by_domain if other.treatment == each.treatment and other is not each)
         for each in recommendations
     )
     title = say("Advice, with the gain over {baseline} and its 95% interval")
     if advice.economics:
-        rows.insert(_COLUMNS.index("sites"), "pays_best", [advice.choice(each) for each in recommendations])
-        title = say("The highest yield, with its gain over {baseline} and 95% interval; and what pays best")
-    return Table(title.given(baseline=baseline(advice)), rows, unit=advice.study.trait.unit)
+        title = say("Advice with costs counted, and its gain in yield over {baseline} with its 95% interval")
+    return Table(title.given(baseline=baseline_of_all(advice.forecast)), rows, unit=advice.study.trait.unit)
+
+
+def newcomers_table(advice: Advice) -> Table:
+    title = say("Promising, but with too few trials to be advised")
+    return Table(title, frame_of(TreatmentMean, advice.newcomers), unit=advice.study.trait.unit)
+
+
+def seasons_table(advice: Advice) -> Table:
+    return Table(
+        say("Each season's own means, and what was best in it"),
+        lambda: frame_of(SeasonMean, season_means(advice.forecast)),
+        Shown.IN_FILES,
+        advice.study.trait.unit,
+        Grid(("treatment",), ("season",), "mean"),
+    )
 
 
 def means_table(means: Iterable[TreatmentMean], unit: str) -> Table:
-    title = say("Expected treatment means, shrunk toward the overall means")
+    title = say("The treatment means expected in a season to come")
     return Table(title, frame_of(TreatmentMean, means), Shown.IN_FILES, unit, Grid(("treatment",), ("domain",), "mean"))
 
 
@@ -118,65 +157,67 @@ def domain_sentences(advice: Advice) -> dict[str, Phrase]:
     return {each.domain: _recommendation(advice, each) for each in advice.by_domain[:MOST_TOLD]}
 
 
-def general_sentences(advice: Advice) -> Iterator[Phrase]:
+def general_sentences(advice: Advice) -> Iterator[Phrase | None]:
+    yield series_sentence(advice.forecast)
     if len(advice.by_domain) > 1:
         yield _blanket(advice)
-        by_choice: dict[str | None, list[str]] = {}
+        by_choice: dict[str, list[str]] = {}
         for each in advice.by_domain:
-            by_choice.setdefault(advice.choice(each), []).append(each.domain)
-        for alike in (domains for domains in by_choice.values() if len(domains) > 1):
+            by_choice.setdefault(each.treatment, []).append(each.domain)
+        for alike in (domains for domains in by_choice.values() if 1 < len(domains) < len(advice.by_domain)):
             yield say("Domains {domains} get the same advice.", domains=listed(alike))
-    if len(advice.panel.seasons) == 1:
-        yield say("With one season, the intervals cannot count the variation between seasons, and are too narrow.")
-    elif not advice.panel.season_df:
-        yield say(
-            "As the seasons share so few treatments, the intervals cannot count the variation between seasons, "
-            "and are too narrow."
-        )
+    if newcomers := dict.fromkeys(each.treatment for each in advice.newcomers):
+        yield say("Promising, but with too few trials to be advised: {treatments}.", treatments=listed(newcomers))
 
 
-def _blanket(advice: Advice) -> Message:
-    choice = advice.choice(advice.blanket)
-    if choice is None:
-        return say("Over all sites, no factor has a clear effect.")
+def _blanket(advice: Advice) -> Message | None:
+    if advice.blanket is None:
+        return None
+    choice = treatment(advice.blanket.treatment)
     if advice.economics:
-        return say("The blanket recommendation, with costs counted, would be {treatment}.", treatment=treatment(choice))
-    return say("The blanket recommendation would be {treatment}.", treatment=treatment(choice))
+        return say("The blanket recommendation, with costs counted, would be {treatment}.", treatment=choice)
+    return say("The blanket recommendation would be {treatment}.", treatment=choice)
+
+
+def _where(advice: Advice, own: Recommendation) -> Phrase:
+    if own.domain == EVERYWHERE:
+        return say("Everywhere") if len(advice.by_domain) == 1 else say("Outside these groups")
+    if own.sites == 1:
+        site = advice.tracking.across.site_names[advice.outlooks[own.domain].domain.sites[0]]
+        return say("In domain {domain} ({sites})", domain=own.domain, sites=site)
+    return say("In domain {domain} ({sites})", domain=own.domain, sites=counts.sites(own.sites))
 
 
 def _recommendation(advice: Advice, own: Recommendation) -> Phrase:
-    if own.domain == EVERYWHERE:
-        where = say("Everywhere")
-    else:
-        where = say("In domain {domain} ({sites})", domain=own.domain, sites=counts.sites(own.sites))
-    if own.treatment is None:
-        return say("{where}, no factor has a clear effect.", where=where)
-    choice = advice.choice(own) or own.treatment
     values = {
-        "where": where,
-        "best": treatment(own.treatment),
-        "choice": treatment(choice),
-        "baseline": baseline(advice) if advice.panel.relative else say("the average"),
-        **interval(own.gain, own.low, own.high, advice.study.trait.unit),
+        "where": _where(advice, own),
+        "choice": treatment(own.treatment),
+        "baseline": baseline(own.checks) if advice.panel.relative else say("the average"),
     }
-    if choice != own.treatment and own.gain:
-        return say(
-            "{where}, use {choice}. The highest yield is from {best}, {gain} above {baseline} "
-            "(95% interval {low} to {high}), but it does not repay its extra cost.",
-            **values,
-        )
-    if choice != own.treatment:
-        return say(
-            "{where}, use {choice}. The highest yield is from {best}, but it does not repay its extra cost.", **values
-        )
-    if own.low == own.high:
-        return say("{where}, keep {best}: nothing is expected to beat it.", **values)
-    if advice.sign > 0:
-        sentences = [say("{where}, use {best}: {gain} above {baseline} (95% interval {low} to {high}).", **values)]
+    # The interval is of the gain, which is a fall where less is better. A sentence gives its size and its direction.
+    if own.gain < 0:
+        values |= interval(-own.gain, -own.high, -own.low, advice.study.trait.unit)
     else:
-        sentences = [say("{where}, use {best}: {gain} below {baseline} (95% interval {low} to {high}).", **values)]
-    if own.low <= 0:
+        values |= interval(own.gain, own.low, own.high, advice.study.trait.unit)
+    if own.checks == (own.treatment,):
+        sentences = [_KEEP[advice.economics is not None].given(**values)]
+    elif (own.gain < 0) == advice.study.options.less_is_better:
+        sentences = [say("{where}, use {choice}: {gain} above {baseline} (95% interval {low} to {high}).", **values)]
+    else:
+        sentences = [say("{where}, use {choice}: {gain} below {baseline} (95% interval {low} to {high}).", **values)]
+    if own.low <= 0 < own.gain:
         sentences.append(say("The gain is not certain."))
-    if advice.economics:
-        sentences.append(say("It also pays best."))
+    if own.highest:
+        sentences.append(
+            say(
+                "The highest yield is from {other}, but it earns too little more for its cost.",
+                other=treatment(own.highest),
+            )
+        )
+    if unclear := [each.factor for each in _effects_in(advice, own) if not each.clear]:
+        sentences.append(say("The better level is not clear for {factors}.", factors=listed(unclear)))
     return joined(sentences)
+
+
+def _effects_in(advice: Advice, own: Recommendation) -> list[FactorEffect]:
+    return [] if advice.panel.relative else [each for each in advice.factors if each.domain == own.domain]

@@ -7,10 +7,11 @@ from typing import ClassVar
 import pandas as pd
 
 from recdom_db.analysis.advice.recommendations import Advice
+from recdom_db.analysis.advice.stability import Stability
 from recdom_db.analysis.domains.trees import Tree
 from recdom_db.analysis.seasons.consensus import Compromise
+from recdom_db.analysis.seasons.held_out import HeldOutTest
 from recdom_db.analysis.seasons.lineages import ClusterDistances, LineageStep
-from recdom_db.analysis.seasons.verdict import HeldOutTest
 from recdom_db.model.arrays import Array
 from recdom_db.model.choices import FigureKind, Method, Metric
 from recdom_db.model.messages import Phrase, say, with_unit
@@ -70,10 +71,11 @@ class StabilityChart:
 
     @classmethod
     def of(cls, advice: Advice) -> "StabilityChart | None":
-        if not advice.panel.relative or (lines := advice.leading_lines()).empty:
+        stability = Stability(advice)
+        if not advice.panel.relative or (lines := stability.leading_lines).empty:
             return None
         trait = with_unit(advice.study.trait.name, advice.study.trait.unit)
-        return cls(advice.stability.points, lines, say("trial mean {trait}", trait=trait), trait)
+        return cls(stability.points, lines, say("trial mean {trait}", trait=trait), trait)
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,7 @@ class CompromiseMap:
 
 @dataclass(frozen=True)
 class HeldOutChart:
-    ratio_label: ClassVar = say("error by domain / error without")
+    ratio_label: ClassVar = say("error of the forecast / error of plain means")
     overall_label: ClassVar = say("all seasons")
     test: HeldOutTest
     unit: str

@@ -23,8 +23,8 @@ def key_sentence(key: DomainKey) -> Phrase | None:
         return say("Too few sites have attributes for a key to be made.")
     if key.useful:
         sentence = say(
-            "A key on {attributes} is right for {accuracy:.0%} of held-out sites, against {baseline:.0%} for guessing "
-            "the largest domain."
+            "A key on {attributes} puts {accuracy:.0%} of held-out sites in their domain, against {baseline:.0%} for "
+            "guessing the largest."
         )
     else:
         sentence = say(

@@ -59,7 +59,7 @@ def _note(omission: Omission, experiment: Experiment) -> Phrase:
     if isinstance(omission, kinds.GroupOmission):
         return _on_groups(omission, experiment)
     if isinstance(omission, kinds.AdviceOmission):
-        return _on_advice(omission)
+        return _on_advice(omission, experiment)
     return _LIMITS[omission.limit].given(most=omission.most)
 
 
@@ -165,7 +165,7 @@ def _on_groups(omission: kinds.GroupOmission, experiment: Experiment) -> Phrase:
     assert_never(omission)
 
 
-def _on_advice(omission: kinds.AdviceOmission) -> Phrase:
+def _on_advice(omission: kinds.AdviceOmission, experiment: Experiment) -> Phrase:
     match omission:
         case kinds.RetiredTreatments(count):
             return plural(
@@ -173,9 +173,37 @@ def _on_advice(omission: kinds.AdviceOmission) -> Phrase:
                 "Not considered, as no longer under test: {count} treatments. --all-treatments has them too.",
                 count,
             )
+        case kinds.Fillers(treatments):
+            return say(
+                "Never advised, as fillers: {treatments}. If one is a real entry, use `recdom mark` with --no-filler.",
+                treatments=listed(treatments),
+            )
+        case kinds.TooFewTrials(treatments, least):
+            return say(
+                "Not advised, with fewer than {least} trials: {treatments}. --min-trials changes that.",
+                least=least,
+                treatments=listed(treatments),
+            )
+        case kinds.BlocksApart(treatments, trials, others):
+            return say(
+                "{treatments} shared no block with {others}, so cannot be compared with them, and are left "
+                "out at {trials}.",
+                treatments=listed(treatments),
+                others=listed(others),
+                trials=experiment.name_trials(trials),
+            )
+        case kinds.Unlinked(treatments, trials):
+            return say(
+                "No chain of shared treatments links {trials} with the trials that are advised on. "
+                "They are left out, and so are {treatments}.",
+                trials=experiment.name_trials(trials),
+                treatments=listed(treatments),
+            )
+        case kinds.UnusedColumns(columns):
+            return say("Not used, as the trials' sites have no such attribute: {columns}.", columns=listed(columns))
         case kinds.MissingCosts(treatments):
             return say(
-                "There is no budget, because no cost is stored for {treatments}. "
+                "Costs are not counted, because no cost is stored for {treatments}. "
                 "Add it with `recdom costs`; 0 is a cost too.",
                 treatments=listed(treatments),
             )

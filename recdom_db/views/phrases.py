@@ -58,6 +58,11 @@ def treatment(label: str) -> Phrase:
     return called(Unit.TREATMENT, [label])
 
 
+def quantity(value: float, unit: str) -> Phrase:
+    number = Number(value, decimals_for(value, 2))
+    return say("{number} {unit}", number=number, unit=unit) if unit else number
+
+
 def interval(value: float, low: float, high: float, unit: str) -> dict[str, Phrase]:
     """The values {gain}, {low} and {high} of a sentence, all to the decimals that the interval deserves."""
     decimals = decimals_for(high - low, 2)

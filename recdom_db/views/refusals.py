@@ -139,6 +139,9 @@ SENTENCES: Mapping[Why, Message] = {
     Why.CHECK_WITHOUT_RESULTS: say(
         "The check {check} has no results in the trials analysed. Choose another with --check."
     ),
+    Why.NONE_WITH_ENOUGH_TRIALS: say(
+        "No treatment under test has had {least} trials; the most is {most}. Lower --min-trials."
+    ),
     Why.NOTHING_TO_PLACE: say(
         "Say what to place: --sites FILE for new farms, or --site NAME for a site that has a trial."
     ),

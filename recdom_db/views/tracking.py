@@ -9,6 +9,7 @@ from recdom_db.analysis.seasons.lineages import Cluster, ClusterDistances, Linea
 from recdom_db.analysis.seasons.moves import Moves, SiteMove
 from recdom_db.analysis.seasons.tracking import Tracking
 from recdom_db.model import counts
+from recdom_db.model.arrays import Array
 from recdom_db.model.codes import Fate, Move, Verdict
 from recdom_db.model.messages import Phrase, joined, listed, plural, say
 from recdom_db.views import domains
@@ -16,7 +17,7 @@ from recdom_db.views.consensus import consensus_sentences, consensus_tables
 from recdom_db.views.frames import frame, frame_of
 from recdom_db.views.result import Grid, Result, Shown, Table
 from recdom_db.views.study import result_of
-from recdom_db.views.verdict import evidence_sentences, holdout_rows, verdict_row, verdict_sentence
+from recdom_db.views.verdict import evidence_sentences, holdout_rows, series_sentence, verdict_row, verdict_sentence
 
 _MOST_ON_A_TERMINAL = 12
 _REPEATS = {True: say("yes"), False: say("no"), None: say("not known")}
@@ -26,7 +27,7 @@ def track_result(tracking: Tracking) -> Result:
     study = tracking.study
     unit = study.trait.unit
     seasons = tracking.across.seasons
-    test = tracking.test
+    test = tracking.decision.test
     clusters = sum(len(season.grouping.names) for season in seasons)
     tables = {
         "between": Table(
@@ -36,14 +37,14 @@ def track_result(tracking: Tracking) -> Result:
             unit,
             Grid(("season_a", "domain_a"), ("season_b", "domain_b"), "distance"),
         ),
-        "verdict": Table(say("Verdict"), verdict_row(test), Shown.IN_FILES),
+        "verdict": Table(say("Verdict"), verdict_row(tracking), Shown.IN_FILES),
         "holdout": Table(
-            say("Each season, held out"),
+            say("The held-out trials, season by season"),
             holdout_rows(test),
-            Shown.ALWAYS if test.error_ratio.low < test.error_ratio.high else Shown.IN_FILES,
+            Shown.ALWAYS if test and test.error_ratio.low < test.error_ratio.high else Shown.IN_FILES,
             unit,
         ),
-        "membership": Table(say("Lasting domains"), lambda: _membership(tracking)),
+        "membership": Table(say("Each site's domain, and its lasting kind of response"), lambda: _membership(tracking)),
         "lineages": lineages_table(tracking),
         "domains": Table(say("Each season's domains"), domains.domains_table(seasons).source, Shown.IN_FILES),
         "profiles": domains.profiles_table(seasons, unit),
@@ -64,9 +65,10 @@ def track_result(tracking: Tracking) -> Result:
 
 def _sentences(tracking: Tracking) -> Iterator[Phrase | None]:
     if tracking.moves:
-        yield from _since(tracking.moves, tracking.test.verdict)
+        yield from _since(tracking.moves, tracking.decision.verdict)
     yield verdict_sentence(tracking)
     yield from evidence_sentences(tracking)
+    yield series_sentence(tracking.forecast)
     yield repetition_sentence(tracking)
     yield interaction_sentence(tracking)
     yield from consensus_sentences(tracking.consensus)
@@ -81,7 +83,6 @@ def _between(between: ClusterDistances) -> pd.DataFrame:
     seasons = np.array([cluster.season for cluster in between.clusters], object)
     names = np.array([cluster_name(cluster) for cluster in between.clusters], object)
     distances = between.distances[first, second]
-    notes = np.array(["", say("too few terms shared")], object)
     columns = {
         "season_a": seasons[first],
         "domain_a": names[first],
@@ -89,7 +90,7 @@ def _between(between: ClusterDistances) -> pd.DataFrame:
         "domain_b": names[second],
         "distance": distances,
         "shared": between.shared[first, second],
-        "note": notes[np.isnan(distances).astype(int)],
+        "note": _noted(np.isnan(distances), say("too few terms shared")),
     }
     return pd.DataFrame(columns)
 
@@ -97,7 +98,13 @@ def _between(between: ClusterDistances) -> pd.DataFrame:
 def _membership(tracking: Tracking) -> pd.DataFrame:
     rows = tracking.membership
     is_rare = (rows["seasons"] == 1) & (len(tracking.across.outcomes.seasons) > 1)
-    return rows.assign(note=np.array(["", say("seen once")], object)[is_rare.to_numpy(int)])
+    return rows.assign(note=_noted(is_rare.to_numpy(), say("seen once")))
+
+
+def _noted(is_so: Array, note: Phrase) -> Array:
+    notes = np.full(len(is_so), "", object)
+    notes[is_so] = note
+    return notes
 
 
 def lineages_table(tracking: Tracking) -> Table:

@@ -1,131 +1,198 @@
-"""Whether splitting pays, and the held-out seasons that say so."""
+"""Whether splitting pays, and how sure the held-out trials make that."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from recdom_db.analysis.advice.forecast import Forecast
+from recdom_db.analysis.seasons.held_out import HeldOutTest
 from recdom_db.analysis.seasons.tracking import Tracking
-from recdom_db.analysis.seasons.verdict import LEAST_SEASONS, HeldOutTest
+from recdom_db.analysis.seasons.verdict import Decision
 from recdom_db.model import counts
-from recdom_db.model.codes import PlacedBy, Verdict
-from recdom_db.model.messages import Message, Phrase, joined, say
+from recdom_db.model.codes import PlacedBy, Support, Verdict
+from recdom_db.model.estimate import Estimate
+from recdom_db.model.messages import Message, Phrase, amount, joined, say
+from recdom_db.stats.series.forecast.likeness import REPEATING_SHARE, SEASON_SHARE
 from recdom_db.views.frames import frame
-from recdom_db.views.phrases import interval
+from recdom_db.views.phrases import interval, quantity
 
-_NO_CHANGE = 0.005
-"""A smaller change would be printed as 0%."""
-_CAVEATS = {
-    PlacedBy.ATTRIBUTES: say(
-        "No farm recurs, so the held-out farms were placed by their attributes, as a new farm would be. "
-        "This tests the domains and the key together."
-    ),
-    PlacedBy.HALVES: say(
-        "No farm recurs, so each held-out trial was placed by half of its plots and scored on the other half. "
-        "That shows whether the kinds of response are more than plot error. "
-        "It does not show that a farm can be placed before it has a trial."
-    ),
+_SUPPORT = {
+    Support.CONFIRMED: say("That confirms a benefit."),
+    Support.LIKELY: say("That makes a benefit likely, though not certain."),
+    Support.UNCLEAR: say("That neither confirms a benefit nor rules one out."),
+    Support.CONTRADICTED: say("That speaks against a benefit."),
 }
+_HOLDOUT_COLUMNS = ["season", "trials", "error_ratio", "low", "high", "gain", "gain_low", "gain_high", "forecast_ratio"]
 
 
-def verdict_sentence(tracking: Tracking) -> Message:
-    test = tracking.test
-    if test.verdict is Verdict.SPLIT:
-        return say("Splitting pays: give advice in {domains}.", domains=counts.domains(len(test.domains.names)))
-    if test.verdict is Verdict.ONE_DOMAIN:
-        return say("Splitting has not been shown to pay: treat the sites as one domain, with one recommendation.")
-    if len(tracking.across.outcomes.seasons) < LEAST_SEASONS:
+def verdict_sentence(tracking: Tracking) -> Phrase:
+    decision = tracking.decision
+    proposal = decision.proposal
+    if decision.verdict is Verdict.UNTESTED:
+        return _why_untested(decision)
+    if decision.verdict is Verdict.SPLIT:
+        if proposal.groups:
+            return say("Advice by your groups pays.")
+        return say("Splitting pays: give advice in {domains}.", domains=counts.domains(len(proposal.domains)))
+    if proposal.groups:
+        return say("Advice by your groups has not been shown to pay: one recommendation would do as well.")
+    if len(tracking.forecast.series) > 1:
+        return say("Splitting has not been shown to pay: give each series one recommendation.")
+    return say("Splitting has not been shown to pay: treat the sites as one domain, with one recommendation.")
+
+
+def _why_untested(decision: Decision) -> Message:
+    forecast = decision.forecast
+    if not forecast.series:
+        return say("Whether splitting pays is untested: too few trials share treatments.")
+    if len(forecast.across.outcomes.seasons) == 1:
         return say("Whether splitting pays is untested: there is one season, and so none to hold out.")
-    if test.placed_by is None:
+    if not any(each.record.sites_recur for each in forecast.series) and not forecast.sites.is_described.any():
         return say(
-            "Whether splitting pays is untested: no farm recurs, and there are neither site attributes nor replicated "
-            "plots by which to place a held-out farm."
+            "Whether splitting pays is untested: no farm recurs, and there are no site attributes by which to place "
+            "one. Import some with --kind sites."
         )
+    if decision.test:
+        return say(
+            "Whether splitting pays is untested: no farm recurs, and the groups come from the farms' own results."
+        )
+    return say("Whether splitting pays is untested: too few trials can be held out and scored.")
+
+
+def benefit_sentence(tracking: Tracking) -> Phrase | None:
+    """What the forecast expects of a split, whatever the verdict."""
+    decision = tracking.decision
+    proposal = decision.proposal
+    if proposal.groups and len(proposal.domains) == 1:
+        return None
+    if not proposal.advice_differs:
+        if proposal.groups:
+            return say("The same advice is best in every group.")
+        return say("No site is expected to do better with other advice.") if decision.is_tested else None
+    sentence = say(
+        "Advice by domain is expected to be worth {benefit} more than blanket advice, or {percent:.1f}% of the yield."
+    )
+    sentences = [sentence.given(benefit=_worth(tracking.forecast, proposal.benefit), percent=proposal.percent)]
+    if not proposal.is_worthwhile:
+        least = tracking.study.options.min_benefit
+        sentences.append(say("That is less than the {least:g}% that --min-benefit asks of a split.", least=least))
+    elif decision.is_overruled:
+        sentences.append(say("The held-out trials overrule that."))
+    return joined(sentences)
+
+
+def _worth(forecast: Forecast, gain: float) -> Phrase:
+    in_yield = quantity(gain, forecast.study.trait.unit)
+    if forecast.prices is None:
+        return in_yield
+    return say("{gain} net of costs ({money} in money)", gain=in_yield, money=amount(gain * forecast.prices.worth))
+
+
+def series_sentence(forecast: Forecast) -> Phrase | None:
+    if len(forecast.series) < 2:
+        return None
     return say(
-        "Whether splitting pays is untested: fewer than {least} seasons have enough comparable sites to be scored.",
-        least=LEAST_SEASONS,
+        "The trials are {series} separate series, which test different treatments. Each is advised from its own. "
+        "That division is the protocol's, and says nothing of how the sites differ.",
+        series=len(forecast.series),
+    )
+
+
+def assumption_sentence(forecast: Forecast) -> Phrase | None:
+    records = [each.record for each in forecast.series]
+    if any(record.seasons == 1 for record in records):
+        return say(
+            "One season cannot show what returns. The forecasts and their intervals assume that {share:.0%} of a "
+            "site's own difference does, and that seasons vary {season:.0%} as much as sites.",
+            share=REPEATING_SHARE,
+            season=SEASON_SHARE,
+        )
+    if all(record.sites_recur for record in records):
+        return None
+    return say(
+        "Few or no sites recur, so the forecasts and their intervals assume that {share:.0%} of a site's own "
+        "difference returns.",
+        share=REPEATING_SHARE,
     )
 
 
 def evidence_sentences(tracking: Tracking) -> Iterator[Phrase]:
-    test = tracking.test
-    if test.verdict is Verdict.UNTESTED:
+    decision = tracking.decision
+    if benefit := benefit_sentence(tracking):
+        yield benefit
+    if decision.test is None:
         return
-    yield _held_out(tracking)
+    if decision.is_tested and decision.proposal.advice_differs:
+        yield from _held_out_gain(decision.test, tracking.study.trait.unit)
+    yield _foretold(decision.test)
+    given = tracking.across.given
+    if given and given.found_in is not None and decision.test.placed_by is PlacedBy.GROUPS:
+        yield say("The saved domains were scored only on the seasons that came after them.")
+    elif decision.is_tested and decision.proposal.groups and decision.test.placed_by is not PlacedBy.GROUPS:
+        yield say("The groups were found on these seasons, so what was scored is the forecast's own domains.")
+
+
+def _held_out_gain(test: HeldOutTest, unit: str) -> Iterator[Phrase]:
     gain = test.gain
-    if not np.isnan(gain.value) and gain.low != gain.high:
-        yield say(
-            "The gain from advice by domain, over blanket advice, would have been {gain} (95% interval "
-            "{low} to {high}).",
-            **interval(gain.value, gain.low, gain.high, tracking.study.trait.unit),
-        )
-    if test.placed_by in _CAVEATS:
-        yield _CAVEATS[test.placed_by]
-    given = tracking.across.groups.given
-    if given and given.found_in is not None:
-        if test.placed_by is PlacedBy.GROUPS:
-            yield say("The saved domains were scored only on the seasons that came after them.")
-        else:
-            yield say(
-                "The saved domains were found on these seasons, so the verdict is on domains found again without each."
-            )
-
-
-def _held_out(tracking: Tracking) -> Phrase:
-    test = tracking.test
-    ratio = test.error_ratio
-    seasons = counts.seasons(len(test.seasons))
-    if ratio.low == ratio.high == 1:
-        return say(
-            "Whichever of {seasons} was held out, the others gave no lasting difference between sites to go by.",
-            seasons=seasons,
-        )
-    if abs(1 - ratio.value) < _NO_CHANGE:
+    if np.isnan(gain.value) or gain.low == gain.high:
+        yield say("Without the held-out trials, the others gave all of them the same advice.")
+        return
+    if test.by_season:
         sentence = say(
-            "In {seasons} held out, the error in predicting a site was no smaller by domain than without "
-            "(ratio {ratio:.2f}; 95% interval {low:.2f} to {high:.2f})."
-        )
-    elif ratio.value < 1:
-        sentence = say(
-            "In {seasons} held out, the error in predicting a site was {change:.0%} smaller by domain than without "
-            "(ratio {ratio:.2f}; 95% interval {low:.2f} to {high:.2f})."
+            "In {seasons} held out, advice by domain gained {gain} on blanket advice (95% interval {low} to {high})."
         )
     else:
         sentence = say(
-            "In {seasons} held out, the error in predicting a site was {change:.0%} larger by domain than without "
-            "(ratio {ratio:.2f}; 95% interval {low:.2f} to {high:.2f})."
+            "On farms that were held out, and placed as new farms would be, advice by domain gained {gain} on blanket "
+            "advice (95% interval {low} to {high})."
         )
-    sentence = sentence.given(
-        seasons=seasons, change=abs(1 - ratio.value), ratio=ratio.value, low=ratio.low, high=ratio.high
+    told = sentence.given(seasons=counts.seasons(len(test.seasons)), **interval(gain.value, gain.low, gain.high, unit))
+    yield joined([told, _SUPPORT[test.support]])
+
+
+def _foretold(test: HeldOutTest) -> Phrase:
+    score = test.score
+    return say(
+        "Of the differences between treatments in {trials} held out, the forecast foretold {forecast:.0%}, and plain "
+        "means {plain:.0%}.",
+        trials=counts.trials(len(score.gains)),
+        forecast=max(score.foretold(score.by_site), 0),
+        plain=max(score.foretold(score.plain), 0),
     )
-    if test.verdict is Verdict.ONE_DOMAIN and ratio.high < 1 and len(tracking.across.candidates.names) > 1:
-        return joined(
-            [sentence, say("Sites moved together within a season, but other seasons did not foretell which way.")]
-        )
-    return sentence
 
 
-def verdict_row(test: HeldOutTest) -> pd.DataFrame:
+def verdict_row(tracking: Tracking) -> pd.DataFrame:
+    decision = tracking.decision
+    test = decision.test
+    prices = tracking.forecast.prices
+    ratio = test.error_ratio if test else Estimate()
+    gain = test.gain if test else Estimate()
     row = {
-        "verdict": test.verdict,
-        "error_ratio": test.error_ratio.value,
-        "low": test.error_ratio.low,
-        "high": test.error_ratio.high,
-        "forecast_ratio": test.forecast_ratio.value,
-        "gain": test.gain.value,
-        "gain_low": test.gain.low,
-        "gain_high": test.gain.high,
-        "seasons": len(test.seasons),
-        "domains": len(test.domains.names),
-        "placed_by": test.placed_by,
+        "verdict": decision.verdict,
+        "benefit": decision.proposal.benefit,
+        "percent": decision.proposal.percent,
+        "money": decision.proposal.benefit * prices.worth if prices else np.nan,
+        "support": test.support if test and decision.is_tested else None,
+        "gain": gain.value,
+        "gain_low": gain.low,
+        "gain_high": gain.high,
+        "foretold": test.score.foretold(test.score.by_site) if test else np.nan,
+        "foretold_plain": test.score.foretold(test.score.plain) if test else np.nan,
+        "error_ratio": ratio.value,
+        "low": ratio.low,
+        "high": ratio.high,
+        "forecast_ratio": test.forecast_ratio.value if test else np.nan,
+        "seasons": len(test.seasons) if test else 0,
+        "domains": len(tracking.domains.names),
+        "placed_by": test.placed_by if test else None,
     }
     return frame(list(row), [list(row.values())])
 
 
-def holdout_rows(test: HeldOutTest) -> pd.DataFrame:
-    columns = ["season", "trials", "error_ratio", "low", "high", "gain", "gain_low", "gain_high", "forecast_ratio"]
+def holdout_rows(test: HeldOutTest | None) -> pd.DataFrame:
     rows = [
         [each.season, each.trials, *vars(each.error_ratio).values(), *vars(each.gain).values(), each.forecast_ratio]
-        for each in test.seasons
+        for each in (test.seasons if test else ())
     ]
-    return frame(columns, rows)
+    return frame(_HOLDOUT_COLUMNS, rows)

@@ -1,125 +1,177 @@
-"""Places farms in the lasting domains: new ones by their attributes, and those with a trial by its results."""
+"""Places farms in the domains: new ones by their attributes, and those with a trial by its results too."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import compress
 
 import numpy as np
+import pandas as pd
+from scipy.special import ndtr
 
+from recdom_db.analysis.advice.evidence import Series
 from recdom_db.analysis.advice.key import KeyRule
 from recdom_db.analysis.advice.recommendations import Advice
-from recdom_db.analysis.attributes import as_stored
+from recdom_db.analysis.advice.sites import Farms
 from recdom_db.analysis.omissions import LeftOut, Names
-from recdom_db.analysis.profiles import natural_basis, season_profiles
 from recdom_db.analysis.seasons.tracking import track
 from recdom_db.analysis.study import NewFarms, Study
-from recdom_db.analysis.trials.fitting import fit_trait
 from recdom_db.model.arrays import Array
 from recdom_db.model.refusals import Refusal, Why
-from recdom_db.stats.series.prediction import placement, predict
+from recdom_db.stats.series.forecast.places import Places
+
+
+class Ground(Enum):
+    """For a placing."""
+
+    ONE_DOMAIN = auto()
+    CLASS = auto()
+    KEY = auto()
+    FORECAST = auto()
+    RESULTS = auto()
+    NONE = auto()
 
 
 @dataclass(frozen=True)
-class ByAttributes:
+class Placing:
     site: str
     domain: str | None
-    rule: KeyRule | None
-    outside: Names
+    treatment: str
+    """The blanket advice, for a site in no domain."""
+    ground: Ground
+    confidence: float = np.nan
+    rule: KeyRule | None = None
+    trials: int = 0
+    outside: Names = ()
     """The attributes in which it lies beyond the trials' range."""
-    lacking: Names
-    """Those for want of which the key cannot place it."""
-
-
-@dataclass(frozen=True)
-class ByResults:
-    site: str
-    domain: str | None
-    confidence: float
-    trials: int
+    lacking: Names = ()
+    """Those that should have placed it."""
 
 
 @dataclass(frozen=True)
 class Assignments:
     advice: Advice
-    by_attributes: list[ByAttributes]
-    by_results: list[ByResults]
+    new_farms: list[Placing]
+    by_results: list[Placing]
     left_out: LeftOut
 
-    def treatment_in(self, domain: str | None) -> str | None:
-        """A site in no domain gets the blanket advice."""
-        own = next((each for each in self.advice.by_domain if each.domain == domain), self.advice.blanket)
-        return self.advice.choice(own)
 
-
-def assign(study: Study, farms: NewFarms | None) -> Assignments:
-    """A site that is to be placed by its results has no part in making the domains."""
-    sites = {name: study.site_id(name) for name in study.options.site}
-    if farms is None and not sites:
+def assign(study: Study, listed: NewFarms | None) -> Assignments:
+    for name in study.options.site:
+        study.site_id(name)
+    if listed is None and not study.options.site:
         raise Refusal(Why.NOTHING_TO_PLACE)
-    others = study
-    if sites:
-        is_kept = ~study.experiment.trials["site_id"].isin(list(sites.values())).to_numpy()
-        fitted = fit_trait(study.fitted.data.of_trials(is_kept))
-        others = replace(study, fitted=fitted, trials=study.trials[is_kept[study.trials]])
-    advice = Advice.of(track(others))
-    by_attributes = list(_by_attributes(advice, farms)) if farms else []
-    by_results = list(_by_results(advice, study, sites)) if sites else []
-    own = [each for each in advice.left_out if each not in others.left_out]
-    return Assignments(advice, by_attributes, by_results, (*study.left_out, *own))
+    advice = Advice.of(track(study))
+    by_results = list(_by_results(advice)) if study.options.site else []
+    if listed is None:
+        return Assignments(advice, [], by_results, advice.left_out)
+    farms = Farms.listed(advice.forecast, listed, with_record=False)
+    given = advice.forecast.gazetteer.table_of(listed)
+    if lacking := [name for name in _needs(advice) if name not in given]:
+        raise Refusal(Why.KEY_ATTRIBUTES_LACKING, source=listed.source, attributes=lacking)
+    return Assignments(advice, list(_by_attributes(advice, farms)), by_results, (*advice.left_out, *farms.left_out))
 
 
-def _by_results(advice: Advice, study: Study, sites: dict[str, int]) -> Iterator[ByResults]:
-    domains = advice.tracking.test.domains
-    panel = advice.panel
-    own = domains.of_rows(panel)
-    prediction = predict(panel, own)
-    seasons = season_profiles(study, natural_basis(study), with_local=True).seasons
-    site_ids = study.experiment.trials["site_id"].to_numpy()
-    for site, site_id in sites.items():
-        chances = np.bincount(own[own >= 0]) / (own >= 0).sum()
-        trials = 0
-        for season in seasons:
-            columns = panel.columns_of(season)
-            for values in season.values[site_ids[season.units] == site_id][:, columns >= 0]:
-                if np.isfinite(values).sum() >= season.least_shared:
-                    chances = placement(prediction, values, columns[columns >= 0], season.relative, chances)
-                    trials += 1
-        if trials:
-            yield ByResults(site, domains.names[chances.argmax()], chances.max(), trials)
+def _needs(advice: Advice) -> list[str]:
+    given = advice.tracking.across.given
+    return [given.classes.attribute] if given and given.classes else advice.key.needs
+
+
+def _placing(
+    advice: Advice, site: str, series: Series, domain: str | None, ground: Ground, confidence: float
+) -> Placing:
+    option = advice.outlooks[domain].domain.option if domain else advice.forecast.blanket_option(series)
+    return Placing(site, domain, advice.forecast.option_names(series)[option], ground, confidence)
+
+
+def _by_results(advice: Advice) -> Iterator[Placing]:
+    names = pd.Index(advice.study.options.site).unique()
+    farms = Farms.listed(advice.forecast, NewFarms("", pd.DataFrame(index=names)))
+    domains, chances = _by_forecast(advice, farms)
+    for at, name in enumerate(farms.names):
+        series = advice.forecast.series[farms.series[at]]
+        if trials := int((series.record.site == farms.places.site[at]).sum()):
+            yield replace(_placing(advice, name, series, domains[at], Ground.RESULTS, chances[at]), trials=trials)
         else:
-            yield ByResults(site, None, np.nan, 0)
+            yield _placing(advice, name, series, None, Ground.NONE, np.nan)
 
 
-def _by_attributes(advice: Advice, farms: NewFarms) -> Iterator[ByAttributes]:
+def _by_attributes(advice: Advice, farms: Farms) -> Iterator[Placing]:
+    """By the attribute that defines the user's groups; else by the key; else by the forecast."""
     key = advice.key
-    encoding = key.attributes.encoding
-    values = _encoded(advice, farms)
-    covered = key.attributes.values[np.unique(advice.panel.sites)]
-    is_beyond = (values < np.fmin.reduce(covered)) | (values > np.fmax.reduce(covered))
-    outside = {}
-    lacking = {}
-    for number, attribute in enumerate(encoding.attributes):
-        if attribute.name in key.needs or not key.useful:
-            own = encoding.variable == number
-            is_unheard_of = (values[:, own].sum(axis=1) == 0) & bool(attribute.categories)
-            outside[attribute.name] = is_beyond[:, own].any(axis=1) | is_unheard_of
-            lacking[attribute.name] = np.isnan(values[:, own].sum(axis=1))
-    only_domain = key.domains.names[0] if len(key.domains.names) == 1 else None
-    rules = key.useful.place(values) if key.useful else np.full(len(values), -1)
-    for at, site in enumerate(farms.attributes.index):
+    given = advice.tracking.across.given
+    names = advice.tracking.domains.names
+    classes = given.classes.classify(farms.table[given.classes.attribute]) if given and given.classes else None
+    values = key.attributes.encoding.encode(farms.table)
+    rules = key.useful.place(values) if classes is None and key.useful else np.full(len(values), -1)
+    is_forecast = farms.places.is_described & (rules < 0) & (classes is None) & (len(names) > 1)
+    forecast_domains, chances = _by_forecast(advice, farms, is_forecast)
+    outside = _outside(advice, values)
+    is_lacking = farms.table[_needs(advice)].isna().to_numpy()
+    for at, site in enumerate(farms.names):
         rule = key.rules[rules[at]] if rules[at] >= 0 else None
-        yield ByAttributes(
-            site,
-            rule.domain if rule else only_domain,
-            rule,
+        if classes is not None:
+            found = (classes[at], Ground.CLASS, np.nan) if classes[at] in names else (None, Ground.NONE, np.nan)
+        elif len(names) == 1:
+            found = (names[0], Ground.ONE_DOMAIN, np.nan)
+        elif rule:
+            found = (rule.domain, Ground.KEY, rule.confidence)
+        else:
+            found = (forecast_domains[at], Ground.FORECAST if is_forecast[at] else Ground.NONE, chances[at])
+        series = advice.outlooks[found[0]].domain.series if found[0] else advice.forecast.series[farms.series[at]]
+        yield replace(
+            _placing(advice, site, series, *found),
+            rule=rule,
             outside=tuple(name for name, flags in outside.items() if flags[at]),
-            lacking=tuple(name for name, flags in lacking.items() if flags[at] and key.useful and not rule),
+            lacking=() if rule else tuple(compress(_needs(advice), is_lacking[at])),
         )
 
 
-def _encoded(advice: Advice, farms: NewFarms) -> Array:
-    encoding = advice.key.attributes.encoding
-    numeric = [each.name for each in encoding.attributes if not each.categories]
-    table = as_stored(farms.attributes, [each.name for each in encoding.attributes], farms.source, numeric)
-    if lacking := [name for name in advice.key.needs if name not in table]:
-        raise Refusal(Why.KEY_ATTRIBUTES_LACKING, source=farms.source, attributes=lacking)
-    return encoding.encode(table)
+def _outside(advice: Advice, values: Array) -> dict[str, Array]:
+    """For each attribute that places a farm, the farms that lie beyond the trials' range."""
+    attributes = advice.key.attributes
+    covered = attributes.values[np.unique(advice.panel.sites)]
+    is_beyond = (values < np.fmin.reduce(covered)) | (values > np.fmax.reduce(covered))
+    needs = _needs(advice)
+    outside = {}
+    for number, attribute in enumerate(attributes.encoding.attributes):
+        if attribute.name in needs or not needs:
+            own = attributes.encoding.variable == number
+            is_unheard_of = (values[:, own].sum(axis=1) == 0) & bool(attribute.categories)
+            outside[attribute.name] = is_beyond[:, own].any(axis=1) | is_unheard_of
+    return outside
+
+
+def _by_forecast(advice: Advice, farms: Farms, is_wanted: Array | bool = True) -> tuple[Array, Array]:
+    """The domain whose advice is worth most at each farm, and the chance that it beats its closest rival's."""
+    domains = np.full(len(farms.names), None)
+    chances = np.full(len(farms.names), np.nan)
+    for series, rows in farms.by_series(advice.forecast):
+        rows = rows[np.broadcast_to(is_wanted, len(domains))[rows]]
+        own = [each for each in advice.tracking.decision.division.domains if each.series is series]
+        if len(rows) and own:
+            places = farms.places.take(rows)
+            options = np.array([each.option for each in own])
+            worth = advice.forecast.worth(series, places)[:, options]
+            # Where several of the user's groups get the same advice, a site stays in its own.
+            is_home = np.array([np.isin(places.site, each.sites) for each in own]).T
+            best = np.lexsort((is_home, worth))[:, -1]
+            domains[rows] = np.array([each.name for each in own], object)[best]
+            if series.record.relative:
+                chances[rows] = _chances(advice, series, places, options, best)
+    return domains, chances
+
+
+def _chances(advice: Advice, series: Series, places: Places, options: Array, best: Array) -> Array:
+    model = advice.forecast.model(series)
+    menu = advice.forecast.menu(series.eligible)
+    chances = np.full(len(places), np.nan)
+    for option in np.unique(options[best]):
+        rows = options[best] == option
+        rivals = np.setdiff1d(options, [option])
+        if len(rivals):
+            advised = (np.arange(series.record.terms) == menu.terms[option]).astype(float)
+            gains, variances = model.gains_and_variances(places.take(rows), menu.terms[rivals], advised)
+            lead = menu.charges[rivals] - menu.charges[option] - menu.sign * gains
+            chances[rows] = ndtr(lead / np.sqrt(variances)).min(axis=1)
+    return chances

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from recdom_db.analysis.omissions import MissingCosts
 from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
 from recdom_db.stats.series.economics import Prices, economic_optimum, partial_budget
@@ -56,24 +55,19 @@ class Economics:
 
 def prices_for(study: Study) -> Prices | None:
     stored = study.costs.prices[study.costs.prices["trait"] == study.trait.name]
-    if stored.empty or study.options.less_is_better:
+    if stored.empty or not stored["price"].iloc[0] > 0 or study.options.less_is_better:
         return None
     return Prices(*stored[["price", "adjustment", "minimum_return"]].iloc[0])
 
 
-def economics(study: Study, treatments: Array, yields: Mapping[str, Array]) -> Economics | MissingCosts | None:
-    """`yields` has each domain's expected yields of these treatments. None if the trait has no price."""
-    prices = prices_for(study)
-    if prices is None:
-        return None
-    names = study.experiment.treatment_names[treatments]
-    costs = study.costs.of_treatments[treatments]
-    if np.isnan(costs).any():
-        return MissingCosts(tuple(names[np.isnan(costs)]))
+def economics(study: Study, prices: Prices, expected: Mapping[str, tuple[Array, Array]]) -> Economics:
+    """`expected` has each domain's treatments, and its yields with them."""
     choices = {}
     lines: list[BudgetLine] = []
     rates: list[BestRate] = []
-    for domain, own in yields.items():
+    for domain, (treatments, own) in expected.items():
+        names = study.experiment.treatment_names[treatments]
+        costs = study.costs.of_treatments[treatments]
         budget = partial_budget(own, costs, prices)
         columns = [budget.adjusted, budget.gross, costs[budget.order], budget.net, budget.dominated]
         own_lines = [

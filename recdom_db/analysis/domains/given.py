@@ -77,7 +77,10 @@ def _from_survey(study: Study) -> GivenGroups:
 def _by_attribute(study: Study, asked: str) -> GivenGroups:
     sites = study.sites
     trials = study.experiment.trials
-    name = require_attribute([*sites.attributes.columns, *sites.trial_attributes.columns], asked)
+    stored = [*sites.attributes.columns, *sites.trial_attributes.columns]
+    if asked.casefold() == Thing.SEASON and not study.options.cut and find_attribute(stored, asked) is None:
+        return GivenGroups(_names_or_none(trials["season"]), Origin(OriginKind.ATTRIBUTE, asked))
+    name = require_attribute(stored, asked)
     if study.options.cut and not Header.of(name).is_in(Header.of(asked).unit):
         raise Refusal(Why.CUT_IN_OTHER_UNIT, attribute=name, asked=asked)
     values = pd.Series(None, index=trials.index, dtype=object)

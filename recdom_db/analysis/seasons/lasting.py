@@ -1,6 +1,6 @@
-"""The domains that might last: from the user's groups, from sites that recur, or from the lineages."""
+"""The groups that might last: from the user's groups, from sites that recur, or from the lineages."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -9,18 +9,19 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.analysis.attributes import SiteAttributes
+from recdom_db.analysis.domains.given import GivenGroups, given_groups
 from recdom_db.analysis.domains.groups import GroupedSeason, SeasonGroups, as_labels, season_groups
 from recdom_db.analysis.domains.recipes import recipe_for
 from recdom_db.analysis.omissions import LeftOut
-from recdom_db.analysis.profiles import SeasonProfiles, natural_basis, season_profiles
+from recdom_db.analysis.profiles import SeasonProfiles, chosen_basis, natural_basis, season_profiles
 from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
-from recdom_db.model.choices import Basis
+from recdom_db.model.choices import Basis, Method
 from recdom_db.model.codes import Fate
-from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.grouping import UNGROUPED
 from recdom_db.model.labels import domain_names
 from recdom_db.model.profiles import Profiles
+from recdom_db.model.refusals import Refusal, Why
 from recdom_db.stats.cluster.agreement import cross_table, matched
 from recdom_db.stats.distance.additive import mean_of_present
 from recdom_db.stats.series.lasting import lasting_domains
@@ -50,20 +51,35 @@ class SiteDomains:
 
 @dataclass(frozen=True)
 class AcrossSeasons:
-    """An experiment's seasons taken together, and the ways of drawing one set of domains from any of them."""
+    """An experiment's seasons taken together. Each part is worked out only when it is wanted."""
 
     study: Study
-    groups: SeasonGroups
-    outcome_profiles: SeasonProfiles
-    """What advice is given on and scored by: responses, a site's own check included, or else effects."""
 
     @classmethod
     def of(cls, study: Study) -> "AcrossSeasons":
-        groups = season_groups(study)
-        basis = natural_basis(study)
-        if basis is groups.compared.basis and not study.experiment.is_local.any():
-            return cls(study, groups, groups.compared)
-        return cls(study, groups, season_profiles(study, basis, with_local=True))
+        """Options that make no sense together are refused at once."""
+        if study.options.transpose:
+            raise Refusal(Why.TRANSPOSED_GROUPS)
+        chosen_basis(study)
+        recipe_for(study.options)
+        return cls(study)
+
+    @cached_property
+    def groups(self) -> SeasonGroups:
+        return season_groups(self.study)
+
+    @cached_property
+    def given(self) -> GivenGroups | None:
+        return given_groups(self.study)
+
+    @property
+    def given_left_out(self) -> LeftOut:
+        return self.given.left_out if self.given else ()
+
+    @cached_property
+    def outcome_profiles(self) -> SeasonProfiles:
+        """What advice is given on and scored by: responses, a site's own check included, or else effects."""
+        return season_profiles(self.study, natural_basis(self.study), with_local=True)
 
     @property
     def left_out(self) -> LeftOut:
@@ -72,12 +88,12 @@ class AcrossSeasons:
     @cached_property
     def panel(self) -> Panel:
         """What sites are grouped on."""
-        return Panel.of(self.groups.compared.seasons)
+        is_same = self.groups.compared.basis is self.outcome_profiles.basis and not self.study.experiment.is_local.any()
+        return self.outcomes if is_same else Panel.of(self.groups.compared.seasons)
 
     @cached_property
     def outcomes(self) -> Panel:
-        is_same = self.outcome_profiles is self.groups.compared
-        return self.panel if is_same else Panel.of(self.outcome_profiles.seasons)
+        return Panel.of(self.outcome_profiles.seasons)
 
     @cached_property
     def site_names(self) -> Array:
@@ -94,21 +110,32 @@ class AcrossSeasons:
     @cached_property
     def fixed(self) -> SiteDomains | None:
         """The user's groups, if they are of sites and not of one season's trials."""
-        given = self.groups.given
+        given = self.given
         if given is None or given.by_season:
             return None
         of_trials, names = as_labels(given.domains)
+        if (of_trials[self.outcomes.units] < 0).all():
+            raise Refusal(Why.GROUPS_ELSEWHERE, origin=given.origin)
         return SiteDomains(self._by_majority(of_trials), names, of_trials=of_trials)
 
     @cached_property
     def candidates(self) -> SiteDomains:
-        return self.fixed or self.from_results()
+        """The user's groups, or else the lasting kinds of response."""
+        return self.fixed or self._from_results()
 
-    @cached_property
-    def one_domain(self) -> SiteDomains:
-        labels = np.full(len(self.site_names), UNGROUPED)
-        labels[self.outcomes.sites] = 0
-        return SiteDomains(labels, (EVERYWHERE,))
+    @property
+    def asked(self) -> SiteDomains | None:
+        """The groups that advice is to be given by, if the user gave any, or said how to find them."""
+        options = self.study.options
+        is_prescribed = self.given is not None or options.k or recipe_for(options).method is not Method.PRECISION
+        if not is_prescribed:
+            return None
+        return self.candidates if (self.candidates.of_rows(self.outcomes) >= 0).any() else None
+
+    @property
+    def zones(self) -> SiteDomains | None:
+        """The user's groups, if they were drawn without a look at these yields, and so can explain them."""
+        return self.fixed if self.given and self.given.found_in is None else None
 
     @property
     def pools_sites(self) -> bool:
@@ -116,13 +143,10 @@ class AcrossSeasons:
         given = self.groups.given
         return self.sites_recur and not (given and given.by_season and given.found_in is None)
 
-    def from_results(self, without: Collection[str] = ()) -> SiteDomains:
-        """The domains that the seasons give, with these left out."""
+    def _from_results(self) -> SiteDomains:
         if self.pools_sites:
-            held_out = [index for index, season in enumerate(self.panel.seasons) if season.season in without]
-            return self._pooled(self.panel.without(held_out) if held_out else self.panel)
-        seasons = [season for season in self.groups.seasons if season.label not in without]
-        lineage = self._lineage_of_trials(seasons, self._traced(seasons) if without else self.events)
+            return self._pooled(self.panel)
+        lineage = self._lineage_of_trials(self.groups.seasons, self.events)
         letters = np.array([*self._letters(lineage.max() + 1), None], object)
         # A lineage of one trial is no domain.
         is_domain = np.bincount(lineage + 1)[lineage + 1] > 1

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.analysis.omissions import ConfoundedMeans, LeftOut
-from recdom_db.analysis.profiles import check_treatment, chosen_basis, natural_basis, season_profiles
+from recdom_db.analysis.profiles import check_treatments, chosen_basis, natural_basis, season_profiles
 from recdom_db.analysis.study import Study, positions
 from recdom_db.model.arrays import Array
 from recdom_db.model.choices import Basis
@@ -79,7 +79,7 @@ def _contrast_basis(study: Study) -> Basis:
         return Basis.CONTRASTS
     if study.levels or natural_basis(study) is Basis.EFFECTS:
         return Basis.EFFECTS
-    is_defined = len(study.experiment.defined(DefinitionKind.CONTRASTS)) == 1 or check_treatment(study) is not None
+    is_defined = len(study.experiment.defined(DefinitionKind.CONTRASTS)) == 1 or len(check_treatments(study)) > 0
     return Basis.CONTRASTS if is_defined else Basis.RESPONSE
 
 

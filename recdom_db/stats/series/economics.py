@@ -22,6 +22,10 @@ class Prices:
         """Of one unit of trial yield."""
         return self.price * (1 - self.adjustment / 100)
 
+    def charges(self, costs: Array) -> Array:
+        """The trial yield that pays for these costs, and for the minimum return on them."""
+        return np.asarray(self.hurdle * costs / self.worth)
+
     @property
     def hurdle(self) -> float:
         """What one unit of cost must bring in."""

@@ -11,7 +11,6 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.labels import natural_order
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.distance.additive import mean_of_present, two_way
-from recdom_db.stats.trial.least_squares import generalised_inverse
 
 
 class SeasonMeans(NamedTuple):
@@ -34,8 +33,10 @@ class Panel:
         terms = dict.fromkeys(term for season in seasons for term in season.terms)
         return cls(tuple(seasons), tuple(natural_order(terms) if seasons[0].relative else terms))
 
-    def without(self, held_out: Sequence[int]) -> "Panel":
-        return replace(self, seasons=tuple(each for index, each in enumerate(self.seasons) if index not in held_out))
+    def take(self, rows: Array) -> "Panel":
+        is_kept = np.isin(np.arange(len(self.units)), rows)
+        seasons = (each.take(is_kept[self.season_of_row == at]) for at, each in enumerate(self.seasons))
+        return replace(self, seasons=tuple(each.trimmed() for each in seasons if len(each)))
 
     @property
     def relative(self) -> bool:
@@ -95,26 +96,12 @@ class Panel:
         )
 
     @cached_property
-    def season_df(self) -> int:
-        """Of season × treatment."""
-        sown = self.season_means.trials > 0
-        free_levels = len(sown) - 1 if self.relative else 0
-        return max(int(sown.sum() - sown.any(axis=0).sum()) - free_levels, 0)
-
-    @cached_property
-    def alignment(self) -> Array:
-        """The variance that aligning the seasons adds to each term, in units of that of one season's mean.
-
-        It is a′C⁻a, with C the information on the seasons' levels, and a the term's shares of the seasons less those
-        of the average term of the latest season, for which advice is given. It is 0 if no treatment ever changes.
-        """
+    def yields(self) -> Array:
+        """Each value with its trial's own level."""
         if not self.relative:
-            return np.zeros(len(self.terms))
-        sown = (self.season_means.trials > 0).astype(float)
-        shares = sown / np.maximum(sown.sum(axis=0), 1)
-        inverse, _ = generalised_inverse(np.diag(sown.sum(axis=1)) - shares @ sown.T)
-        shares -= shares[:, self.columns[-1]].mean(axis=1, keepdims=True)
-        return np.asarray((shares * (inverse @ shares)).sum(axis=0))
+            return self.value
+        levels = np.concatenate([each.level for each in self.seasons if each.level is not None])
+        return np.asarray(self.value + (levels - np.bincount(self.row, self.value) / np.bincount(self.row))[self.row])
 
     @cached_property
     def interaction(self) -> Array:

@@ -32,7 +32,7 @@ def blocks(review: Review) -> Iterator[Block]:
     if len(review.across.outcomes.seasons) < 2:
         yield omitted(
             say(
-                "With one season there are no lineages, no consensus and no held-out test. "
+                "With one season there are no lineages, no consensus and no season to hold out. "
                 "A second season would supply them."
             )
         )
@@ -42,12 +42,13 @@ def blocks(review: Review) -> Iterator[Block]:
     yield from _consensus(tracking)
     yield Heading(say("The held-out test"))
     yield from paragraph([verdict_sentence(tracking), *evidence_sentences(tracking)])
-    if any(season.error_ratio.low < season.error_ratio.high for season in tracking.test.seasons):
+    test = tracking.decision.test
+    if test and any(season.error_ratio.low < season.error_ratio.high for season in test.seasons):
         caption = say(
-            "Each season, scored with domains that were made without it, with 95% intervals. "
-            "Splitting pays to the left of 1, and to the right of 0."
+            "Each season's held-out trials, with 95% intervals. The forecast beat plain means to the left of 1, and "
+            "advice by domain beat blanket advice to the right of 0."
         )
-        yield Picture(caption, charts.HeldOutChart(tracking.test, review.study.trait.unit))
+        yield Picture(caption, charts.HeldOutChart(test, review.study.trait.unit))
 
 
 def _clusters(tracking: Tracking) -> Iterator[Block]:

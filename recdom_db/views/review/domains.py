@@ -12,6 +12,7 @@ from recdom_db.model.messages import amount, joined, listed, plural, say, with_u
 from recdom_db.model.refusals import Why
 from recdom_db.views import advice as tables
 from recdom_db.views.charts import Interval, IntervalChart, SiteMap, StabilityChart
+from recdom_db.views.drivers import driver_sentences, drivers_table
 from recdom_db.views.key import description_table, key_sentence, key_table
 from recdom_db.views.refusals import SENTENCES
 from recdom_db.views.review.blocks import Block, Heading, Listing, Paragraph, Picture, omitted, paragraph
@@ -20,6 +21,7 @@ MOST_DOMAINS = 8
 MOST_TERMS = 16
 MOST_SITES = 40
 MOST_TREATMENTS = 6
+MOST_DRIVER_ROWS = 24
 MOST_WITH_DOMINATED = 12
 
 
@@ -32,6 +34,7 @@ def blocks(review: Review) -> Iterator[Block]:
     described = [each for each in advice.by_domain if any(each is other for other in largest)]
     yield _summary(advice)
     yield _gains(advice, described) if advice.panel.relative else _effects(advice, described)
+    yield Listing(tables.newcomers_table(advice))
     yield from _economics(advice)
     for each in described:
         yield from _domain(advice, each.domain)
@@ -43,6 +46,7 @@ def blocks(review: Review) -> Iterator[Block]:
                 rest,
             )
         )
+    yield from _drivers(review)
     if len(advice.by_domain) > 1:
         yield from _placing(advice)
     yield _map(review)
@@ -58,9 +62,9 @@ def _summary(advice: Advice) -> Listing:
                 "cannot be told from it."
             )
         )
-    if len(advice.by_domain) > 1:
+    if len(advice.by_domain) > 1 and advice.blanket:
         notes.append(say('The row "all" is the blanket advice.'))
-    with_blanket = {each.domain: each for each in (*advice.by_domain, advice.blanket)}
+    with_blanket = {each.domain: each for each in (*advice.by_domain, advice.blanket) if each}
     columns = ["domain", "sites", "treatment", "gain", "low", "high", "trials", "share_worse", "as_good"]
     return Listing(tables.advice_table(advice, list(with_blanket.values())).showing(columns), notes)
 
@@ -94,7 +98,9 @@ def _gains(advice: Advice, described: list[Recommendation]) -> Picture:
         )
     else:
         caption = say("The response expected in each domain, with 95% intervals.")
-    label = with_unit(say("gain over {baseline}", baseline=tables.baseline(advice)), advice.study.trait.unit)
+    label = with_unit(
+        say("gain over {baseline}", baseline=tables.baseline_of_all(advice.forecast)), advice.study.trait.unit
+    )
     return Picture(caption, IntervalChart(intervals, label))
 
 
@@ -113,7 +119,7 @@ def _economics(advice: Advice) -> Iterator[Block]:
 
 
 def _domain(advice: Advice, name: str) -> Iterator[Block]:
-    members = advice.tracking.membership
+    members = advice.tracking.site_domains
     sites = members["site"][members["domain"] == name]
     unit = advice.study.trait.unit
     yield Heading(say("All sites") if name == EVERYWHERE else say("Domain {domain}", domain=name), name)
@@ -128,7 +134,9 @@ def _domain(advice: Advice, name: str) -> Iterator[Block]:
         else:
             title = say("The best treatments in domain {domain}, and their gain over {baseline}")
         best = [each for each in advice.means if each.domain == name][:MOST_TREATMENTS]
-        table = tables.means_table(best, unit).titled(title.given(domain=name, baseline=tables.baseline(advice)))
+        table = tables.means_table(best, unit).titled(
+            title.given(domain=name, baseline=tables.baseline_of_all(advice.forecast))
+        )
         yield Listing(table.showing(["treatment", "mean", "gain", "low", "high", "trials"]))
     else:
         table = tables.factors_table((each for each in advice.factors if each.domain == name), unit)
@@ -151,6 +159,15 @@ def _budget(economics: Economics, name: str) -> Listing:
     )
 
 
+def _drivers(review: Review) -> Iterator[Block]:
+    if review.drivers:
+        yield Heading(say("What drives the response"))
+        yield from paragraph(driver_sentences(review.drivers))
+        table = drivers_table(review.drivers, tables.baseline_of_all(review.tracking.forecast), review.study.trait.unit)
+        note = say("Each attribute is taken by itself, so those that go together tell the same story.")
+        yield Listing(table, [note], most=MOST_DRIVER_ROWS)
+
+
 def _placing(advice: Advice) -> Iterator[Block]:
     key = advice.key
     yield Heading(say("Placing a farm"))
@@ -164,7 +181,7 @@ def _placing(advice: Advice) -> Iterator[Block]:
 
 
 def _map(review: Review) -> Block:
-    sites = review.tracking.membership[["site", "domain"]].join(coordinates(review.study))
+    sites = review.tracking.site_domains.join(coordinates(review.across.attributes.table))
     located = sites.dropna(subset="latitude")
     if len(located) < 2:
         return omitted(

@@ -2,22 +2,20 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.review import Review
 from recdom_db.model import counts
 from recdom_db.model.codes import Verdict
 from recdom_db.model.messages import Phrase, listed, plural, say
 from recdom_db.model.refusals import Why
-from recdom_db.views.advice import baseline, domain_sentences, general_sentences
-from recdom_db.views.domains import season_sentence
+from recdom_db.views.advice import baseline_of_all, domain_sentences, general_sentences
+from recdom_db.views.drivers import driver_sentences
 from recdom_db.views.key import key_sentence
 from recdom_db.views.phrases import origin_of
 from recdom_db.views.refusals import SENTENCES
 from recdom_db.views.review.blocks import Answer, Block
 from recdom_db.views.tracking import interaction_sentence, repetition_sentence
-from recdom_db.views.verdict import evidence_sentences, verdict_sentence
+from recdom_db.views.verdict import assumption_sentence, evidence_sentences, verdict_sentence
 
 
 def blocks(review: Review) -> Iterator[Block]:
@@ -32,55 +30,47 @@ def blocks(review: Review) -> Iterator[Block]:
 
 def _how_many(review: Review) -> Answer:
     question = say("How many domains?")
-    test = review.tracking.test
+    tracking = review.tracking
     across = review.across
-    given = across.groups.given
-    rest = [say("The groups examined are {origin}.", origin=origin_of(given.origin))] if given else []
-    if test.verdict is Verdict.ONE_DOMAIN:
-        if (tried := len(across.candidates.names)) > 1:
-            rest.append(
-                say(
-                    "A division into {domains} was tried, and did not hold up in seasons that were held out.",
-                    domains=tried,
-                )
-            )
-        return Answer(question, say("One. The sites are best treated alike."), rest)
-    if not across.seasons:
-        why = say("No season has the three comparable trials that a grouping needs.")
-        return Answer(question, say("Too few sites to tell."), [why])
-    if len(across.outcomes.seasons) == 1:
-        return Answer(question, season_sentence(across.seasons[0]), rest)
-    if unplaced := np.count_nonzero(test.domains.labels[np.unique(across.outcomes.sites)] < 0):
-        rest.append(plural("{count} site could be placed in none.", "{count} sites could be placed in none.", unplaced))
-    domains = len(test.domains.names)
-    if test.verdict is not Verdict.SPLIT:
-        lead = plural(
-            "{count} kind of response, not yet confirmed.", "{count} kinds of response, not yet confirmed.", domains
-        )
-    elif across.sites_recur:
-        lead = plural("{count} lasting domain.", "{count} lasting domains.", domains)
+    if review.advice is None:
+        return Answer(question, say("Too few sites to tell."), [SENTENCES[Why.NO_ADVICE]])
+    division = tracking.decision.division
+    rest: list[Phrase | None] = []
+    if across.given and division.groups:
+        rest.append(say("The groups examined are {origin}.", origin=origin_of(across.given.origin)))
+    if len(across.outcomes.seasons) == 1 and across.seasons and len(across.seasons[0].grouping.names) > 1:
+        kinds = len(across.seasons[0].grouping.names)
+        rest.append(say("In this season the sites showed {kinds} kinds of response.", kinds=kinds))
+    domains = len(division.domains)
+    if division.groups:
+        lead = plural("{count} group, as given.", "{count} groups, as given.", domains)
+    elif domains == 1:
+        lead = say("One. The sites are best given the same advice.")
+    elif not division.advice_differs:
+        lead = say("One for each of {series} separate series.", series=domains)
+    elif tracking.decision.verdict is Verdict.SPLIT:
+        lead = say("{domains}, each with its own advice.", domains=counts.domains(domains))
     else:
-        lead = plural("{count} kind of response.", "{count} kinds of response.", domains)
+        lead = say("{domains}, not yet confirmed.", domains=counts.domains(domains))
     return Answer(question, lead, rest)
 
 
 def _repeats(review: Review) -> Answer:
     question = say("Do they repeat?")
     tracking = review.tracking
+    test = tracking.decision.test
     if len(review.across.outcomes.seasons) < 2:
         return Answer(question, say("Not known yet."), [say("One season cannot show it. A second would.")])
-    if not review.across.sites_recur:
+    if test is None or not test.by_season:
+        is_new_each_time = not review.across.sites_recur
         lead = say("Few or no sites were sown twice, so only kinds of response can be followed.")
-    elif tracking.test.verdict is Verdict.ONE_DOMAIN:
-        lead = say("Not dependably enough to advise a site by its past.")
-    elif tracking.test.verdict is Verdict.UNTESTED:
-        lead = say("Not known yet.")
-    elif review.across.fixed:
-        lead = say("Yes. The groups told sites apart in the seasons tested.")
+        lead = lead if is_new_each_time else say("Not known yet.")
+    elif test.forecast_ratio.high < 1:
+        lead = say("Yes. Differences between sites came back in the seasons that were held out.")
+    elif tracking.decision.verdict is Verdict.SPLIT:
+        lead = say("In part. Enough is expected to come back for advice to differ.")
     else:
-        members = tracking.membership.dropna(subset="domain")
-        share = members["agreeing"].sum() / members["seasons"].sum()
-        lead = say("Yes. Sites were with their own domain in {share:.0%} of their seasons.", share=share)
+        lead = say("Not enough to advise a site by its past.")
     return Answer(question, lead, [repetition_sentence(tracking), interaction_sentence(tracking)])
 
 
@@ -89,9 +79,11 @@ def _advice(review: Review) -> Answer:
     advice = review.advice
     if advice is None:
         return Answer(question, SENTENCES[Why.NO_ADVICE])
-    is_provisional = len(advice.by_domain) > 1 and review.tracking.test.verdict is not Verdict.SPLIT
+    decision = review.tracking.decision
+    is_provisional = decision.division.advice_differs and decision.verdict is Verdict.UNTESTED
     lead = say("Provisionally, until the domains are tested:") if is_provisional else None
-    return Answer(question, lead, [*general_sentences(advice), key_sentence(advice.key)], domain_sentences(advice))
+    rest = [*general_sentences(advice), next(driver_sentences(review.drivers), None), key_sentence(advice.key)]
+    return Answer(question, lead, rest, domain_sentences(advice))
 
 
 def _certainty(review: Review) -> Answer:
@@ -100,7 +92,8 @@ def _certainty(review: Review) -> Answer:
     precision = _precision(review)
     check = _check(review)
     if advice and advice.panel.relative:
-        return Answer(question, _clear_gains(advice), [_ties(advice), precision, _lacking_errors(review), check])
+        rest = [_ties(advice), assumption_sentence(advice.forecast), precision, _lacking_errors(review), check]
+        return Answer(question, _clear_gains(advice), rest)
     if precision:
         return Answer(question, precision, [_lacking_errors(review), check])
     if lacking := _lacking_errors(review):
@@ -110,7 +103,9 @@ def _certainty(review: Review) -> Answer:
 
 def _clear_gains(advice: Advice) -> Phrase:
     clear = [each.domain for each in advice.by_domain if each.low > 0]
-    if not clear:
+    if all(each.checks == (each.treatment,) for each in advice.by_domain):
+        sentence = say("Nothing is expected to be worth a change from {baseline}.")
+    elif not clear:
         sentence = say("No gain over {baseline} is certain.")
     elif len(advice.by_domain) == 1:
         sentence = say("The gain over {baseline} is clear.")
@@ -118,7 +113,7 @@ def _clear_gains(advice: Advice) -> Phrase:
         sentence = say("The gain over {baseline} is clear in every domain.")
     else:
         sentence = say("The gain over {baseline} is clear in {domains}.")
-    return sentence.given(baseline=baseline(advice), domains=listed(clear))
+    return sentence.given(baseline=baseline_of_all(advice.forecast), domains=listed(clear))
 
 
 def _ties(advice: Advice) -> Phrase | None:

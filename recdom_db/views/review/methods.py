@@ -13,7 +13,7 @@ from recdom_db.model.codes import DesignName, ErrorSource, PlacedBy
 from recdom_db.model.messages import Phrase, command, listed, say
 from recdom_db.model.options import AnalysisOptions
 from recdom_db.model.release import VERSION
-from recdom_db.stats.series.holdout import FOLDS, ONE_AT_A_TIME_UP_TO
+from recdom_db.stats.series.division import KEPT
 from recdom_db.views.charts import StabilityChart
 from recdom_db.views.frames import frame
 from recdom_db.views.phrases import origin_of
@@ -31,6 +31,10 @@ class Reference(Enum):
         "Biometrics 31, 987–992."
     )
     CIMMYT = "CIMMYT (1988). From Agronomic Data to Farmer Recommendations: An Economics Training Manual."
+    GILMOUR = (
+        "Gilmour AR, Thompson R, Cullis BR (1995). Average information REML: an efficient algorithm for variance "
+        "parameter estimation in linear mixed models. Biometrics 51, 1440–1450."
+    )
     HILDEBRAND = (
         "Hildebrand PE (1984). Modified stability analysis of farmer managed, on-farm trials. "
         "Agronomy Journal 76, 271–274."
@@ -60,16 +64,12 @@ _STANDARDISED = {
     Standardise.VARIABLE: say("Each variable is standardised."),
     Standardise.BOTH: say("The values are standardised by variable and by site."),
 }
-_PLACING = {
-    PlacedBy.ATTRIBUTES: say("Held-out farms are placed by a key on their attributes, which is made without them."),
-    PlacedBy.HALVES: say("Held-out trials are placed by half of their plots, and scored on the other half."),
-}
 
 
 def blocks(review: Review, file_name: str) -> Iterator[Block]:
     study = review.study
     cited = {Reference.MEAD}
-    for topic in (_trials, _grouping, _tests, _seasons, _advice):
+    for topic in (_trials, _grouping, _tests, _seasons, _advice, _held_out):
         steps = list(topic(review))
         cited.update(reference for step in steps for reference in step.cites)
         yield from paragraph(step.sentence for step in steps)
@@ -152,12 +152,13 @@ def _method(review: Review) -> Iterator[Phrase]:
         yield from _measure(review.study.options)
     elif any(season.profiles.mostly_measured for season in seasons):
         yield say(
-            "Domains come from a mixture model in which each trial is weighed by its own error, with heavy tails and "
+            "Each season's domains come from a mixture model in which each trial is weighed by its own "
+            "error, with heavy tails and "
             "shrunken centroids."
         )
     else:
         yield say(
-            "Domains come from a mixture model with heavy tails and shrunken centroids, in which all "
+            "Each season's domains come from a mixture model with heavy tails and shrunken centroids, in which all "
             "trials count alike."
         )
     if recipe.reallocate:
@@ -209,44 +210,52 @@ def _tests(review: Review) -> Iterator[Step]:
 
 def _seasons(review: Review) -> Iterator[Step]:
     across = review.across
-    test = review.tracking.test
     if len(across.seasons) > 1 and not (across.fixed and across.keeps_names):
         yield Step(say("Clusters are matched across seasons by their centroids."))
     if review.tracking.consensus.compromise:
         yield Step(say("The seasons' distances are combined by DiSTATIS (Abdi and others)."), (Reference.ABDI,))
-    if not test.seasons:
+
+
+def _held_out(review: Review) -> Iterator[Step]:
+    test = review.tracking.decision.test
+    if test is None:
         return
-    if test.placed_by is PlacedBy.GROUPS:
-        yield Step(say("For the verdict, the groups stand as given, and each season is held out in turn."))
-    else:
-        yield Step(say("For the verdict, the domains are made again without each season."))
-    if len(across.outcomes.seasons) > ONE_AT_A_TIME_UP_TO:
-        yield Step(say("As the seasons are many, they are held out in {sets} interleaved sets.", sets=FOLDS))
-    if test.placed_by in _PLACING:
-        yield Step(_PLACING[test.placed_by])
-    yield Step(
-        say(
-            "A held-out season's sites are predicted from the other sites of their domain, shrunk toward the overall "
-            "mean. Splitting is advised only if the whole 95% interval shows a benefit, and the other seasons' advice "
-            "by domain did no harm."
+    if test.by_season:
+        yield Step(
+            say("To test the forecast, it is made again, from the start, without the seasons that it is to foretell.")
         )
-    )
+    else:
+        yield Step(
+            say("To test the forecast, it is made again, from the start, without the farms that it is to foretell.")
+        )
+    if test.placed_by is PlacedBy.GROUPS:
+        yield Step(say("The groups stand as given."))
+    yield Step(say("The held-out trials overrule a split only when they are clearly against it."))
 
 
 def _advice(review: Review) -> Iterator[Step]:
     advice = review.advice
     if advice is None:
         return
-    if advice.panel.relative:
+    yield Step(
+        say(
+            "The forecast comes from a mixed model of the whole series, in which each trial has its own error, and "
+            "trials are alike by their site, season and yield level, and by whatever is known of the sites. Its "
+            "variances are found by REML with weak priors. Its shrinkage allows for picking the winner, and its "
+            "intervals are for the long-run gain."
+        ),
+        (Reference.GILMOUR,),
+    )
+    if advice.tracking.decision.division.groups is None:
         yield Step(
-            say("Treatment means are best linear unbiased predictions. Shrinking them allows for picking the winner.")
+            say(
+                "The recommendation domains are the fewest that keep {kept:.0%} of the benefit of advising "
+                "each site by "
+                "itself, if that comes to {least:g}% of the yield.",
+                kept=KEPT,
+                least=review.study.options.min_benefit,
+            )
         )
-    else:
-        yield Step(say("Each domain's effects are shrunk toward the effects over all sites."))
-    if advice.panel.season_df:
-        yield Step(say("The intervals count the variation between sites and between seasons."))
-    else:
-        yield Step(say("The intervals count the variation between sites, but not that between seasons."))
     if advice.economics:
         yield Step(say("Budgets follow CIMMYT's practice."), (Reference.CIMMYT,))
     if StabilityChart.of(advice):

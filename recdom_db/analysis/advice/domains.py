@@ -1,0 +1,151 @@
+"""Recommendation domains: the sites that can be given the same advice."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.analysis.advice.evidence import Series
+from recdom_db.analysis.advice.forecast import Forecast
+from recdom_db.analysis.seasons.lasting import SiteDomains
+from recdom_db.model.arrays import Array
+from recdom_db.model.experiment import EVERYWHERE
+from recdom_db.model.labels import domain_names
+from recdom_db.model.ranks import ranks
+from recdom_db.stats.series.division import benefit, fewest_recommendations
+from recdom_db.stats.series.forecast.places import Places
+
+
+@dataclass(frozen=True)
+class Domain:
+    name: str
+    series: Series
+    sites: Array
+    places: Places
+    """What is known of those sites, as far as it may be used to place them."""
+    trials: Array
+    """Which of the series' record are in it."""
+    option: int
+    """The best on the series' menu."""
+
+
+@dataclass(frozen=True)
+class Division:
+    forecast: Forecast
+    domains: Sequence[Domain]
+    benefit: float = 0.0
+    """What the forecast expects advice by these domains to be worth above blanket advice, in yield, at a site."""
+    groups: SiteDomains | None = None
+    """The user's, if it is by those."""
+    rests_on_assumed_share: bool = False
+    """Sites are placed by one season's results."""
+
+    @property
+    def advice_differs(self) -> bool:
+        """Within a series. Separate series never get the same advice, and that is no finding."""
+        advised = {(id(each.series), each.option) for each in self.domains}
+        return len(advised) > len({series for series, _ in advised})
+
+    @cached_property
+    def percent(self) -> float:
+        return 100 * self.benefit / self.forecast.yardstick(self.forecast.series[0]) if self.benefit else 0.0
+
+    @property
+    def is_worthwhile(self) -> bool:
+        return self.advice_differs and self.percent >= self.forecast.study.options.min_benefit
+
+    @cached_property
+    def of_sites(self) -> SiteDomains:
+        """A site whose trials are in several of the user's groups goes with most of them, or with none."""
+        labels = np.full(len(self.forecast.sites), -1)
+        for number, domain in enumerate(self.domains):
+            labels[domain.sites] = number
+        if self.groups:
+            times = np.bincount(np.concatenate([each.sites for each in self.domains]), minlength=len(labels))
+            names = pd.Index([each.name for each in self.domains], dtype=object)
+            labels[times > 1] = names.get_indexer(pd.Index(self.groups.by_name[times > 1], dtype=object))
+        return SiteDomains(labels, tuple(each.name for each in self.domains))
+
+
+def blanket(forecast: Forecast) -> Division:
+    """One recommendation for each series."""
+    return _named(Division(forecast, [_whole(forecast, series) for series in forecast.series]))
+
+
+def proposed(forecast: Forecast) -> Division:
+    """From the forecast. Where sites do not recur, a farm's own yields are partly weather, and do not place it.
+
+    One season of replicated trials is the exception, when nothing else divides the sites: it is all there is to go by.
+    """
+    records = [series.record for series in forecast.series]
+    usual = _from_forecast(forecast, with_one_season=False)
+    if usual.is_worthwhile or not any(record.seasons == 1 and record.has_errors for record in records):
+        return usual
+    provisional = replace(_from_forecast(forecast, with_one_season=True), rests_on_assumed_share=True)
+    return provisional if provisional.is_worthwhile else usual
+
+
+def _from_forecast(forecast: Forecast, with_one_season: bool) -> Division:
+    domains = []
+    total = 0.0
+    for series in forecast.series:
+        record = series.record
+        places = forecast.sites.take(series.sites)
+        if not (record.sites_recur or (with_one_season and record.seasons == 1 and record.has_errors)):
+            places = places.without_record()
+        worth = forecast.worth(series, places)
+        chosen = fewest_recommendations(worth)
+        total += len(series.sites) * benefit(worth, chosen)
+        for option in np.unique(chosen).tolist():
+            sites = series.sites[chosen == option]
+            domains.append(
+                Domain("", series, sites, places.take(chosen == option), np.isin(record.site, sites), option)
+            )
+    return _named(Division(forecast, domains, total / max(sum(len(each.sites) for each in domains), 1)))
+
+
+def _whole(forecast: Forecast, series: Series) -> Domain:
+    places = forecast.sites.take(series.sites)
+    trials = np.isin(series.record.site, series.sites)
+    return Domain("", series, series.sites, places, trials, forecast.blanket_option(series))
+
+
+def _named(division: Division) -> Division:
+    """A, B, ... from the largest down."""
+    if len(division.domains) == 1:
+        return replace(division, domains=[replace(division.domains[0], name=EVERYWHERE)])
+    order = ranks(pd.Series(division.forecast.across.site_names))
+    ordered = sorted(division.domains, key=lambda each: (-len(each.sites), order[each.sites].min()))
+    return replace(
+        division, domains=[replace(each, name=name) for each, name in zip(ordered, domain_names(), strict=False)]
+    )
+
+
+def by_groups(forecast: Forecast, groups: SiteDomains) -> Division:
+    """Each of the user's groups, whatever its advice. One that reaches into several series is one domain in each."""
+    domains: list[Domain] = []
+    total = 0.0
+    for label, name in enumerate(groups.names):
+        parts = list(_parts_of_group(forecast, groups, label))
+        for number, (domain, gain) in enumerate(parts, 1):
+            domains.append(replace(domain, name=name if len(parts) == 1 else f"{name} {number}"))
+            total += len(domain.sites) * gain
+    return Division(forecast, domains, total / max(sum(len(each.sites) for each in domains), 1), groups)
+
+
+def _parts_of_group(forecast: Forecast, groups: SiteDomains, label: int) -> Iterator[tuple[Domain, float]]:
+    """Each with what its own advice is worth above the blanket's."""
+    of_trials = groups.of_rows(forecast.across.outcomes)
+    for series in forecast.series:
+        record = series.record
+        trials = (of_trials[record.unit] == label) & np.isin(record.site, series.sites)
+        sites = np.union1d(record.site[trials], series.sites[groups.labels[series.sites] == label])
+        if len(sites):
+            places = forecast.sites.take(sites)
+            if forecast.across.zones:
+                places = replace(places, zone=np.full(len(sites), label))
+            worth = forecast.worth(series, places).mean(axis=0)
+            domain = Domain("", series, sites, places, trials, int(worth.argmax()))
+            yield domain, float(worth.max() - worth[forecast.blanket_option(series)])

@@ -1,0 +1,108 @@
+"""What drives the response: how a treatment's gain changes along each attribute that matters."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.analysis.advice.evidence import Series
+from recdom_db.analysis.advice.recommendations import Advice
+from recdom_db.analysis.domains.classes import AttributeClasses
+from recdom_db.model.arrays import Array
+from recdom_db.stats.cluster.key import separation
+from recdom_db.stats.inference import LEVEL, holm
+
+_MOST_TREATMENTS = 4
+_LEAST_SITES = 8
+
+
+@dataclass(frozen=True)
+class Step:
+    """One range or class of an attribute."""
+
+    range: str
+    sites: int
+    gain: float
+    low: float
+    high: float
+    observed: float
+    """The plain mean of those sites' gains."""
+
+
+@dataclass(frozen=True)
+class Driver:
+    attribute: str
+    treatment: str
+    p_adjusted: float
+    steps: list[Step]
+
+
+class _Test(NamedTuple):
+    """Of one attribute on one treatment's gain."""
+
+    classes: AttributeClasses
+    labels: Array
+    term: int
+    observed: Array
+    p: float
+
+
+def drivers(advice: Advice) -> list[Driver]:
+    """Those along which the sites' own gains differ, by an F-test with Holm's adjustment; the clearest first.
+
+    Each is taken by itself, as a field officer would, so attributes that go together tell the same story.
+    """
+    series = advice.forecast.series[0]
+    tests = list(_tests(advice, series))
+    adjusted = holm(np.array([each.p for each in tests]))
+    order = [at for at in np.argsort(adjusted, kind="stable") if adjusted[at] < LEVEL]
+    return [_driver(advice, series, tests[at], adjusted[at]) for at in order]
+
+
+def _leading_terms(advice: Advice, series: Series) -> list[int]:
+    """The treatments advised, and the two best over all sites."""
+    if not series.record.relative:
+        return list(series.eligible)
+    outlooks = [each for each in advice.outlooks.values() if each.domain.series is series]
+    advised = [each.menu.terms[each.domain.option] for each in outlooks]
+    ranked = series.eligible[
+        np.argsort(advice.forecast.sign * outlooks[-1].gains.values[outlooks[-1].columns(series.eligible)])
+    ]
+    wanted = dict.fromkeys([*advised, *ranked[::-1][:2]])
+    return [term for term in wanted if series.baseline[term] < 1][:_MOST_TREATMENTS]
+
+
+def _tests(advice: Advice, series: Series) -> Iterator[_Test]:
+    attributes = advice.tracking.across.attributes
+    record = series.record
+    of_sites = {}
+    for term in _leading_terms(advice, series) if attributes.encoding.attributes else ():
+        gains = pd.Series(record.gains(term, series.checks)).groupby(record.site).mean()
+        of_sites[term] = gains.reindex(series.sites).to_numpy()
+    for attribute in attributes.encoding.attributes:
+        values = attributes.table[attribute.name].iloc[series.sites]
+        if values.count() < _LEAST_SITES or values.nunique() < 2:
+            continue
+        # Every class of a category is kept, however many there are beside the sites.
+        classes = AttributeClasses.of(attribute.name, values.dropna(), 2 * len(values))
+        labels = pd.Index(classes.names, dtype=object).get_indexer(pd.Index(classes.classify(values), dtype=object))
+        for term, observed in of_sites.items():
+            yield _Test(classes, labels, term, observed, separation(observed[:, None], labels).p)
+
+
+def _driver(advice: Advice, series: Series, test: _Test, p: float) -> Driver:
+    forecast = advice.forecast
+    model = forecast.model(series)
+    sign = forecast.sign if series.record.relative else 1
+    steps = []
+    for label, name in enumerate(test.classes.names):
+        is_in = (test.labels == label) & np.isfinite(test.observed)
+        if is_in.any():
+            places = forecast.sites.take(series.sites[is_in])
+            (gain,), (variance,) = model.mean_gains(places, np.array([test.term]), series.baseline)
+            margin = model.critical * np.sqrt(variance)
+            interval = (sign * gain - margin, sign * gain + margin)
+            steps.append(Step(name, int(is_in.sum()), sign * gain, *interval, sign * test.observed[is_in].mean()))
+    return Driver(test.classes.attribute, advice.panel.terms[test.term], p, steps)

@@ -1,0 +1,86 @@
+"""From a record to a posterior, by the most exact way that is quick."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from recdom_db.model.arrays import Array
+from recdom_db.stats.series.forecast.equations import Problem, Solution, Weights
+from recdom_db.stats.series.forecast.likeness import Component, components_for
+from recdom_db.stats.series.forecast.outliers import with_heavy_tails
+from recdom_db.stats.series.forecast.places import Places
+from recdom_db.stats.series.forecast.posterior import Posterior
+from recdom_db.stats.series.forecast.record import Record
+from recdom_db.stats.series.forecast.reml import Priors, fit_weights
+from recdom_db.stats.series.forecast.responses import Responses
+
+QUICK_TRIALS = 400
+_QUICK_PAIRS = 600_000
+"""Up to these sizes the weights come from all the data. Past them, they come from a sample."""
+EXACT_TRIALS = 800
+EXACT_PAIRS = 5_000_000
+"""Up to these sizes the posterior is exact. Past them, sites are pooled."""
+_SAMPLED_PAIRS = 400_000
+_LEAST_SAMPLED_TERMS = 6
+_UNSHRUNK = 100.0
+"""A multiple of the variance of the merits that leaves them as they are."""
+_TREND_SD = 0.2
+"""How much better a season's new entries may be than the last season's, in standard deviations of the interaction."""
+
+
+def is_quick(record: Record) -> bool:
+    return record.trials <= QUICK_TRIALS and record.pairs <= _QUICK_PAIRS
+
+
+def is_exact(record: Record) -> bool:
+    return record.trials <= EXACT_TRIALS and record.pairs <= EXACT_PAIRS
+
+
+def fit_exactly(record: Record, trials: Places, responses: Responses, seed: int) -> Posterior:
+    components = components_for(record, trials, bool(len(responses.variances)))
+    priors = Priors.of(record, components, responses)
+    posterior = solved(record, trials, components, priors, responses, seed)
+    return with_heavy_tails(posterior) if record.terms > 1 else posterior
+
+
+def solved(
+    record: Record, trials: Places, components: Sequence[Component], priors: Priors, responses: Responses, seed: int
+) -> Posterior:
+    problem = _problem(record, record, trials, components, responses)
+    if is_quick(record):
+        return Posterior(fit_weights(problem, priors), components, trials)
+    weights: Weights = fit_sample(record, trials, components, priors, seed).solution.weights
+    return Posterior(Solution(problem, weights), components, trials)
+
+
+def fit_sample(record: Record, trials: Places, components: Sequence[Component], priors: Priors, seed: int) -> Posterior:
+    """Whole sites and whole terms are drawn, so that what repeats can still be seen."""
+    rng = np.random.default_rng(seed)
+    sample = record.of_trials(_drawn(np.bincount(record.site), QUICK_TRIALS, 2, rng)[record.site])
+    sample = sample.take(_drawn(sample.uses**2, _SAMPLED_PAIRS, _LEAST_SAMPLED_TERMS, rng)[sample.term])
+    own = trials.take(np.searchsorted(record.unit, sample.unit))
+    problem = _problem(sample, record, own, components, Responses.none(record))
+    return Posterior(fit_weights(problem, priors), components, own)
+
+
+def _drawn(sizes: Array, most: int, least: int, rng: np.random.Generator) -> Array:
+    """Which are drawn, until their sizes add up to `most`."""
+    order = rng.permutation(np.flatnonzero(sizes))
+    count = max(int(np.searchsorted(np.cumsum(sizes[order]), most, side="right")), least)
+    return np.isin(np.arange(len(sizes)), order[:count])
+
+
+def _problem(
+    part: Record, whole: Record, trials: Places, components: Sequence[Component], responses: Responses
+) -> Problem:
+    """For a part of the whole record, or for all of it."""
+    newness = whole.first_seasons - whole.first_seasons[whole.term].mean()
+    return Problem(
+        record=part,
+        kernels=np.array([component.among(trials) for component in components]),
+        loadings=responses.loadings,
+        log_levels=whole.log_levels[np.searchsorted(whole.unit, part.unit)],
+        merit_scales=np.full(whole.terms, 1.0 if whole.is_sample else _UNSHRUNK),
+        roughness=np.zeros(len(part.value)),
+        trend=newness * _TREND_SD * np.sqrt(whole.interaction) * whole.is_sample,
+    )

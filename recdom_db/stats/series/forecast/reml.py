@@ -1,0 +1,149 @@
+"""The weights, by REML with weak priors, so that a likeness that explains nothing fades out and needs no test.
+
+Each step is Newton's, on the logs of the weights, with the average information in place of the second derivatives
+(Gilmour, Thompson and Cullis 1995, Biometrics 51, 1440–1450). For a parameter θ,
+
+    ∂ log L / ∂θ = ½ tr((αα′ − P) ∂V/∂θ),        information(θ, θ′) = ½ q′ P q′,  where q = (∂V/∂θ) α.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from recdom_db.model.arrays import Array
+from recdom_db.stats.series.forecast.equations import Problem, Solution, Weights
+from recdom_db.stats.series.forecast.likeness import Component
+from recdom_db.stats.series.forecast.record import Record
+from recdom_db.stats.series.forecast.responses import Responses
+
+_MERIT_SD = 2.0
+_ERROR_SD = 0.3
+"""Of log φ. A trial's error is measured, so φ is near 1 unless the data insist."""
+_POWER_MEAN = 0.3
+_POWER_SD = 0.4
+_HELD_SD = 0.01
+"""For a parameter that is to stay where it is."""
+_LONGEST_STEP = 2.0
+_MOST_STEPS = 30
+_SETTLED = 0.05
+"""A gain in log likelihood that is too small to change any forecast."""
+
+
+@dataclass(frozen=True)
+class Priors:
+    """Independent normals on the vector of log own weights, log shared weights, log merit, log φ and γ."""
+
+    means: Array
+    sds: Array
+    components: int
+
+    @classmethod
+    def of(cls, record: Record, components: Sequence[Component], responses: Responses) -> "Priors":
+        medians, sds = np.array([component.prior for component in components]).T
+        units = np.array([responses.rest, *responses.variances])
+        merit = max(np.mean(record.additive.effects[record.uses > 0] ** 2), 0.1 * record.interaction)
+        means = [*np.log(np.outer(units, medians)).ravel(), np.log(merit), 0, _POWER_MEAN]
+        return cls(
+            np.array(means),
+            np.array([*np.tile(sds, len(units)), _MERIT_SD if record.is_sample else _HELD_SD, _ERROR_SD, _POWER_SD]),
+            len(sds),
+        )
+
+    def holding(self, known: Weights, is_held: Array) -> "Priors":
+        """For values that are already scaled and whose errors are exact, with these components at known weights."""
+        means = np.array([*np.log(known.own), np.log(known.merit), 0, 0])
+        sds = np.where([*is_held, False, True, True], _HELD_SD, self.sds)
+        return Priors(np.where([*is_held, True, True, True], means, self.means), sds, self.components)
+
+    def weights(self, vector: Array) -> Weights:
+        by_component = np.exp(vector[:-3]).reshape(-1, self.components)
+        return Weights(by_component[0], by_component[1:], np.exp(vector[-3]), np.exp(vector[-2]), vector[-1])
+
+    def log_density(self, vector: Array) -> float:
+        return float(-(((vector - self.means) / self.sds) ** 2).sum() / 2)
+
+
+def fit_weights(problem: Problem, priors: Priors) -> Solution:
+    vector = priors.means
+    solution = Solution(problem, priors.weights(vector))
+    height = solution.log_likelihood + priors.log_density(vector)
+    for _ in range(_MOST_STEPS):
+        step, expected = _newton_step(solution, priors, vector)
+        if expected < _SETTLED:
+            break
+        for fraction in (1, 0.4, 0.1):
+            tried = vector + fraction * step
+            tried[-1] = np.clip(tried[-1], 0, 1)
+            other = Solution(problem, priors.weights(tried))
+            gain = other.log_likelihood + priors.log_density(tried) - height
+            if gain > 0:
+                vector = tried
+                solution = other
+                height += gain
+                break
+        if gain < _SETTLED:
+            break
+    return solution
+
+
+def _newton_step(solution: Solution, priors: Priors, vector: Array) -> tuple[Array, float]:
+    """With the gain that it is expected to bring. γ stays where it is if it would leave the range from 0 to 1."""
+    directions = _directions(solution)
+    slopes = _slopes(solution) - (vector - priors.means) / priors.sds**2
+    information = directions.T @ solution.project(directions) / 2 + np.diag(1 / priors.sds**2)
+    if (vector[-1] <= 0 and slopes[-1] < 0) or (vector[-1] >= 1 and slopes[-1] > 0):
+        slopes[-1] = 0
+        information[-1, :-1] = information[:-1, -1] = 0
+    step = np.linalg.solve(information, slopes)
+    damping = 0.0
+    while np.abs(step).max() > _LONGEST_STEP:
+        damping = 2 * damping + 0.1
+        step = np.linalg.solve(information + damping * np.eye(len(step)), slopes)
+    return step, float(step @ slopes / 2)
+
+
+def _slopes(solution: Solution) -> Array:
+    """∂ log L by each parameter. One trials × trials matrix, of αα′ − P summed over the terms, serves every weight."""
+    problem = solution.problem
+    record = problem.record
+    weights = solution.weights
+    first, second = problem.pairs
+    excess = solution.alpha[first] * solution.alpha[second] - solution.projection
+    by_trials = [np.bincount(problem.pair_trials, excess, record.trials**2)]
+    for response, (precision, totals) in enumerate(
+        zip(solution.prior_precisions, solution.response_totals, strict=True)
+    ):
+        at = response + record.relative
+        projected = precision - precision @ solution.absorbed_block(at, at) @ precision
+        by_trials.append((np.outer(totals, totals) - projected).ravel())
+    of_kernels = np.array(by_trials) @ problem.kernels.reshape(len(problem.kernels), -1).T
+    of_kernels *= np.vstack([weights.own, weights.shared]) / 2
+    of_merit = weights.merit * (excess @ problem.merit_scales[problem.pair_terms]) / 2
+    by_cell = excess[problem.diagonal] * solution.noise
+    log_levels = problem.log_levels[record.trial]
+    of_power = log_levels @ (solution.alpha * solution.scaled - by_cell)
+    of_power -= problem.log_levels @ (record.sizes - record.relative)
+    return np.array([*of_kernels.ravel(), of_merit, by_cell.sum() / 2, of_power])
+
+
+def _directions(solution: Solution) -> Array:
+    """q, as cells × parameters."""
+    problem = solution.problem
+    record = problem.record
+    weights = solution.weights
+    alpha = solution.alpha[:, None]
+    flat_kernels = problem.kernels.reshape(len(problem.kernels), -1)
+    own = [
+        w * problem.times(kernel[problem.pair_trials], alpha)[:, 0]
+        for w, kernel in zip(weights.own, flat_kernels, strict=True)
+    ]
+    shared = [
+        loadings[record.term] * each[record.trial]
+        for loadings, w, totals in zip(problem.loadings.T, weights.shared, solution.response_totals, strict=True)
+        for each in w[:, None] * (problem.kernels @ totals)
+    ]
+    merit = (weights.merit * problem.merit_scales * np.bincount(record.term, solution.alpha, record.terms))[record.term]
+    # With U = V less the error, and ℓ the log levels, q for γ is ℓUα + Uℓα. They are of a size, so one serves.
+    power = np.sqrt(2) * problem.log_levels[record.trial] * np.sum([*own, *shared, merit], axis=0)
+    return np.column_stack([*own, *shared, merit, solution.noise * solution.alpha, power])

@@ -1,0 +1,39 @@
+"""What drives the response."""
+
+from collections.abc import Iterator, Sequence
+
+from recdom_db.analysis.advice.drivers import Driver
+from recdom_db.model.messages import Number, Phrase, decimals_for, listed, say
+from recdom_db.views.frames import frame
+from recdom_db.views.phrases import treatment
+from recdom_db.views.result import Shown, Table
+
+_MOST_TOLD = 2
+_COLUMNS = ["attribute", "treatment", "range", "sites", "gain", "low", "high", "observed", "p_adjusted"]
+
+
+def drivers_table(drivers: Sequence[Driver], baseline: Phrase, unit: str) -> Table:
+    rows = [
+        [each.attribute, each.treatment, *vars(step).values(), each.p_adjusted]
+        for each in drivers
+        for step in each.steps
+    ]
+    title = say("What drives the response: the gain over {baseline}, expected and observed", baseline=baseline)
+    return Table(title, frame(_COLUMNS, rows), Shown.IN_FILES, unit)
+
+
+def driver_sentences(drivers: Sequence[Driver]) -> Iterator[Phrase]:
+    clearest: dict[str, Driver] = {}
+    for driver in drivers:
+        clearest.setdefault(driver.attribute, driver)
+    for driver in list(clearest.values())[:_MOST_TOLD]:
+        decimals = decimals_for(max(abs(step.gain) for step in driver.steps), 2)
+        steps = [say("{gain} at {range}", gain=Number(step.gain, decimals), range=step.range) for step in driver.steps]
+        yield say(
+            "The gain from {treatment} changes with {attribute}: {steps}.",
+            treatment=treatment(driver.treatment),
+            attribute=driver.attribute,
+            steps=listed(steps, 6),
+        )
+    if others := list(clearest)[_MOST_TOLD:]:
+        yield say("The response also changes with {attributes}.", attributes=listed(others))
