@@ -21,6 +21,14 @@ SCENARIOS = {
     "7 to 12 sites, no EMS": Scenario(sites=(7, 12), domains=(1, 2), blocks=(1,)),
     "no domains": Scenario(domains=(1, 1)),
     "no domains, correlated": Scenario(domains=(1, 1), gradients=2),
+    "no domains, good sites magnify": Scenario(domains=(1, 1), magnified=True),
+    "no domains, a steep gradient": Scenario(domains=(1, 1), line="normal"),
+    "the same, sites spread evenly": Scenario(domains=(1, 1), line="even"),
+    "the same, sites skewed": Scenario(domains=(1, 1), line="skewed"),
+    "the same, even and curved": Scenario(domains=(1, 1), line="even", bend=0.25),
+    "a gradient with a gap": Scenario(domains=(1, 1), line="broken", steepness=(3, 12)),
+    "1 to 4 domains, good sites magnify": Scenario(magnified=True),
+    "1 to 4 domains, a steep gradient": Scenario(line="even"),
 }
 METHODS = ("precision", "ward", "average")
 

@@ -1,7 +1,7 @@
 """Simulated trials with known domains, for the benchmarks."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,13 @@ import pandas as pd
 from recdom_db import Archive
 
 PLOT_SD = 400.0
+SPREADS: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
+    "normal": lambda rng, sites: rng.normal(size=sites),
+    "even": lambda rng, sites: rng.uniform(size=sites),
+    "skewed": lambda rng, sites: rng.lognormal(0, 0.6, sites),
+    "broken": lambda rng, sites: np.arange(sites) % 2 + rng.normal(0, 0.12, sites),
+}
+"""Sites' positions along a gradient. On the broken one, odd and even sites are two domains."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,14 @@ class Scenario:
     evenness: float = 5.0
     """Of the domains' sizes, as a Dirichlet parameter."""
     gradients: int = 0
+    line: str = ""
+    """How sites are spread along one more gradient: a key of SPREADS."""
+    steepness: tuple[float, float] = (2, 12)
+    """The standard deviation of the sites along it."""
+    bend: float = 0.0
+    """How far it curves: the size of the quadratic term, as a share of the linear one."""
+    magnified: bool = False
+    """Sites differ widely in yield level, and the treatments' differences are in proportion to it."""
     outliers: int = 0
     absent: float = 0.0
     """The share of site × treatment cells that were not sown."""
@@ -72,6 +87,15 @@ def _truth(scenario: Scenario, rng: np.random.Generator) -> tuple[np.ndarray, np
     )
 
 
+def _along_a_line(scenario: Scenario, rng: np.random.Generator, sites: int, treatments: int) -> np.ndarray:
+    position = SPREADS[scenario.line](rng, sites)
+    position = (position - position.mean()) / position.std()
+    axes = rng.normal(size=(2, treatments))
+    axes -= axes.mean(axis=1, keepdims=True)
+    axes *= rng.uniform(*scenario.steepness) / np.linalg.norm(axes, axis=1, keepdims=True)
+    return np.column_stack([position, scenario.bend * position**2]) @ axes
+
+
 def _season(
     scenario: Scenario, rng: np.random.Generator, domain: np.ndarray, centres: np.ndarray, blocks: int
 ) -> pd.DataFrame:
@@ -80,6 +104,10 @@ def _season(
     means += rng.normal(size=(sites, scenario.gradients)) @ rng.normal(
         0, 1.5 / np.sqrt(treatments), (scenario.gradients, treatments)
     )
+    if scenario.line:
+        means += _along_a_line(scenario, rng, sites, treatments)
+    if scenario.line == "broken":
+        domain = np.arange(sites) % 2
     site, block, treatment = np.indices((sites, blocks, treatments)).reshape(3, -1)
     plots = pd.DataFrame(
         {
@@ -101,6 +129,9 @@ def _season(
         rng.normal(6000, 800, sites)[site] + rng.normal(0, PLOT_SD / 2, (sites, blocks, treatments))[site, block, unit]
     )
     expected = field + PLOT_SD / np.sqrt(blocks) * means[site, treatment]
+    if scenario.magnified:
+        merit = rng.lognormal(0, 0.2, treatments)
+        expected = (expected - field + 6000 * merit[treatment]) * rng.lognormal(0, 0.4, sites)[site]
     for name in ["yield", *(f"trait{number}" for number in range(1, scenario.traits))]:
         value = expected + rng.normal(0, PLOT_SD * rng.lognormal(0, 0.45, sites)[site])
         plots[name] = np.where(rng.random(len(site)) < scenario.lost, np.nan, value.round(1))

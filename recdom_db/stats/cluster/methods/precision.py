@@ -12,6 +12,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.choices import Method
 from recdom_db.model.grouping import UNGROUPED, Alternative, Caveat, Grouping
 from recdom_db.model.profiles import Profiles
+from recdom_db.stats.cluster.magnification import magnifications
 from recdom_db.stats.cluster.mixture.cells import Cells, moderated
 from recdom_db.stats.cluster.mixture.em import improve, left_out_probabilities
 from recdom_db.stats.cluster.mixture.model import Mixture
@@ -109,11 +110,15 @@ def _distinct(alternatives: list[Alternative]) -> tuple[Alternative, ...]:
 
 
 def cells_of(profiles: Profiles) -> Cells:
-    """The profiles as the model takes them. If few trials have an error, τ² stands for all of the scatter."""
-    values = filled(profiles)
+    """The profiles as the model takes them. If few trials have an error, τ² stands for all of the scatter.
+
+    Responses are divided by their sites' magnifications, so that a difference in yield level alone is no difference.
+    """
     present = profiles.present
     free_level = profiles.relative
     levels = _log_levels(profiles)
+    magnified = (magnifications(profiles.values, levels) if free_level else np.ones(len(profiles)))[:, None]
+    values = filled(replace(profiles, values=profiles.values / magnified))
     errors = profiles.errors
     if errors is None or not profiles.mostly_measured:
         return Cells(values, present.astype(float), np.zeros(values.shape), np.ones(len(values)), levels, free_level)
@@ -127,7 +132,7 @@ def cells_of(profiles: Profiles) -> Cells:
     typical = np.where(known, np.nansum(variances, axis=1) / present.sum(axis=1), np.nan)
     shrunk, df = moderated(typical, errors.df[:, 0])
     pattern = np.where(known[:, None], np.nan_to_num(variances / typical[:, None]), present)
-    return Cells(values, present.astype(float), pattern * shrunk[:, None], df, levels, free_level)
+    return Cells(values, present.astype(float), pattern * shrunk[:, None] / magnified**2, df, levels, free_level)
 
 
 def _log_levels(profiles: Profiles) -> Array:

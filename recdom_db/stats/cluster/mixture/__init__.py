@@ -6,7 +6,8 @@ Row i of domain g has values y_ij = level_i + μ_gj + Σ λ_j f_i + e_ij, with e
   grow with the log z_i of a site's yield level. The t's degrees of freedom ν_i follow from those of v_i.
 - μ_gj ~ N(m_j, b). Shrinking the centroids is what keeps fifty entries from costing fifty parameters a domain.
 - Each λ is a gradient along which the sites of every domain are strung out, with f_i ~ N(0, 1). There can be none.
-  Without them, one drawn-out cloud of sites could only be explained by cutting it into domains.
+  Without them, one drawn-out cloud of sites could only be explained by cutting it into domains. Once a fit is made,
+  its evidence is averaged over other spreads of f that have no dip.
 - One more component, broad and fixed, takes the misfits: the rows that fit no domain.
 
 The evidence for a fit is the lower bound on its marginal likelihood, with the centroids, the gradients and the
@@ -22,6 +23,7 @@ domains. The equations also use:
     u_ig    the weight that the t's tails leave it there
     c       1 − 1/p if levels are free, since one of a centroid's p directions then means nothing; otherwise 1
 
-`cells` has the data and a row's density, `model` the parameters, `em` the updates, and `search` the choice of k.
+`cells` has the data and a row's density, `model` the parameters, `em` the updates, `shapes` the other spreads
+along a gradient, and `search` the choice of k.
 The priors and thresholds are matters of judgement. benchmarks/ measures their joint effect on simulated trials.
 """

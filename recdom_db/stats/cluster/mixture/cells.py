@@ -40,6 +40,14 @@ class Gradients(NamedTuple):
     def number(self) -> int:
         return len(self.means)
 
+    def steepest_first(self) -> "Gradients":
+        """Turned to their principal axes, which changes no row's density."""
+        turn = np.linalg.svd(self.means, full_matrices=False).U.T
+        return Gradients(turn @ self.means, turn**2 @ self.variances)
+
+    def without(self, index: int) -> "Gradients":
+        return Gradients(np.delete(self.means, index, axis=0), np.delete(self.variances, index, axis=0))
+
 
 class Misfits(NamedTuple):
     """Each row, if it belongs to no domain."""
@@ -167,10 +175,15 @@ class RowPrecision:
 
     def distances(self, residuals: Array) -> Array:
         """D = e′We − a′A⁻¹a, where a = L W e, for each row's residuals e."""
-        weighted = self.weights * residuals
-        along = weighted @ self.directions.T
-        absorbed = np.einsum("na,nab,nb->n", along, self.shift_covariance, along)
-        return np.asarray(np.vecdot(weighted, residuals) - absorbed)
+        return self.products(residuals, residuals)
+
+    def products(self, first: Array, second: Array) -> Array:
+        """e₁′We₂ − a₁′A⁻¹a₂, for each row's two vectors."""
+        weighted = self.weights * first
+        along_first = weighted @ self.directions.T
+        along_second = (self.weights * second) @ self.directions.T
+        absorbed = np.einsum("na,nab,nb->n", along_first, self.shift_covariance, along_second)
+        return np.asarray(np.vecdot(weighted, second) - absorbed)
 
     def log_density(self, distances: Array, tails: Array) -> Array:
         """Of the multivariate t, for each row's D, or for rows × domains of them:

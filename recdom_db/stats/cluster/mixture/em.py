@@ -74,7 +74,7 @@ def _round(cells: Cells, mixture: Mixture) -> Mixture:
         return updated
     return replace(
         updated,
-        evidence=updated.evidence - _gradients_cost(cells, updated),
+        evidence=updated.evidence - _gradients_cost(cells, updated) + _gradients_allowance(precision, updated),
         gradients=_new_gradients(cells, updated, precision, weighted),
     )
 
@@ -269,9 +269,15 @@ def _new_spread(cells: Cells, mixture: Mixture, places: _Places, distances: Arra
 # The gradients
 
 
-def _gradient_prior(cells: Cells, mixture: Mixture) -> float:
-    """κ, the prior variance of each λ_j: what a gradient is expected to add, shared among a row's dimensions."""
-    return GRADIENT_VARIANCE * mixture.typical_variance(cells) / cells.mean_dimensions
+def _gradient_prior(cells: Cells, mixture: Mixture) -> Array:
+    """κ, the prior variance of a gradient's λ_j, as a column: Σ_j (λ_j² + c var(λ_j)) / (c p).
+
+    It is at least what a gradient is expected to add, shared among a row's dimensions. Like b it has no upper limit,
+    or a steep gradient would cost more than the domains that it can be cut into.
+    """
+    means, variances = mixture.gradients
+    own = (means**2 / cells.counted + variances).mean(axis=1, keepdims=True)
+    return np.asarray(np.maximum(own, GRADIENT_VARIANCE * mixture.typical_variance(cells) / cells.mean_dimensions))
 
 
 def _gradients_cost(cells: Cells, mixture: Mixture) -> float:
@@ -281,6 +287,15 @@ def _gradients_cost(cells: Cells, mixture: Mixture) -> float:
     entropy = cells.counted * (1 + np.log(variances / prior + 1e-12))  # A new gradient starts with no variance.
     divergence = ((means**2 + cells.counted * variances) / prior - entropy).sum() / 2
     return float(divergence - np.log(2) * mixture.gradients.number)
+
+
+def _gradients_allowance(precision: RowPrecision, mixture: Mixture) -> float:
+    """Σ log (1 + λ′Wλ) over the gradients, for a typical row.
+
+    The bound treats the f's as independent of m and λ. But moving m along a gradient, or stretching λ, is nearly undone
+    by moving or shrinking every f, so each is less sure than the bound has it by the factor 1 + λ′Wλ, in variance.
+    """
+    return float(np.log1p(mixture.gradients.means**2 @ precision.weights.mean(axis=0)).sum())
 
 
 def _new_gradients(cells: Cells, mixture: Mixture, precision: RowPrecision, weighted: Array) -> Gradients:
@@ -302,7 +317,7 @@ def _new_gradients(cells: Cells, mixture: Mixture, precision: RowPrecision, weig
         of_values = pulled[:, :, a].sum(axis=1) @ weighted
         of_centroids = (pulled[:, :, a].T @ precision.weights * mixture.centroids).sum(axis=0)
         of_other_directions = (products * directions).sum(axis=0) - products[a] * directions[a]
-        variances[a] = 1 / (products[a] + 1 / prior)
+        variances[a] = 1 / (products[a] + 1 / prior[a - first])
         directions[a] = (of_values - of_centroids - of_other_directions) * variances[a]
     return Gradients(directions[first:], variances[first:])
 

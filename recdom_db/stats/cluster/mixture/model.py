@@ -13,8 +13,8 @@ look like a domain; with fewer, a small domain passes for the tail of a large on
 MOST_DF = 40.0
 """Keeps the tails a little heavier than normal, however well the errors are known."""
 GRADIENT_VARIANCE = 1.5
-"""What a gradient is expected to add to a row's variance, in its direction, as a multiple of that variance. With less,
-a long cloud is cut into domains; with more, two real domains pass for the ends of a gradient."""
+"""The least that a gradient is expected to add to a row's variance, in its direction, as a multiple of that variance.
+If it could fall to zero, a gradient that is not there would cost nothing."""
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,10 @@ class Mixture:
             return cls(membership, like.spread, cells.total_variance, like.gradients)
         return cls(membership, cells.spread_prior, cells.total_variance, Gradients.none(cells.columns))
 
-    def with_gradient(self, cells: Cells, direction: Array) -> "Mixture":
-        """A start with one more gradient, along this unit vector."""
-        added = direction * np.sqrt(GRADIENT_VARIANCE * self.typical_variance(cells))
+    def with_gradient(self, cells: Cells, direction: Array, variance: float) -> "Mixture":
+        """A start with one more gradient, along this unit vector, on which the rows have this variance."""
+        typical = self.typical_variance(cells)
+        added = direction * np.sqrt(max(variance - cells.typical_error, GRADIENT_VARIANCE * typical))
         means = np.vstack([self.gradients.means, added])
         variances = np.vstack([self.gradients.variances, np.zeros(cells.columns)])
         return Mixture(self.membership, self.spread, self.between, Gradients(means, variances))

@@ -1,5 +1,6 @@
 """The search over starting groups, numbers of domains and gradients. Margins are in units of log evidence."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from recdom_db.model.grouping import UNGROUPED, Grouping
 from recdom_db.stats.cluster.mixture.cells import Cells
 from recdom_db.stats.cluster.mixture.em import improve
 from recdom_db.stats.cluster.mixture.model import Mixture
+from recdom_db.stats.cluster.mixture.shapes import Positions, broken_gain, unbroken_gain
 from recdom_db.stats.cluster.trees import cut
 
 MOST_DOMAINS = 12
@@ -20,7 +22,10 @@ LEAST_GAP = 2.0
 _LEAST_SIZE = 1.5
 """A domain's memberships must add up to nearer two sites than one."""
 _APART = 7.0
-"""Domains so many standard deviations apart are no slices of a gradient, and none is tried."""
+"""Domains so many standard deviations apart are no slices of a gradient, and none is tried within them."""
+_FOR_ONE_GRADED_DOMAIN = 1.0
+"""Its log prior odds against any one way of slicing it, of which there are many. With none, twenty sites on a gradient
+are cut in a quarter of seasons; with more, two close domains pass for its ends."""
 _PATIENCE = 2
 """The search ends after so many numbers with no gain. With one, three groups that gain little from two are missed."""
 _HOPELESS = 15.0
@@ -61,7 +66,7 @@ def search(cells: Cells, k: int | None, rng: np.random.Generator) -> list[Mixtur
     starts = _Starts(cells, rng)
     single = improve(cells, Mixture.start(cells, np.zeros(len(cells), int), 1), _ROUNDS_FOR_ONE_DOMAIN)
     fits = _of_given_number(cells, starts, single, k) if k else _of_any_number(cells, starts, single)
-    fits += _with_gradients(cells, fits, k)
+    fits += _with_gradients(cells, fits, k, rng)
     # Of fits that place every row alike, the best comes last and stays.
     distinct = {
         Grouping.named(fit.membership.argmax(axis=1)).labels.tobytes(): fit for fit in sorted(fits, key=_evidence)
@@ -106,35 +111,71 @@ def _is_sound(cells: Cells, fit: Mixture) -> bool:
     return bool(fit.membership.sum(axis=0).min() >= _LEAST_SIZE and fit.separation(cells) >= LEAST_GAP)
 
 
-def _with_gradients(cells: Cells, fits: list[Mixture], k: int | None) -> list[Mixture]:
-    """Gradients can only explain domains away, so they are tried from the best number downward, while they compete."""
+def _with_gradients(cells: Cells, fits: list[Mixture], k: int | None, rng: np.random.Generator) -> list[Mixture]:
+    """Gradients can only explain domains away, so they are tried from the best number downward, while they compete.
+
+    One domain is always tried, since a whole gradient can do better than any number of its slices.
+    """
     best_of = {fit.groups: fit for fit in sorted(fits, key=_evidence)}
     best = max(fits, key=_evidence)
-    found: list[Mixture] = []
+    to_beat = best.evidence - 2 * _HOPELESS
+    wholes = _graded(cells, best_of.pop(1), to_beat) if 1 in best_of else []
+    found = [_unbroken(cells, whole) for whole in wholes]
+    found += [fit for whole in wholes for fit in _broken(cells, whole, list(best_of.values()))]
+    # A second gradient may only be the line from one domain to another.
+    if not k and len(wholes) > 1 and wholes[1].evidence > max(wholes[0].evidence, best.evidence - _HOPELESS):
+        found += _across(cells, wholes[0], rng)
     for groups in sorted((number for number in best_of if number <= best.groups), reverse=True):
         plain = best_of[groups]
-        if plain is best and _APART < plain.separation(cells) < np.inf:
+        if groups == best.groups and plain.separation(cells) > _APART:
             break
-        fit = _graded(cells, plain, to_beat=best.evidence - 2 * _HOPELESS)
-        if fit is not plain and (k or groups == 1 or _is_sound(cells, fit)):
-            found.append(fit)
-        if fit.evidence < max(each.evidence for each in (best, *found)) - _HOPELESS:
+        graded = [_unbroken(cells, fit) for fit in _graded(cells, plain, to_beat)]
+        found += [fit for fit in graded if k or _is_sound(cells, fit)]
+        if max(map(_evidence, [plain, *graded])) < max(map(_evidence, [best, *found])) - _HOPELESS:
             break
     return found
 
 
-def _graded(cells: Cells, fit: Mixture, to_beat: float) -> Mixture:
-    """Adds gradients while they raise the evidence, each starting along the leading axis of what is unexplained."""
+def _graded(cells: Cells, fit: Mixture, to_beat: float) -> list[Mixture]:
+    """The fit with one gradient and then another, while they raise the evidence or come near it."""
+    found = []
     for _ in range(int(min(MOST_GRADIENTS, cells.dimensions.max() // 2))):
-        assert fit.centroids is not None
-        residuals = (cells.values - fit.membership @ fit.centroids) * cells.present
-        residuals -= residuals @ np.linalg.pinv(fit.gradients.means) @ fit.gradients.means
-        direction = _leading_axes(residuals / np.sqrt(cells.error + fit.within(cells))[:, None], 1)[:, 0]
-        wider = improve(cells, fit.with_gradient(cells, direction), _ROUNDS_FOR_A_GRADIENT, max(fit.evidence, to_beat))
+        wider = improve(cells, _with_next_gradient(cells, fit), _ROUNDS_FOR_A_GRADIENT, max(fit.evidence, to_beat))
+        if wider.evidence > fit.evidence - _WITHIN_REACH:
+            found.append(wider)
         if wider.evidence <= fit.evidence:
             break
         fit = wider
-    return fit
+    return found
+
+
+def _with_next_gradient(cells: Cells, fit: Mixture) -> Mixture:
+    """A start along the leading axis of what is unexplained."""
+    assert fit.centroids is not None
+    residuals = (cells.values - fit.membership @ fit.centroids) * cells.present
+    residuals -= residuals @ np.linalg.pinv(fit.gradients.means) @ fit.gradients.means
+    weight = 1 / (cells.error + fit.within(cells))
+    direction = _leading_axes(residuals * np.sqrt(weight)[:, None], 1)[:, 0]
+    return fit.with_gradient(cells, direction, float(np.average((residuals @ direction) ** 2, weights=weight)))
+
+
+def _across(cells: Cells, graded: Mixture, rng: np.random.Generator) -> list[Mixture]:
+    """Domains that lie side by side along one gradient. The starts ignore it, or they would only slice it."""
+    along = np.linalg.pinv(graded.gradients.means) @ graded.gradients.means
+    starts = _Starts(replace(cells, values=cells.values - cells.values @ along), rng)
+    return [_unbroken(cells, fit) for fit in _of_any_number(cells, starts, graded) if fit.groups > 1]
+
+
+def _unbroken(cells: Cells, graded: Mixture) -> Mixture:
+    prior = _FOR_ONE_GRADED_DOMAIN if graded.groups == 1 else 0.0
+    return replace(graded, evidence=graded.evidence + unbroken_gain(cells, graded) + prior)
+
+
+def _broken(cells: Cells, whole: Mixture, divisions: list[Mixture]) -> list[Mixture]:
+    """Those divisions that have more evidence as humps along the whole's gradient than they had by themselves."""
+    positions = Positions.along(cells, whole, 0)
+    evidences = [whole.evidence + broken_gain(positions, fit.membership) for fit in divisions]
+    return [replace(fit, evidence=own) for fit, own in zip(divisions, evidences, strict=True) if own > fit.evidence]
 
 
 class _Halving(NamedTuple):
