@@ -81,6 +81,8 @@ class Grouping:
     caveats: tuple[Caveat, ...] = ()
     separate_sets: int = 1
     """How many sets of rows share too few terms to be compared. Each was grouped by itself."""
+    series: Array | None = None
+    """If several such sets have two rows or more: each row's, from the largest down, or UNGROUPED if it is alone."""
 
     @classmethod
     def named(
@@ -97,6 +99,7 @@ class Grouping:
         key: tuple[KeyLine, ...] = (),
         caveats: tuple[Caveat, ...] = (),
         separate_sets: int = 1,
+        series: Array | None = None,
     ) -> "Grouping":
         """Names the groups A, B, ... from the largest down. A group of one is no domain, so its row is ungrouped."""
         groups, first, sizes = np.unique(labels, return_index=True, return_counts=True)
@@ -116,6 +119,7 @@ class Grouping:
             key=key,
             caveats=caveats,
             separate_sets=separate_sets,
+            series=series,
         )
 
     @property
@@ -126,6 +130,21 @@ class Grouping:
 
     def members(self) -> dict[str, Array]:
         return {name: np.flatnonzero(self.labels == label) for label, name in enumerate(self.names)}
+
+    def names_by_series(self) -> list[tuple[str, ...]]:
+        """The domains of each series. Only those of one series were told apart by their results."""
+        if self.series is None:
+            return [self.names]
+        labels = (np.unique(self.labels[self.series == number]) for number in range(self.series.max() + 1))
+        return [tuple(self.names[label] for label in own if label != UNGROUPED) for own in labels]
+
+    def most_in_a_series(self, rows: Array | slice = slice(None)) -> int:
+        """The number of groups to ask another method for, among these rows. Ungrouped rows count as groups of one."""
+        partition = self.partition()[rows]
+        if self.series is None:
+            return len(np.unique(partition))
+        series = self.series[rows]
+        return max(len(np.unique(partition[series == number])) for number in range(self.series.max() + 1))
 
     def partition(self) -> Array:
         """Labels in which each ungrouped row is a group of one."""

@@ -75,6 +75,7 @@ class Why(Enum):
     TOO_FEW_SITES = auto()
     FEWER_SITES_THAN_GROUPS = auto()
     NOTHING_SHARED = auto()
+    SPARSE_DESIGN = auto()
 
 
 class Refusal(RecdomError):

@@ -101,13 +101,25 @@ def _sentences(clustering: Clustering) -> Iterator[Phrase | None]:
         yield from (domains.season_sentence(season, compared.unit) for season in seasons)
         yield domains.differences_sentence(seasons) if _has_responses(clustering) else None
     else:
-        tally = sorted(Counter(len(season.grouping.names) for season in seasons).items())
-        found = [
-            say("{seasons} had {domains}", seasons=times, domains=counts.domains(number)) for number, times in tally
-        ]
-        yield say("Of {seasons}, {found}.", seasons=counts.seasons(len(seasons)), found=listed(found, 14))
+        yield _tally(seasons, compared.unit)
     if len(seasons) > 1:
         yield say("Each season is grouped and named by itself; `recdom track` follows domains across them.")
+
+
+def _tally(seasons: list[GroupedSeason], unit: Unit) -> Phrase:
+    whole = Counter(len(season.grouping.names) for season in seasons if not domains.is_in_series(season, unit))
+    in_series = Counter(
+        max(map(len, season.grouping.names_by_series())) for season in seasons if domains.is_in_series(season, unit)
+    )
+    found = [
+        say("{seasons} had {domains}", seasons=times, domains=counts.domains(number))
+        for number, times in sorted(whole.items())
+    ]
+    found += [
+        say("{seasons} had separate series of at most {domains} each", seasons=times, domains=counts.domains(number))
+        for number, times in sorted(in_series.items())
+    ]
+    return say("Of {seasons}, {found}.", seasons=counts.seasons(len(seasons)), found=listed(found, 14))
 
 
 def _opinions(clustering: Clustering) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from recdom_db.model import counts
 from recdom_db.model.arrays import Array
 from recdom_db.model.codes import Difference, Unit
 from recdom_db.model.experiment import TRIAL_COLUMNS, in_season
-from recdom_db.model.grouping import Grouping
+from recdom_db.model.grouping import UNGROUPED, Grouping
 from recdom_db.model.messages import Phrase, joined, listed, plural, say
 from recdom_db.views.frames import frame, frame_of, stacked
 from recdom_db.views.phrases import called, counted
@@ -105,6 +105,8 @@ def season_sentence(season: GroupedSeason, unit: Unit = Unit.SITE) -> Phrase:
     sites = in_season(counted(unit, len(season.profiles)), season.label)
     if not domains:
         return say("The {sites} make no domain: each stands alone.", sites=sites)
+    if is_in_series(season, unit):
+        return _series_sentence(season, sites)
     if domains == 1 and alone:
         made = say("The {sites} are one domain, with {alone} ungrouped.")
     elif domains == 1:
@@ -119,6 +121,44 @@ def season_sentence(season: GroupedSeason, unit: Unit = Unit.SITE) -> Phrase:
     if domains == 1:
         return joined([made, say("They vary along a gradient, with no clear break.")])
     return joined([made, say("Within these, they vary along a gradient, with no clear break.")])
+
+
+def is_in_series(season: GroupedSeason, unit: Unit) -> bool:
+    """Its trials were kept apart by the treatments that they had, before any result was looked at."""
+    return season.grouping.series is not None and unit is Unit.SITE and season.profiles.variable is None
+
+
+def _series_sentence(season: GroupedSeason, sites: Phrase | str) -> Phrase:
+    grouping = season.grouping
+    assert grouping.series is not None
+    sizes = np.bincount(grouping.series[grouping.series != UNGROUPED])
+    by_series = grouping.names_by_series()
+    sentences = [
+        say(
+            "The {sites} are in {series} separate series, which have too few treatments in common to be compared.",
+            sites=sites,
+            series=len(by_series),
+        )
+    ]
+    sentences += [
+        say(
+            "A series of {sites} makes {domains}, {names}.",
+            sites=counted(Unit.SITE, int(size)),
+            domains=counts.domains(len(names)),
+            names=listed(names),
+        )
+        for size, names in zip(sizes, by_series, strict=True)
+        if len(names) > 1
+    ]
+    if all(len(names) <= 1 for names in by_series):
+        sentences.append(say("No series divides into domains."))
+    elif any(len(names) <= 1 for names in by_series):
+        sentences.append(say("No other series divides into domains."))
+    if alone := list(season.profiles.names[season.ungrouped]):
+        sentences.append(say("That leaves {alone} ungrouped.", alone=called(Unit.SITE, alone, 6)))
+    if grouping.graded:
+        sentences.append(say("In at least one series, sites vary along a gradient, with no clear break."))
+    return joined(sentences)
 
 
 _ONE_PAIR = {

@@ -14,7 +14,7 @@ from recdom_db.analysis.study import Study
 from recdom_db.model.choices import Basis, Method, Metric
 from recdom_db.model.experiment import SavedGrouping
 from recdom_db.model.profiles import Profiles
-from recdom_db.model.refusals import Refusal, Why
+from recdom_db.model.refusals import Refusal, TooLittleData, Why
 from recdom_db.stats.cluster import trees
 from recdom_db.stats.cluster.agreement import adjusted_rand, moved
 from recdom_db.stats.cluster.methods import find_groups
@@ -133,13 +133,16 @@ def _diagnostics(season: GroupedSeason, recipe: Recipe) -> Diagnostics:
 
 
 def _opinions(season: GroupedSeason, recipe: Recipe) -> list[Opinion]:
-    """Each linkage is cut into as many groups, single sites counted."""
+    """Each linkage is cut into as many groups, single sites counted. It has no opinion on a sparse design."""
     rows = season.profiles.sample(DIAGNOSTIC_ROWS, recipe.seed)
     profiles = season.profiles.take(rows)
     own = season.grouping.partition()[rows]
-    groups = len(np.unique(own))
+    groups = season.grouping.most_in_a_series(rows)
     found = []
     for method in SECOND_OPINIONS if groups > 1 else ():
-        other = find_groups(profiles, replace(recipe, method=method, k=groups)).partition()
+        try:
+            other = find_groups(profiles, replace(recipe, method=method, k=groups)).partition()
+        except TooLittleData:
+            continue
         found.append(Opinion(season.label, method, adjusted_rand(own, other), tuple(profiles.names[moved(own, other)])))
     return found

@@ -67,9 +67,13 @@ def domain_means(season: GroupedSeason) -> list[DomainMean]:
 
 
 def domain_pairs(season: GroupedSeason) -> list[DomainPair]:
+    """Domains of separate series are not compared: they have no more than a check or two in common."""
     names = season.grouping.names[:MOST_COMPARED]
+    series = {name: number for number, own in enumerate(season.grouping.names_by_series()) for name in own}
     found = []
     for first, second in combinations(range(len(names)), 2):
+        if series[names[first]] != series[names[second]]:
+            continue
         if apart := compare(season.centroids, first, second):
             term = season.profiles.terms[apart.term]
             found.append(

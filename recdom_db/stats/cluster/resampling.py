@@ -62,14 +62,17 @@ def resample(profiles: Profiles, grouping: Grouping, recipe: Recipe, times: int)
 
 
 def _for_resamples(recipe: Recipe, grouping: Grouping, redrawn: Redrawn) -> Recipe:
-    """Asks for as many groups as were found. Weights go if the terms are redrawn, as their terms may not be drawn."""
+    """Asks for as many groups as were found, in the series with most.
+
+    Weights go if the terms are redrawn, as their terms may not be drawn.
+    """
     if redrawn == Redrawn.TERMS:
         recipe = replace(recipe, measure=replace(recipe.measure, weights={}))
     if recipe.method == Method.RECURRENT:
         return replace(recipe, k=None)
     if recipe.method == Method.PRECISION:  # Its ungrouped rows are no groups of their own.
-        return replace(recipe, k=max(len(grouping.names), 1))
-    return replace(recipe, k=int(grouping.partition().max()) + 1)
+        return replace(recipe, k=max(*map(len, grouping.names_by_series()), 1))
+    return replace(recipe, k=grouping.most_in_a_series())
 
 
 def _with_new_errors(profiles: Profiles, rng: np.random.Generator) -> Callable[[], Profiles]:

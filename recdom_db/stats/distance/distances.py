@@ -204,6 +204,28 @@ def comparable_sets(profiles: Profiles) -> Array:
     return np.unique(np.where(too_few, len(first) + np.arange(len(profiles)), sets[which]), return_inverse=True)[1]
 
 
+def series_of(profiles: Profiles, sets: Array) -> Array:
+    """For each row, its series: its comparable set, or the sparse design of which that set is a fragment.
+
+    A nursery has entries of its own, and shares only checks. Where each farm has a few of the same treatments, a set
+    has little that others lack. So sets that share most of their terms are fragments, and those that any term links are
+    one series. A row with no comparison in it stays alone.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    count = sets.max() + 1
+    rows, terms = np.nonzero(profiles.present)
+    has = csr_array((np.ones(len(rows)), (sets[rows], terms)), shape=(count, len(profiles.terms))) > 0
+    sizes = has.sum(axis=1)
+    shared = has @ (has.sum(axis=0) > 1).astype(int)
+    is_fragment = (2 * shared > sizes) & (sizes > profiles.relative)
+    linking = is_fragment[sets[rows]]
+    nodes = count + len(profiles.terms)
+    links = csr_array((np.ones(linking.sum()), (sets[rows[linking]], count + terms[linking])), shape=(nodes, nodes))
+    return np.unique(connected_components(links, directed=False)[1][sets], return_inverse=True)[1]
+
+
 def _joined_patterns(patterns: Array, least_shared: int) -> Array:
     """Connected components, by a breadth-first search that never holds the overlaps of every pair."""
     sets = np.full(len(patterns), -1)

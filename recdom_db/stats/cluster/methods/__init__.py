@@ -13,7 +13,7 @@ from recdom_db.model.profiles import Profiles
 from recdom_db.model.refusals import TooLittleData, Why
 from recdom_db.stats.cluster.recipe import Recipe
 from recdom_db.stats.cluster.trees import forest
-from recdom_db.stats.distance.distances import comparable_sets
+from recdom_db.stats.distance.distances import comparable_sets, series_of
 from recdom_db.stats.distance.scaling import scaled
 
 LEAST_SITES = 3
@@ -42,14 +42,14 @@ _HOMES = {
 
 
 def find_groups(profiles: Profiles, recipe: Recipe) -> Grouping:
-    """Scales the profiles, and applies the recipe's method to each set of rows that can be compared."""
+    """Scales the profiles, and applies the recipe's method to each set of rows that it can compare."""
     if len(profiles) < (2 if recipe.k else LEAST_SITES):
         raise TooLittleData(Why.TOO_FEW_SITES, sites=len(profiles), least=LEAST_SITES)
     if recipe.k and recipe.k > len(profiles):
         raise TooLittleData(Why.FEWER_SITES_THAN_GROUPS, sites=len(profiles), groups=recipe.k)
     group = _function_for(recipe.method)
     profiles = scaled(profiles, recipe.measure)
-    sets = comparable_sets(profiles)
+    sets = _sets_for(profiles, recipe.method)
     if not sets.any():
         return group(profiles, recipe)
     sizes = np.bincount(sets)
@@ -64,6 +64,23 @@ def find_groups(profiles: Profiles, recipe: Recipe) -> Grouping:
     return replace(_side_by_side(found, len(profiles)), separate_sets=len(sizes))
 
 
+def _sets_for(profiles: Profiles, method: Method) -> Array:
+    """The mixture sets each row against centroids, and so can take a sparse design whole. The others need pairs.
+
+    They are refused if most rows are in small fragments of such a design, since their groups would be its layouts.
+    """
+    sets = comparable_sets(profiles)
+    if not sets.any():
+        return sets
+    series = series_of(profiles, sets)
+    if method is Method.PRECISION:
+        return series
+    is_scattered = 2 * np.bincount(sets)[sets] <= np.bincount(series)[series]
+    if 2 * is_scattered.sum() > len(profiles):
+        raise TooLittleData(Why.SPARSE_DESIGN, method=method, least=profiles.least_shared)
+    return sets
+
+
 def _function_for(method: Method) -> Callable[[Profiles, Recipe], Grouping]:
     module, name = _HOMES[method].split(":")
     function: Callable[[Profiles, Recipe], Grouping] = getattr(import_module(f"{__name__}.{module}"), name)
@@ -74,8 +91,10 @@ def _side_by_side(found: list[tuple[Grouping, Array]], size: int) -> Grouping:
     """Groupings of separate rows, each given with its rows, as one grouping of `size` rows."""
     labels = np.full(size, UNGROUPED)
     probabilities = np.zeros((size, sum(len(grouping.names) for grouping, _ in found)))
+    series = np.full(size, UNGROUPED)
     start = 0
-    for grouping, rows in found:
+    for number, (grouping, rows) in enumerate(found):
+        series[rows] = number
         labels[rows] = np.where(grouping.labels == UNGROUPED, UNGROUPED, start + grouping.labels)
         if grouping.probabilities is not None:
             probabilities[rows, start : start + len(grouping.names)] = grouping.probabilities
@@ -88,8 +107,10 @@ def _side_by_side(found: list[tuple[Grouping, Array]], size: int) -> Grouping:
         None if first.probabilities is None else probabilities,
         reallocated=first.reallocated,
         tree=forest(trees, size) if trees else None,
+        graded=any(own.graded for own, _ in found),
         alternatives=tuple(replace(each, rows=rows[each.rows]) for own, rows in found for each in own.alternatives),
         votes=tuple(vote for own, _ in found for vote in own.votes),
         key=tuple(replace(line, row=int(rows[line.row])) for own, rows in found for line in own.key),
         caveats=tuple(dict.fromkeys(caveat for own, _ in found for caveat in own.caveats)),
+        series=series if len(found) > 1 else None,
     )
