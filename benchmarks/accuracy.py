@@ -1,5 +1,7 @@
 """How often the default method puts a pair of sites wrongly together or apart, on simulated trials.
 
+The last column is the share of seasons in which it finds more than one domain.
+
 python benchmarks/accuracy.py [--seasons 100] [--seed 1]
 """
 
@@ -48,13 +50,15 @@ def main() -> None:
     parser.add_argument("--seasons", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    print(f"| Scenario | {' | '.join(METHODS)} |\n|---|{'---|' * len(METHODS)}")
+    print(f"| Scenario | {' | '.join(METHODS)} | Divided |\n|---|{'---|' * len(METHODS)}---|")
     for name, scenario in SCENARIOS.items():
         plots = simulate(replace(scenario, seasons=arguments.seasons), arguments.seed)
         with archive_of(plots) as archive:
             truth = plots[["site", "season", "domain"]].drop_duplicates()
-            errors = [pair_error(truth, archive.cluster(method=method)["membership"]) for method in METHODS]
-        print(f"| {name} | {' | '.join(f'{error:.3f}' for error in errors)} |", flush=True)
+            found = {method: archive.cluster(method=method)["membership"] for method in METHODS}
+        errors = " | ".join(f"{pair_error(truth, membership):.3f}" for membership in found.values())
+        divided = (found["precision"].groupby("season")["domain"].nunique() > 1).mean()
+        print(f"| {name} | {errors} | {divided:.0%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -20,10 +20,11 @@ _LEAST_UNEXPLAINED = 1e-9
 
 
 def magnifications(values: Array, log_levels: Array) -> Array:
-    """exp(β z_i) for the posterior mean of the power β, where the rows have free levels whose logs are z. NaN is a gap.
+    """exp(β z_i) for the posterior median of the power β, where the rows have free levels whose logs are z. NaN is a gap.
 
     Row i has the slope b_i = Σ_j y_ij m_ij / S_i on the mean profile, where m_i is that profile centred on the row's
-    own terms and S_i = Σ_j m_ij². The model is b_i = c exp(β z_i), with an error of variance σ² / S_i.
+    own terms and S_i = Σ_j m_ij². The model is b_i = c exp(β z_i), with an error of variance σ² / S_i. The median is
+    exactly 0 where the data lean that way, and the rows then stay as they are.
     """
     rows = slice(None, None, 1 + len(values) // _MOST_ROWS)
     profile = np.where(np.isnan(values[rows]), np.nan, mean_of_present(values))
@@ -34,7 +35,8 @@ def magnifications(values: Array, log_levels: Array) -> Array:
         return np.ones(len(values))
     slopes = np.nansum(values[rows] * profile, axis=1)[is_used] / sizes[is_used]
     factors = np.exp(np.outer(_POWERS, log_levels[rows][is_used]))
-    power = softmax(_LOG_PRIOR + _log_likelihoods(slopes, sizes[is_used], factors)) @ _POWERS
+    chances = softmax(_LOG_PRIOR + _log_likelihoods(slopes, sizes[is_used], factors))
+    power = _POWERS[np.searchsorted(chances.cumsum(), 0.5)]
     return np.asarray(np.exp(power * log_levels))
 
 

@@ -17,6 +17,9 @@ MOST_DOMAINS = 12
 """It bounds the time of the search. More domains than that have to be asked for."""
 MOST_GRADIENTS = 2
 """Each costs a further fit for every number of domains that still competes."""
+_ROWS_PER_GRADIENT = 10
+"""For each domain. Any two domains lie on a line, and any three in a plane. Fewer rows cannot show whether what lies
+between is filled, and gradients would take the place of the groups that Mead found among 7 and 14 sites."""
 LEAST_GAP = 2.0
 """Centroids closer than this many standard deviations make one hump, however many sites there are."""
 _LEAST_SIZE = 1.5
@@ -139,7 +142,8 @@ def _with_gradients(cells: Cells, fits: list[Mixture], k: int | None, rng: np.ra
 def _graded(cells: Cells, fit: Mixture, to_beat: float) -> list[Mixture]:
     """The fit with one gradient and then another, while they raise the evidence or come near it."""
     found = []
-    for _ in range(int(min(MOST_GRADIENTS, cells.dimensions.max() // 2))):
+    most = min(MOST_GRADIENTS, cells.dimensions.max() // 2, len(cells) // (_ROWS_PER_GRADIENT * fit.groups))
+    for _ in range(int(most)):
         wider = improve(cells, _with_next_gradient(cells, fit), _ROUNDS_FOR_A_GRADIENT, max(fit.evidence, to_beat))
         if wider.evidence > fit.evidence - _WITHIN_REACH:
             found.append(wider)

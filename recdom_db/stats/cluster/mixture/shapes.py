@@ -28,8 +28,6 @@ _FOR_A_BEND = 2.0
 """The log prior odds that a second gradient is the bend of the first. Responses that level off make it common."""
 _LEAST_VARIANCE = 1e-6
 """Of f, whose variance is about 1. It keeps the densities finite where error explains all of the scatter."""
-_LEAST_ROWS_FOR_A_BEND = 12
-"""A parabola has three coefficients, and passes near any few points."""
 
 
 class _Moments(NamedTuple):
@@ -99,7 +97,7 @@ def unbroken_gain(cells: Cells, mixture: Mixture) -> float:
     """For the shapes that have no dip along the steepest gradient, and for a second gradient that is only its bend."""
     steepest = Positions.along(cells, mixture, 0)
     gain = _shape_gain(steepest)
-    if mixture.gradients.number > 1 and len(cells) >= _LEAST_ROWS_FOR_A_BEND:
+    if mixture.gradients.number > 1:
         gain += _log_mean_exp(np.array([0, _bend_gain(steepest, Positions.along(cells, mixture, 1))]))
     return gain
 
