@@ -20,7 +20,7 @@ _LEAST_UNEXPLAINED = 1e-9
 
 
 def magnifications(values: Array, log_levels: Array) -> Array:
-    """exp(β z_i) for the posterior median of the power β, where the rows have free levels whose logs are z. NaN is a gap.
+    """exp(β z_i) for the posterior median of the power β, where z is the log of a row's free level. NaN is a gap.
 
     Row i has the slope b_i = Σ_j y_ij m_ij / S_i on the mean profile, where m_i is that profile centred on the row's
     own terms and S_i = Σ_j m_ij². The model is b_i = c exp(β z_i), with an error of variance σ² / S_i. The median is
