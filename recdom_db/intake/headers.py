@@ -15,6 +15,7 @@ from recdom_db.intake.sheets import Sheet
 from recdom_db.intake.tables import Column, Table
 from recdom_db.intake.text_files import too_many_fields
 from recdom_db.model.arrays import Array
+from recdom_db.model.choices import RowKind
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import Phrase, plural, say
 from recdom_db.model.options import ImportOptions
@@ -57,7 +58,8 @@ def _find_header(sheet: Sheet, options: ImportOptions) -> _Header | None:
     """The first of the rows that have the most usual headers, with any row of units below it."""
     known = KNOWN_HEADERS | {key_of(header) for header in named_headers(options)}
     top = sheet.top()
-    scores = [_known_headers_in(row, known) for row in top]
+    is_list_of_sites = options.kind is RowKind.SITES and all(sum(map(bool, row)) <= 1 for row in top)
+    scores = [_known_headers_in(row, known, least_cells=1 if is_list_of_sites else 2) for row in top]
     if not any(scores):
         return None
     at = scores.index(max(scores))
@@ -67,8 +69,8 @@ def _find_header(sheet: Sheet, options: ImportOptions) -> _Header | None:
     return _Header(top[at], at + 1)
 
 
-def _known_headers_in(row: list[str], known: set[str]) -> int:
-    is_title = sum(map(bool, row)) <= 1
+def _known_headers_in(row: list[str], known: set[str], least_cells: int) -> int:
+    is_title = sum(map(bool, row)) < least_cells
     return 0 if is_title else len({key_of(cell) for cell in row} & known)
 
 

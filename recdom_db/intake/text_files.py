@@ -63,7 +63,10 @@ def _separator_and_width(name: str, text: str) -> tuple[str, int]:
     lines = io.StringIO(text[:_SAMPLE_LETTERS], newline="")
     sample = [line.rstrip("\r\n") for line in islice(lines, _SAMPLE_LINES)]
     try:
+        # In a plain list, below its one header, a space or a comma is part of a name.
+        is_list = bool(sample) and key_of(sample[0]) in KNOWN_HEADERS and not set(sample[0]) & set("\t;,|")
         separator = max(SEPARATORS, key=lambda candidate: _merit(candidate, sample))
+        separator = "\t" if is_list and _merit(separator, sample)[0] < 2 else separator
         rows = csv.reader(sample, delimiter=separator, skipinitialspace=separator != "\t")
         return separator, max(map(len, rows), default=0)
     except csv.Error:

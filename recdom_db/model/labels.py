@@ -11,7 +11,7 @@ _DIGITS = re.compile(r"[0-9]+")
 _YEAR = re.compile(r"(?<![0-9])([12][0-9]{3})(?![0-9])|((?:19|20)[0-9]{2})|(?<![0-9])([0-9]{2})(?![0-9])")
 _CENTURY_TURNS_AT = 50
 _CUT = r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-][0-9]+)?"
-_RANGE = re.compile(rf"<{_CUT}|(?P<between>{_CUT})–{_CUT}|≥(?P<above>{_CUT})")
+_RANGE = re.compile(rf"<{_CUT}|(?P<between>{_CUT}) ?– ?{_CUT}|≥(?P<above>{_CUT})")
 
 
 def natural_key(label: str) -> str:
@@ -46,7 +46,8 @@ def folded(text: str) -> str:
 def range_names(cuts: Sequence[float]) -> tuple[str, ...]:
     """As <800, 800–1200 and ≥1200, for ascending cuts. They are stored, so they are the same in every language."""
     texts = [f"{cut:.15g}" for cut in cuts]
-    return (f"<{texts[0]}", *(f"{lower}–{upper}" for lower, upper in pairwise(texts)), f"≥{texts[-1]}")
+    between = "–" if cuts[0] >= 0 else " – "
+    return (f"<{texts[0]}", *(f"{lower}{between}{upper}" for lower, upper in pairwise(texts)), f"≥{texts[-1]}")
 
 
 def domain_order(names: Iterable[str]) -> list[str]:

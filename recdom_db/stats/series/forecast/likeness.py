@@ -55,7 +55,7 @@ PRIORS = {
     Way.CONSTANT: Prior(0.1, 2.0),
     Way.SITE: Prior(0.08, 1.5),
     Way.DISTANCE: Prior(0.02, 2.0),
-    Way.ATTRIBUTE: Prior(0.01, 2.0),
+    Way.ATTRIBUTE: Prior(0.003, 2.0),
     Way.USUAL_LEVEL: Prior(0.02, 2.0),
     Way.ZONE: Prior(0.05, 2.0),
     Way.KIND: Prior(0.02, 2.0),

@@ -17,6 +17,7 @@ import numpy as np
 from recdom_db.model.arrays import Array
 from recdom_db.stats.inference import t_critical
 from recdom_db.stats.series.forecast.fitting import fit_exactly, is_exact, is_quick
+from recdom_db.stats.series.forecast.likeness import LASTING, Way
 from recdom_db.stats.series.forecast.places import Places
 from recdom_db.stats.series.forecast.pooling import Pooled, fit_pooled
 from recdom_db.stats.series.forecast.posterior import Posterior
@@ -51,28 +52,43 @@ class Model:
     def gains(self, places: Places, terms: Array, baseline: Array) -> Array:
         """Over Σ baseline_j u_j, as places × terms."""
         places = self._in_the_season_to_come(places)
-        return np.asarray(np.mean([self._gains(fit, places, terms, baseline) for fit in self._fits], axis=0))
+        return np.asarray(self._averaged([self._gains(fit, places, terms, baseline) for fit in self._fits]))
 
     def gains_and_variances(self, places: Places, terms: Array, baseline: Array) -> Gains:
-        """The variance is that within each fit, that between the fits, and that of the site's scale."""
         places = self._in_the_season_to_come(places)
-        gains = np.array([self._gains(fit, places, terms, baseline) for fit in self._fits])
+        gains = [self._gains(fit, places, terms, baseline) for fit in self._fits]
         within = [
             fit.variances(places, terms, baseline) * self._scales(fit, places)[:, None] ** 2 for fit in self._fits
         ]
-        of_scale = _power(self._fits[0]) ** 2 * self._level_variances(places)[:, None] * gains.mean(axis=0) ** 2
-        return Gains(gains.mean(axis=0), np.mean(within, axis=0) + gains.var(axis=0) + of_scale)
+        return self._combined(gains, within, self._level_variances(places)[:, None])
 
     def mean_gains(self, places: Places, terms: Array, baseline: Array) -> Gains:
         """Over these places together."""
         places = self._in_the_season_to_come(places)
-        gains = np.array([self._gains(fit, places, terms, baseline).mean(axis=0) for fit in self._fits])
+        gains = [self._gains(fit, places, terms, baseline).mean(axis=0) for fit in self._fits]
         within = [
             fit.variances_of_mean(places, self._scales(fit, places) / len(places), terms, baseline)
             for fit in self._fits
         ]
-        of_scale = _power(self._fits[0]) ** 2 * self._mean_level_variance(places) * gains.mean(axis=0) ** 2
-        return Gains(gains.mean(axis=0), np.mean(within, axis=0) + gains.var(axis=0) + of_scale)
+        return self._combined(gains, within, self._mean_level_variance(places))
+
+    def _combined(self, gains: list[Array], variances: list[Array], level_variance: Array | float) -> Gains:
+        """The variance is that within each fit, that between the fits, and that of the site's scale."""
+        mean = self._averaged(gains)
+        between = self._averaged([(each - mean) ** 2 for each in gains])
+        of_scale = _power(self._fits[0]) ** 2 * level_variance * mean**2
+        return Gains(mean, self._averaged(variances) + between + of_scale)
+
+    def _averaged(self, of_fits: list[Array]) -> Array:
+        return np.asarray(np.average(of_fits, axis=0, weights=self._shares))
+
+    @cached_property
+    def _shares(self) -> list[float]:
+        """Of the fits. The responses count for half, and fade where the kinds explain nearly all that lasts."""
+        if len(self._fits) == 1:
+            return [1.0]
+        of_responses = (1 - (self.parts.spread(Way.KIND) / self.parts.spread(*LASTING)) ** 2) / 2
+        return [1 - of_responses, of_responses]
 
     @property
     def parts(self) -> Posterior:
