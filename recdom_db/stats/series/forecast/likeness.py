@@ -1,7 +1,7 @@
 """The ways in which two trials can be alike, and what each is expected to explain before the data are seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -56,7 +56,7 @@ PRIORS = {
     Way.SITE: Prior(0.08, 1.5),
     Way.DISTANCE: Prior(0.02, 2.0),
     Way.ATTRIBUTE: Prior(0.003, 2.0),
-    Way.USUAL_LEVEL: Prior(0.02, 2.0),
+    Way.USUAL_LEVEL: Prior(0.005, 2.0),
     Way.ZONE: Prior(0.05, 2.0),
     Way.KIND: Prior(0.02, 2.0),
     Way.DRIFT: Prior(0.03, 2.0),
@@ -65,6 +65,9 @@ PRIORS = {
     Way.TRIAL_LEVEL: Prior(0.03, 2.0),
     Way.TRIAL: Prior(0.4, 1.5),
 }
+_SITE_PRIOR_OF_FEW = Prior(0.01, 2.5)
+"""For practices, rates and yield levels. They move together, so a run of good weather at a site looks like a lasting
+difference in all of them at once, and more evidence is asked of it than of varieties."""
 
 
 @dataclass(frozen=True)
@@ -173,7 +176,8 @@ def components_for(record: Record, trials: Places, has_responses: bool = False) 
 def _of_the_site(record: Record) -> list[Component]:
     """Where no site recurs, the site cannot be told from the trial, so they share one weight in a set proportion."""
     if record.sites_recur:
-        return [Component.of(Way.TRIAL), Component.of(Way.SITE)]
+        site = Component.of(Way.SITE)
+        return [Component.of(Way.TRIAL), site if record.is_sample else replace(site, prior=_SITE_PRIOR_OF_FEW)]
     # A trial's level is measured almost without error.
     real = 1.0 if record.has_errors or record.terms == 1 else _ERROR_FREE_SHARE
     parts = [Likeness(Way.TRIAL, 1 - real * REPEATING_SHARE), Likeness(Way.SITE, real * REPEATING_SHARE)]
