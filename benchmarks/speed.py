@@ -72,6 +72,7 @@ def plan(name: str, folder: Path) -> list[tuple[str, list[object], dict[str, obj
         "compare",
         "validate",
         "track",
+        "forecast",
         "recommend",
     ]
     return [

@@ -27,8 +27,8 @@ def pages(tmp_path):
 
 def test_page_one_has_the_verdict_and_each_domains_advice(programme, pages, tmp_path):
     first, *rest = pages(programme, "maize", check="Local / N 0", institute="Maize Programme")
-    ratio = programme.track()["verdict"]["error_ratio"][0]
-    assert "3 lasting domains" in first and "Splitting pays" in first and f"ratio {ratio:.2f}" in first
+    foretold = programme.track()["verdict"]["foretold"][0]
+    assert "3 domains, each with" in first and "Splitting pays" in first and f"foretold {foretold:.0%}" in first
     for row in programme.recommend(check="Local / N 0")["advice"].itertuples():
         assert f"use {row.treatment}: {row.gain:.2f} t/ha above Local / N 0" in first
     assert all("Maize Programme" in page for page in rest)
@@ -62,7 +62,7 @@ def test_meads_table_across_seasons_is_printed(mead, pages):
 def test_one_domain_and_too_little_data_read_as_findings(archive, simulate, clean, write, pages):
     archive.import_files(write(simulate(seasons=3, sites=8, domains=1)), experiment="alike")
     archive.import_files(write(clean.head(12)), experiment="alone")
-    assert "One. The sites are best treated alike." in pages(archive, "alike", section="findings")[0]
+    assert "One. The sites are best given the same advice." in pages(archive, "alike", section="findings")[0]
     text = " ".join(pages(archive, "alone"))
     assert (
         "Too few sites to tell" in text

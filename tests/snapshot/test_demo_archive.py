@@ -42,6 +42,8 @@ CALLS = {
     "validate-groups": ("validate", ["tillage"], {"on": "effects", "groups": "4,6,7,12,14,16; 8,15,17,18,21"}),
     "track": ("track", [SIMULATED], {"since": "review-2023"}),
     "track-groups": ("track", ["factors"], {"groups": MEAD_GROUPS}),
+    "forecast": ("forecast", [SIMULATED], {}),
+    "forecast-new-farms": ("forecast", [SIMULATED], {"sites": "simulated-new-farms.csv"}),
     "recommend": ("recommend", [SIMULATED], {}),
     "recommend-one-season": ("recommend", ["ipiales"], {"check": "1"}),
     "recommend-effects": ("recommend", ["factors"], {"groups": MEAD_GROUPS}),

@@ -24,9 +24,18 @@ def test_what_was_left_out_does_not_depend_on_the_sections_shown(archive, simula
 
 def test_the_methods_of_one_season_of_means_name_nothing_that_did_not_run(mead, page):
     methods = page(mead, "ipiales", section="methods", method="complete", k=2)
-    for ran in ("Reported treatment means", "by the complete method", "was given as 2", "Brown"):
+    for ran in ("Reported treatment means", "complete", "was given as 2", "Brown"):
         assert ran in methods
-    for did_not in ("least squares", "REML", "mixture", "vote", "DiSTATIS", "held-out", "Budgets", "second opinion"):
+    for did_not in (
+        "least squares",
+        "whole plots",
+        "mixture",
+        "vote",
+        "DiSTATIS",
+        "held-out",
+        "Budgets",
+        "second opinion",
+    ):
         assert did_not not in methods
 
 
@@ -35,4 +44,4 @@ def test_the_methods_of_a_series_of_plots_name_what_ran(programme, page):
     methods = page(programme, "maize", section="methods")
     for ran in ("least squares", "mixture", "DiSTATIS", "held-out", "CIMMYT (1988)"):
         assert ran in methods
-    assert "REML" not in methods
+    assert "random effects" not in methods

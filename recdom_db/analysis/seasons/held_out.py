@@ -146,23 +146,26 @@ def _scores(
     for season in np.unique(record.season[is_held]).tolist():
         held = record.take((is_held & (record.season == season))[record.trial] & is_known[record.term])
         if held.trials and len(options := forecast.menu(forecast.evidence.open_to_advice(np.unique(held.term))).terms):
-            yield season, _score(forecast, model, held, options, groups)
+            yield season, _score(forecast, model, record, held, options, groups)
 
 
-def _score(forecast: Forecast, model: Model, held: Record, options: Array, groups: SiteDomains | None) -> Score:
-    """The domains are drawn among the held-out sites and their treatments, however small the benefit."""
+def _score(
+    forecast: Forecast, model: Model, whole: Record, held: Record, options: Array, groups: SiteDomains | None
+) -> Score:
+    """The domains are drawn among all the sites, for the held-out trials' treatments, however small the benefit."""
+    group = groups.of_rows(forecast.across.outcomes)[whole.unit] if groups else whole.zone
+    _, first, place = np.unique(whole.site * (group.max() + 2) + group + 1, return_index=True, return_inverse=True)
+    places = replace(forecast.sites.take(whole.site[first]), zone=whole.zone[first])
     terms = np.unique(held.term)
-    places = replace(forecast.sites.take(held.site), zone=held.zone)
-    expected = model.gains(places, terms, np.zeros(held.terms))
-    observed = held.table(terms)
+    at_places = model.gains(places, terms, np.zeros(held.terms))
     menu = forecast.menu(options)
     columns = np.searchsorted(terms, options)
-    if groups:
-        domains = groups.of_rows(forecast.across.outcomes)[held.unit]
-    else:
-        domains = fewest_recommendations(menu.worth(expected[:, columns]))
-    by_domain = group_means(expected, domains)
-    overall = group_means(expected, np.zeros(held.trials, int))
+    domains = group[first] if groups else fewest_recommendations(menu.worth(at_places[:, columns]))
+    rows = place[np.searchsorted(whole.unit, held.unit)]
+    expected = at_places[rows]
+    by_domain = group_means(at_places, domains)[rows]
+    overall = at_places.mean(axis=0, keepdims=True)
+    observed = held.table(terms)
     realised = menu.worth(observed[:, columns])
     outcomes = [holdout.outcome(realised, menu.worth(each[:, columns])) for each in (by_domain, overall)]
     plain = model.record.additive.effects[terms]

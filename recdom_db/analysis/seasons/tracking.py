@@ -135,7 +135,7 @@ class Tracking:
         lasting = fit.spread(*LASTING - {Way.DRIFT})
         # Error that φ finds beyond the trials' own is interaction that does not repeat.
         beyond_error = (fit.solution.weights.error - 1) * error
-        passing = max(fit.spread(Way.TRIAL, Way.TRIAL_LEVEL, Way.SEASON_NEARBY) + beyond_error, 0)
+        passing = max(fit.spread(*set(Way) - LASTING - {Way.SEASON}) + beyond_error, 0)
         if record.sites_recur:
             source = Interaction.SITE_SEASON if error else Interaction.SITE_SEASON_AND_ERROR
             parts = [InteractionPart(Interaction.SITE, lasting, True), InteractionPart(source, passing, False)]

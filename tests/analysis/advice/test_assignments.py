@@ -13,7 +13,12 @@ def test_new_farms_are_placed_by_the_key(programme, write):
     )
     placed = programme.assign(sites=farms)["assignments"].set_index("site")
     lasting = programme.track()["membership"].set_index("site")["domain"]
-    assert list(placed["domain"]) == [*lasting[["Farm 01", "Farm 02", "Farm 03", "Farm 01"]], None]
+    assert list(placed["domain"][:4]) == list(lasting[["Farm 01", "Farm 02", "Farm 03", "Farm 01"]])
+    assert placed["domain"]["unknown"] in set(lasting[["Farm 02", "Farm 03"]])
+    assert (placed["basis"]["unknown"], placed["confidence"]["unknown"] < 0.8) == (
+        "the forecast from its attributes",
+        True,
+    )
     assert list(placed["outside"]) == [False, False, False, True, False]
     assert "soil" in placed["note"]["unknown"]
     with pytest.raises(RecdomError, match="no values of soil, which the key needs"):
@@ -40,7 +45,9 @@ def test_attributes_that_predict_nothing_give_no_key(archive, simulate, write):
     assert result["key"].empty and "no key is given" in result.sentences[-1]
 
 
-def test_a_site_is_not_placed_by_one_other(archive, simulate, write):
-    archive.import_files(write(simulate(seasons=1, sites=2)))
-    with pytest.raises(RecdomError, match="too little data for advice"):
-        archive.assign(site="S000")
+def test_the_attribute_that_defines_the_groups_places_a_farm(programme, write):
+    farms = write("farm,rainfall,soil\nlow,799,clay\nat the cut,800,sand\nunknown,,sand\n", "farms.csv")
+    result = programme.assign(sites=farms, groups_by="rainfall", cut=800)["assignments"]
+    advice = programme.recommend(groups_by="rainfall", cut=800)
+    assert list(result["domain"]) == ["<800", "≥800", None]
+    assert list(result["treatment"]) == [*advice["advice"]["treatment"], advice["blanket"]["treatment"].item()]

@@ -1,9 +1,8 @@
-"""A season is judged by advice that it had no part in, and `split` needs more than a good average."""
+"""A season is judged by advice that it had no part in, and overrules a split only when it is clearly against."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 SEED = 1
 TREATMENTS = [f"T{number}" for number in range(6)]
@@ -37,34 +36,23 @@ def responses(rows, index, values):
     return means.sub(means.mean(axis=1), axis=0)
 
 
-def advice_without(archive, season):
-    """The responses that `recommend` expects in each domain, and in `all`, from the other seasons alone."""
+def scored_by_hand(archive, plots, season):
+    """From `forecast` on the other seasons alone. With leads so clear, each site's domain has its best treatment."""
     others = [each for each in SEASONS if each != season]
-    return responses(archive.recommend(season=others)["means"], "domain", "mean")
-
-
-def scored_by_hand(plots, expected, best):
-    """Each site, in order, is given the domain whose leading treatment is the one numbered in `best`."""
-    observed = responses(plots, "site", "yield").to_numpy()
-    blanket = expected.loc["all"].to_numpy()
-    domains = expected.drop("all").to_numpy()
-    assert sorted(domains.argmax(axis=1)) == [0, 1, 2]
-    by_domain = domains[domains.argmax(axis=1).argsort()][best]
-    gains = observed[np.arange(len(best)), best] - observed[:, blanket.argmax()]
+    observed = responses(plots, "site", "yield")
+    told = responses(archive.forecast(season=others)["forecasts"], "site", "gain")
+    plain = archive.means(season=others)["means"].groupby("treatment")["mean"].mean()
+    gains = [observed.loc[site, best] for site, best in told.idxmax(axis=1).items()] - observed[told.mean().idxmax()]
     return {
-        "forecast_ratio": ((observed - by_domain) ** 2).sum() / ((observed - blanket) ** 2).sum(),
+        "error_ratio": ((observed - told) ** 2).sum().sum() / ((observed - (plain - plain.mean())) ** 2).sum().sum(),
         "gain": gains.mean(),
     }
 
 
-def scored_by(result, season):
-    return result["holdout"].set_index("season").loc[season, ["forecast_ratio", "gain"]].to_dict()
-
-
 @pytest.mark.parametrize("odd_season", ["2020", "2023"])
-def test_sites_that_recur_are_scored_by_the_advice_of_the_other_seasons(archive, write, rng, odd_season):
+def test_sites_that_recur_are_scored_by_the_forecast_from_the_other_seasons(archive, write, rng, odd_season):
     usual = np.arange(18) % 3
-    # The odd season divides the sites another way, and so sharply that any domains it helped to make would show it.
+    # The odd season divides the sites another way, and so sharply that any forecast it helped to make would show it.
     odd = sown(rng, odd_season, 3 + np.arange(18) // 9, advantage=10)
     others = [sown(rng, season, usual) for season in SEASONS if season != odd_season]
     archive.import_files(write(pd.concat([odd, *others])))
@@ -72,40 +60,24 @@ def test_sites_that_recur_are_scored_by_the_advice_of_the_other_seasons(archive,
     result = archive.track()
 
     assert result["verdict"]["placed_by"].item() == "their other seasons"
-    by_hand = scored_by_hand(odd, advice_without(archive, odd_season), usual)
-    assert scored_by(result, odd_season) == pytest.approx(by_hand)
+    scored = result["holdout"].set_index("season").loc[odd_season, ["error_ratio", "gain"]].to_dict()
+    assert scored == pytest.approx(scored_by_hand(archive, odd, odd_season), rel=0.01)
 
 
-@pytest.mark.parametrize("odd_season", ["2020", "2023"])
-def test_new_farms_are_placed_by_a_key_from_the_other_seasons(archive, write, rng, odd_season):
-    def farms(season, zone, best):
-        plots = sown(rng, season, best, prefix=f"{season}-")
-        return plots.assign(rainfall=np.repeat(400 + 300 * zone, len(plots) // len(zone)))
+@pytest.mark.parametrize(("drives", "verdict"), [(True, "split"), (False, "one domain")])
+def test_new_farms_are_placed_by_their_attributes_and_never_by_their_yields(archive, write, rng, drives, verdict):
+    seasons = []
+    for season in SEASONS:
+        zone = np.arange(21) % 3
+        plots = sown(rng, season, zone if drives else rng.permutation(zone), prefix=f"{season}-")
+        seasons.append(plots.assign(rainfall=np.repeat(400 + 300 * zone, len(plots) // len(zone))))
+    archive.import_files(write(pd.concat(seasons)))
 
-    usual = np.arange(12) % 3
-    # In the odd season each zone responds as the next one usually does, on enough farms to outvote the others in a key.
-    zone = np.arange(75) % 3
-    odd = farms(odd_season, zone, (zone + 1) % 3)
-    others = [farms(season, usual, usual) for season in SEASONS if season != odd_season]
-    archive.import_files(write(pd.concat([odd, *others])))
+    found = archive.track()["verdict"].iloc[0]
 
-    result = archive.track(k=3)
-
-    assert result["verdict"]["placed_by"].item() == "their attributes"
-    by_hand = scored_by_hand(odd, advice_without(archive, odd_season), zone)
-    assert scored_by(result, odd_season) == pytest.approx(by_hand)
-
-
-def test_new_farms_with_no_attributes_are_scored_on_the_plots_that_did_not_place_them(archive, write, rng):
-    best = np.arange(18) % 3
-    seasons = {season: sown(rng, season, best, advantage=3, prefix=f"{season}-") for season in SEASONS}
-    archive.import_files(write(pd.concat(seasons.values())))
-
-    result = archive.track()
-
-    assert result["verdict"]["placed_by"].item() == "half of their plots"
-    by_hand = scored_by_hand(seasons["2021"].query("block == 2"), advice_without(archive, "2021"), best)
-    assert scored_by(result, "2021") == pytest.approx(by_hand)
+    assert (found["verdict"], found["placed_by"]) == (verdict, "their attributes")
+    # Two farms in three gain 2 on the blanket advice, if they can be told apart.
+    assert found["gain"] == pytest.approx(4 / 3 * drives, abs=0.35)
 
 
 def tracked_by_zone(archive, write, seasons):
@@ -124,27 +96,33 @@ def test_a_benefit_that_is_alike_in_every_season_is_a_split(archive, write, rng)
     assert result["verdict"]["verdict"].item() == "split"
 
 
-def test_a_benefit_whose_interval_includes_none_is_one_domain(archive, write, rng):
+def test_two_seasons_are_enough_though_their_interval_is_wide(archive, write, rng):
     best = np.arange(40) % 2
-    errors = {"2020": 0.1, "2021": 1.0, "2022": 1.0, "2023": 1.0}
-
-    result = tracked_by_zone(archive, write, [sown(rng, season, best, error=errors[season]) for season in SEASONS])
-
-    verdict = result["verdict"].iloc[0]
-    interval = stats.ttest_1samp(np.log(result["holdout"]["error_ratio"]), 0).confidence_interval(0.95)
-    assert [verdict["low"], verdict["high"]] == pytest.approx(np.exp(interval))
-    assert verdict["error_ratio"] < 1 < verdict["high"]
-    assert verdict["forecast_ratio"] < 1
-    assert verdict["verdict"] == "one domain"
-
-
-def test_groups_that_swap_their_best_treatments_between_seasons_are_one_domain(archive, write, rng):
-    best = np.arange(60) % 2
-    seasons = [sown(rng, "2020", best, error=0.1), sown(rng, "2021", 1 - best, error=0.1)]
+    seasons = [sown(rng, "2020", best, advantage=2.5), sown(rng, "2021", best, advantage=1)]
 
     verdict = tracked_by_zone(archive, write, seasons)["verdict"].iloc[0]
 
-    # Within a season a site's neighbours foretell it well, yet the other season's advice is just the wrong one.
-    assert verdict["high"] < 1
-    assert verdict["forecast_ratio"] > 1
-    assert verdict["verdict"] == "one domain"
+    assert verdict["gain_low"] < 0 < verdict["gain"]
+    assert (verdict["verdict"], verdict["support"]) == ("split", "likely")
+
+
+def test_held_out_seasons_that_are_clearly_against_overrule_the_forecast(archive, write, rng):
+    best = np.arange(60) % 2
+    seasons = [sown(rng, "2020", best, advantage=4, error=0.1), sown(rng, "2021", 1 - best, advantage=0.5, error=0.1)]
+
+    result = tracked_by_zone(archive, write, seasons)
+
+    verdict = result["verdict"].iloc[0]
+    assert verdict["percent"] > 0.5
+    assert (verdict["verdict"], verdict["support"]) == ("one domain", "contradicted")
+    assert list(archive.recommend(groups_by="zone")["advice"]["domain"]) == ["upland", "valley"]
+
+
+def test_the_user_sets_the_least_benefit_that_is_worth_a_split(archive, write, rng):
+    archive.import_files(write(pd.concat([sown(rng, season, np.arange(20) % 2, advantage=1) for season in SEASONS])))
+
+    usual, demanding = (archive.track(min_benefit=least)["verdict"].iloc[0] for least in (None, 6))
+
+    # Half the sites gain 1 on a yield of about 10.
+    assert usual["percent"] == pytest.approx(5, abs=0.7)
+    assert (usual["verdict"], demanding["verdict"], demanding["domains"]) == ("split", "one domain", 1)

@@ -19,7 +19,7 @@ def test_lasting_domains_are_split_and_keep_their_names(either, simulate, write)
 
 
 def test_domains_drawn_afresh_each_season_are_one_domain_with_the_blanket_advice(archive, simulate, write):
-    archive.import_files(write(simulate(lasting=False)))
+    archive.import_files(write(simulate(lasting=False, seasons=6)))
     result, advice = archive.track(), archive.recommend()["advice"]
     assert verdict(result)["verdict"] == "one domain"
     assert set(result["membership"]["domain"]) == {"all"} == set(advice["domain"])
@@ -45,7 +45,7 @@ def test_your_own_groups_get_the_same_verdict(archive, simulate, write):
 @pytest.mark.parametrize(
     ("blocks", "described", "expected"),
     [
-        (2, False, ["split", "half of their plots"]),
+        (2, False, ["untested", None]),
         (1, True, ["split", "their attributes"]),
         (1, False, ["untested", None]),
     ],
@@ -84,7 +84,7 @@ def test_a_saved_analysis_is_named_reused_and_goes_out_of_date(either, simulate,
     either.track(save="review")
     either.rename("domain", "A", "dry", saved="review")
     assert "dry" in set(either.recommend(groups="review")["advice"]["domain"])
-    assert "found again without each" in " ".join(either.track(groups="review").sentences)
+    assert "found on these seasons" in " ".join(either.track(groups="review").sentences)
     assert list(either.saved()["saved"]["state"]) == ["current"]
     either.import_files(write(plots.query("season >= 2023")))
     assert list(either.saved()["saved"]["state"]) == ["out of date"]

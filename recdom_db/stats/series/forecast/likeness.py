@@ -37,6 +37,8 @@ class Way(Enum):
     DRIFT = auto()
     SEASON = auto()
     SEASON_NEARBY = auto()
+    SEASON_ZONE = auto()
+    SEASON_KIND = auto()
     TRIAL_LEVEL = auto()
     TRIAL = auto()
 
@@ -62,6 +64,8 @@ PRIORS = {
     Way.DRIFT: Prior(0.03, 2.0),
     Way.SEASON: Prior(0.15, 1.0),
     Way.SEASON_NEARBY: Prior(0.05, 2.0),
+    Way.SEASON_ZONE: Prior(0.05, 2.0),
+    Way.SEASON_KIND: Prior(0.02, 2.0),
     Way.TRIAL_LEVEL: Prior(0.03, 2.0),
     Way.TRIAL: Prior(0.4, 1.5),
 }
@@ -104,6 +108,10 @@ class Likeness:
                 return _same(a.season, b.season)
             case Way.SEASON_NEARBY:
                 return np.asarray(_same(a.season, b.season) * _nearness(a, b, self.reach))
+            case Way.SEASON_ZONE:
+                return np.asarray(_same(a.season, b.season) * _same(a.zone, b.zone))
+            case Way.SEASON_KIND:
+                return np.asarray(_same(a.season, b.season) * _same(a.kind, b.kind))
             case Way.TRIAL_LEVEL:
                 return np.outer(a.trial_level, b.trial_level)
             case Way.TRIAL:
@@ -162,9 +170,10 @@ def components_for(record: Record, trials: Places, has_responses: bool = False) 
         found.append(Component.of(Way.CONSTANT))
     attributes = [at for at in range(trials.features.shape[1]) if trials.features[:, at].any()]
     found += [Component.of(Way.ATTRIBUTE, attribute=at) for at in attributes]
-    for way, codes in ((Way.ZONE, trials.zone), (Way.KIND, trials.kind)):
-        if len(np.unique(codes[codes >= 0])) > 1:
-            found.append(Component.of(way))
+    if len(np.unique(trials.zone[trials.zone >= 0])) > 1:
+        found += _of_a_region(Way.ZONE, Way.SEASON_ZONE, seasons)
+    if len(np.unique(trials.kind[trials.kind >= 0])) > 1:
+        found += _of_a_region(Way.KIND, Way.SEASON_KIND, seasons)
     found += _of_the_distance(trials, seasons)
     if seasons > 1:
         found.append(Component.of(Way.SEASON))
@@ -191,11 +200,15 @@ def _of_the_distance(trials: Places, seasons: int) -> Sequence[Component]:
     if len(located) < _LEAST_LOCATED:
         return []
     typical = float(np.median(pdist(located[:: -(-len(located) // _MOST_FOR_DISTANCES)])))
-    reaches = (typical / 4, typical)
-    if seasons > 1:
-        return [Component.of(way, reach=reach) for way in (Way.DISTANCE, Way.SEASON_NEARBY) for reach in reaches]
-    # In one season a region's weather cannot be told from its soils and climate, so each is given half.
-    ways = (Way.DISTANCE, Way.SEASON_NEARBY)
     return [
-        Component(tuple(Likeness(way, 0.5, reach=reach) for way in ways), PRIORS[Way.DISTANCE]) for reach in reaches
+        each
+        for reach in (typical / 4, typical)
+        for each in _of_a_region(Way.DISTANCE, Way.SEASON_NEARBY, seasons, reach)
     ]
+
+
+def _of_a_region(lasting: Way, passing: Way, seasons: int, reach: float = 1.0) -> list[Component]:
+    """In one season a region's weather cannot be told from its soils and climate, so each is given half."""
+    if seasons > 1:
+        return [Component.of(lasting, reach=reach), Component.of(passing, reach=reach)]
+    return [Component((Likeness(lasting, 0.5, reach=reach), Likeness(passing, 0.5, reach=reach)), PRIORS[lasting])]

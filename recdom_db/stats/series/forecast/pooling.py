@@ -88,8 +88,13 @@ def fit_pooled(record: Record, trials: Places, seed: int) -> Pooled:
     pool_of_site = np.full(record.site.max() + 2, -1)
     pool_of_site[record.site] = pool
     cells = (record.site[record.trial], record.term)
+    # What the pools' fit foretells from a site's own attributes is no part of its departure.
+    _, first, site = np.unique(record.site, return_index=True, return_inverse=True)
+    foretold = pools.means(replace(trials.take(first), site=pool[first]), np.arange(record.terms))
+    unexplained = record.value / scales - foretold[site[record.trial], record.term]
+    residuals = _Merged(replace(record, value=unexplained), pool, passing).residuals
     shape = (len(pool_of_site), record.terms)
-    departures = csr_array((between * merged.residuals / passing, cells), shape)
+    departures = csr_array((between * residuals / passing, cells), shape)
     trust = csr_array((between / passing, cells), shape)
     departures.data /= 1 + trust.data
     trust.data /= 1 + trust.data
