@@ -244,8 +244,8 @@ class Archive:
         from recdom_db.views.forecast import forecast_result
 
         study = self._study(experiment, AnalysisOptions.of({**options, "sites": sites}))
-        listed = None if sites is None else new_farms(as_data(sites))
-        return forecast_result(forecast_sites(Forecast(AcrossSeasons.of(study)), listed))
+        listed, notes = (None, []) if sites is None else new_farms(as_data(sites))
+        return forecast_result(forecast_sites(Forecast(AcrossSeasons.of(study)), listed)).noting(notes)
 
     @command(Panel.ANALYSIS, AnalysisOptions)
     def recommend(self, experiment: Experiment = None, **options: Unpack[keywords.AdviceKeywords]) -> "Result":
@@ -269,7 +269,8 @@ class Archive:
         from recdom_db.views.assignments import assign_result
 
         study = self._study(experiment, AnalysisOptions.of({**options, "sites": sites}))
-        return assign_result(study, assign(study, None if sites is None else new_farms(as_data(sites))))
+        listed, notes = (None, []) if sites is None else new_farms(as_data(sites))
+        return assign_result(study, assign(study, listed)).noting(notes)
 
     @command(Panel.DOCUMENTS, AnalysisOptions, has_tables=False)
     def report(

@@ -156,6 +156,10 @@ class SiteAttributes:
         return cls(encoding, encoding.encode(table), table)
 
 
+def is_a_coordinate(name: str) -> bool:
+    return any(find_attribute([name], usual) for names in _COORDINATES.values() for usual in names)
+
+
 def coordinates(table: pd.DataFrame) -> pd.DataFrame:
     """Latitude and longitude for each row of attributes. NaN where either is lacking or impossible."""
     found = pd.DataFrame(np.nan, index=table.index, columns=list(_COORDINATES))

@@ -10,7 +10,7 @@ from recdom_db.analysis.study import GroupTable, NewFarms
 from recdom_db.model.choices import RowKind
 from recdom_db.model.errors import InputError
 from recdom_db.model.experiment import EVERYWHERE, Sites
-from recdom_db.model.messages import say
+from recdom_db.model.messages import Phrase, say
 from recdom_db.model.options import GIVEN_IN_PYTHON, ImportOptions
 
 
@@ -46,9 +46,11 @@ def _group_rows(source: Path | pd.DataFrame, sites: Sites) -> pd.DataFrame:
     return rows[["site", *keys, "domain"]]
 
 
-def new_farms(source: Path | pd.DataFrame) -> NewFarms:
+def new_farms(source: Path | pd.DataFrame) -> tuple[NewFarms, list[Phrase]]:
+    """With the notes on what was passed over in reading them."""
     from recdom_db.intake.reader import Known, read_files
 
-    farms = read_files([source], ImportOptions(kind=RowKind.SITES), Known()).datasets[0]
+    intake = read_files([source], ImportOptions(kind=RowKind.SITES), Known())
+    farms = intake.datasets[0]
     attributes = farms.site_attributes.pivot(index="site", columns="name", values="value").reindex(list(farms.sites))
-    return NewFarms(source.name if isinstance(source, Path) else GIVEN_IN_PYTHON, attributes)
+    return NewFarms(source.name if isinstance(source, Path) else GIVEN_IN_PYTHON, attributes), intake.notes

@@ -17,11 +17,12 @@ from recdom_db.intake.text_files import too_many_fields
 from recdom_db.model.arrays import Array
 from recdom_db.model.choices import RowKind
 from recdom_db.model.errors import InputError
-from recdom_db.model.messages import Phrase, plural, say
+from recdom_db.model.messages import plural, say
 from recdom_db.model.options import ImportOptions
 from recdom_db.model.units import UNIT
 
 _UNIT_CELL = re.compile(rf"{UNIT}|[(\[].+[)\]]")
+_NOT_A_NAME = re.compile(r"^[#*]|[:=]|(\S+\s+){4}")
 _NO_UNIT = ("", "-")
 
 
@@ -43,7 +44,7 @@ def read_table(sheet: Sheet, context: ImportContext) -> Table | None:
         for position, name in enumerate(header.names)
     ]
     rows = context.faults.rows_of(sheet.place, np.arange(len(body[0].cells)) + header.rows + sheet.first_row)
-    is_data = _data_rows(sheet, body, context.notes)
+    is_data = _data_rows(sheet, body, context)
     if not is_data.any():
         return None
     if not is_data.all():
@@ -84,14 +85,16 @@ def _with_unit(name: str, unit: str) -> str:
     return f"{name} ({unit.strip('()[]')})"
 
 
-def _data_rows(sheet: Sheet, body: list[Column], notes: list[Phrase]) -> Array:
+def _data_rows(sheet: Sheet, body: list[Column], context: ImportContext) -> Array:
     """Not empty rows, repeats of the header, comments, or lines of text below the table."""
     filled = sum((labels.where(column.cells, bool) for column in body), np.zeros(len(body[0].cells), np.int16))
     repeats_header = np.all([labels.where(column.cells, column.header.__eq__) for column in body], axis=0)
     headed = [column.cells for column in body if column.header]
     is_remark = _remarks(headed, filled)
+    if context.options.kind is RowKind.SITES:  # There, a name alone is a site of which nothing is known.
+        is_remark &= labels.where(headed[0], lambda text: bool(_NOT_A_NAME.search(text)))
     if is_remark.any():
-        notes.append(
+        context.notes.append(
             plural(
                 '{place}: passed over {count} line of text, such as "{text}".',
                 '{place}: passed over {count} lines of text, such as "{text}".',

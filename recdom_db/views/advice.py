@@ -20,7 +20,7 @@ from recdom_db.views.key import description_table, key_sentence, key_table
 from recdom_db.views.phrases import interval, treatment
 from recdom_db.views.result import Grid, Result, Shown, Table
 from recdom_db.views.study import result_of
-from recdom_db.views.verdict import assumption_sentence, benefit_sentence, series_sentence, verdict_sentence
+from recdom_db.views.verdict import assumption_sentence, evidence_sentences, series_sentence, verdict_sentence
 
 MOST_TOLD = 12
 _COLUMNS = ["domain", "treatment", "gain", "low", "high", "sites", "trials", "share_worse", "as_good"]
@@ -56,10 +56,10 @@ def recommend_result(advice: Advice) -> Result:
 
     def sentences() -> Iterator[Phrase | None]:
         yield verdict_sentence(advice.tracking)
-        yield benefit_sentence(advice.tracking)
+        yield from evidence_sentences(advice.tracking)
         yield from domain_sentences(advice).values()
         yield from general_sentences(advice)
-        yield from driver_sentences(found_drivers)
+        yield from driver_sentences(found_drivers, baseline_of_all(advice.forecast))
         yield assumption_sentence(advice.forecast)
         yield key_sentence(advice.key)
 
@@ -162,12 +162,17 @@ def general_sentences(advice: Advice) -> Iterator[Phrase | None]:
     if len(advice.by_domain) > 1:
         yield _blanket(advice)
         by_choice: dict[str, list[str]] = {}
-        for each in advice.by_domain:
+        for each in (each for each in advice.by_domain if each.domain != EVERYWHERE):
             by_choice.setdefault(each.treatment, []).append(each.domain)
         for alike in (domains for domains in by_choice.values() if 1 < len(domains) < len(advice.by_domain)):
             yield say("Domains {domains} get the same advice.", domains=listed(alike))
     if newcomers := dict.fromkeys(each.treatment for each in advice.newcomers):
         yield say("Promising, but with too few trials to be advised: {treatments}.", treatments=listed(newcomers))
+    if advice.missed:
+        yield say(
+            "No longer under test, but expected to beat the advice: {treatments}. See --all-treatments.",
+            treatments=listed(advice.missed, 5),
+        )
 
 
 def _blanket(advice: Advice) -> Message | None:

@@ -17,6 +17,7 @@ _GROUNDS = {
     Ground.ONE_DOMAIN: say("there is one domain"),
     Ground.CLASS: say("its {attribute}"),
     Ground.FORECAST: say("the forecast from its attributes"),
+    Ground.MEMBER: say("it is one of the domain's sites"),
     Ground.RESULTS: say("its results in {trials}"),
 }
 

@@ -22,7 +22,7 @@ def drivers_table(drivers: Sequence[Driver], baseline: Phrase, unit: str) -> Tab
     return Table(title, frame(_COLUMNS, rows), Shown.IN_FILES, unit)
 
 
-def driver_sentences(drivers: Sequence[Driver]) -> Iterator[Phrase]:
+def driver_sentences(drivers: Sequence[Driver], baseline: Phrase) -> Iterator[Phrase]:
     clearest: dict[str, Driver] = {}
     for driver in drivers:
         clearest.setdefault(driver.attribute, driver)
@@ -30,8 +30,9 @@ def driver_sentences(drivers: Sequence[Driver]) -> Iterator[Phrase]:
         decimals = decimals_for(max(abs(step.gain) for step in driver.steps), 2)
         steps = [say("{gain} at {range}", gain=Number(step.gain, decimals), range=step.range) for step in driver.steps]
         yield say(
-            "The gain from {treatment} changes with {attribute}: {steps}.",
+            "The gain of {treatment} over {baseline} changes with {attribute}: {steps}.",
             treatment=treatment(driver.treatment),
+            baseline=baseline,
             attribute=driver.attribute,
             steps=listed(steps, 6),
         )

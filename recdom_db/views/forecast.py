@@ -49,7 +49,7 @@ def _choices(found: SiteForecasts) -> pd.DataFrame:
             "gain": part.chosen_gains,
             "low": part.chosen_gains - part.chosen_margins,
             "high": part.chosen_gains + part.chosen_margins,
-            "trials": part.trials,
+            "trials": part.chosen_trials,
         }
         parts.append(pd.DataFrame(columns, index=part.rows))
     return _in_order_of_sites(parts)

@@ -137,6 +137,9 @@ class Result:
     def adding(self, sentence: Phrase) -> "Result":
         return replace(self, summary=lambda: [*self.messages, sentence])
 
+    def noting(self, notes: Sequence[Phrase]) -> "Result":
+        return replace(self, notes=[*self.notes, *notes])
+
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.table(name).frame
 

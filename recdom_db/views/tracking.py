@@ -167,11 +167,11 @@ def repetition_sentence(tracking: Tracking) -> Phrase | None:
         seasons=counts.seasons(found.seasons),
     )
     if found.came_back:
-        again = say("Of {kinds}, {number} came back in another season ({names}).")
+        again = say("Of {kinds}, {number} came back in another season.")
     else:
         again = say("Of {kinds}, none came back in another season.")
     kinds = plural("{count} kind of response", "{count} kinds of response", found.kinds)
-    return joined([divided, again.given(kinds=kinds, number=len(found.came_back), names=listed(found.came_back))])
+    return joined([divided, again.given(kinds=kinds, number=len(found.came_back))])
 
 
 def _count(sites: Sequence[SiteMove], change: Move) -> int:

@@ -23,6 +23,13 @@ _SUPPORT = {
     Support.UNCLEAR: say("That neither confirms a benefit nor rules one out."),
     Support.CONTRADICTED: say("That speaks against a benefit."),
 }
+_PAYS = {
+    (False, True): say("Splitting pays: give advice in {domains}."),
+    (False, False): say("Splitting is expected to pay: give advice in {domains}."),
+    (True, True): say("Advice by your groups pays."),
+    (True, False): say("Advice by your groups is expected to pay."),
+}
+"""By whether the groups are the user's, and whether held-out trials confirm it."""
 _HOLDOUT_COLUMNS = ["season", "trials", "error_ratio", "low", "high", "gain", "gain_low", "gain_high", "forecast_ratio"]
 
 
@@ -32,11 +39,11 @@ def verdict_sentence(tracking: Tracking) -> Phrase:
     if decision.verdict is Verdict.UNTESTED:
         return _why_untested(decision)
     if decision.verdict is Verdict.SPLIT:
-        if proposal.groups:
-            return say("Advice by your groups pays.")
-        return say("Splitting pays: give advice in {domains}.", domains=counts.domains(len(proposal.domains)))
+        return _PAYS[proposal.groups is not None, decision.is_confirmed].given(
+            domains=counts.domains(len(proposal.domains))
+        )
     if proposal.groups:
-        return say("Advice by your groups has not been shown to pay: one recommendation would do as well.")
+        return say("Advice by your groups has not been shown to pay: blanket advice would do as well.")
     if len(tracking.forecast.series) > 1:
         return say("Splitting has not been shown to pay: give each series one recommendation.")
     return say("Splitting has not been shown to pay: treat the sites as one domain, with one recommendation.")
@@ -48,6 +55,8 @@ def _why_untested(decision: Decision) -> Message:
         return say("Whether splitting pays is untested: too few trials share treatments.")
     if len(forecast.across.outcomes.seasons) == 1:
         return say("Whether splitting pays is untested: there is one season, and so none to hold out.")
+    if all(each.record.seasons == 1 for each in forecast.series):
+        return say("Whether splitting pays is untested: the trials that can be compared are all of one season.")
     if not any(each.record.sites_recur for each in forecast.series) and not forecast.sites.is_described.any():
         return say(
             "Whether splitting pays is untested: no farm recurs, and there are no site attributes by which to place "
@@ -67,9 +76,7 @@ def benefit_sentence(tracking: Tracking) -> Phrase | None:
     if proposal.groups and len(proposal.domains) == 1:
         return None
     if not proposal.advice_differs:
-        if proposal.groups:
-            return say("The same advice is best in every group.")
-        return say("No site is expected to do better with other advice.") if decision.is_tested else None
+        return _same_advice(decision)
     sentence = say(
         "Advice by domain is expected to be worth {benefit} more than blanket advice, or {percent:.1f}% of the yield."
     )
@@ -80,6 +87,19 @@ def benefit_sentence(tracking: Tracking) -> Phrase | None:
     elif decision.is_overruled:
         sentences.append(say("The held-out trials overrule that."))
     return joined(sentences)
+
+
+def _same_advice(decision: Decision) -> Phrase | None:
+    series = decision.forecast.series
+    if decision.proposal.groups and len(series) > 1:
+        return say("Within a series, the same advice is best in every group.")
+    if decision.proposal.groups:
+        return say("The same advice is best in every group.")
+    if not decision.is_tested:
+        return None
+    if all(each.record.sites_recur for each in series):
+        return say("No site is expected to do better with other advice.")
+    return say("Nothing that is known of a farm before its trial calls for other advice.")
 
 
 def _worth(forecast: Forecast, gain: float) -> Phrase:
@@ -123,7 +143,7 @@ def evidence_sentences(tracking: Tracking) -> Iterator[Phrase]:
         yield benefit
     if decision.test is None:
         return
-    if decision.is_tested and decision.proposal.advice_differs:
+    if decision.is_tested and decision.proposal.is_worthwhile:
         yield from _held_out_gain(decision.test, tracking.study.trait.unit)
     yield _foretold(decision.test)
     given = tracking.across.given

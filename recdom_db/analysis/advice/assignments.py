@@ -29,6 +29,7 @@ class Ground(Enum):
     KEY = auto()
     FORECAST = auto()
     RESULTS = auto()
+    MEMBER = auto()
     NONE = auto()
 
 
@@ -65,9 +66,10 @@ def assign(study: Study, listed: NewFarms | None) -> Assignments:
     by_results = list(_by_results(advice)) if study.options.site else []
     if listed is None:
         return Assignments(advice, [], by_results, advice.left_out)
-    farms = Farms.listed(advice.forecast, listed, with_record=False)
+    farms = Farms.listed(advice.forecast, listed)
     given = advice.forecast.gazetteer.table_of(listed)
-    if lacking := [name for name in _needs(advice) if name not in given]:
+    lacking = [name for name in _needs(advice) if name not in given]
+    if lacking and (farms.places.site < 0).any():
         raise Refusal(Why.KEY_ATTRIBUTES_LACKING, source=listed.source, attributes=lacking)
     return Assignments(advice, list(_by_attributes(advice, farms)), by_results, (*advice.left_out, *farms.left_out))
 
@@ -97,20 +99,33 @@ def _by_results(advice: Advice) -> Iterator[Placing]:
 
 
 def _by_attributes(advice: Advice, farms: Farms) -> Iterator[Placing]:
-    """By the attribute that defines the user's groups; else by the key; else by the forecast."""
+    """By the attribute that defines the user's groups; else by the key; else by the forecast.
+
+    A site that is in a domain already stays there.
+    """
     key = advice.key
     given = advice.tracking.across.given
     names = advice.tracking.domains.names
-    classes = given.classes.classify(farms.table[given.classes.attribute]) if given and given.classes else None
+    classes = (
+        given.classes.classify(farms.table.reindex(columns=_needs(advice)).iloc[:, 0])
+        if given and given.classes
+        else None
+    )
     values = key.attributes.encoding.encode(farms.table)
+    members = advice.tracking.domains.by_name
+    own = members[farms.places.site]
+    own[~np.isin(farms.places.site, advice.tracking.site_domains.index)] = None
     rules = key.useful.place(values) if classes is None and key.useful else np.full(len(values), -1)
-    is_forecast = farms.places.is_described & (rules < 0) & (classes is None) & (len(names) > 1)
+    rules[pd.notna(own)] = -1
+    is_forecast = farms.places.is_described & (rules < 0) & pd.isna(own) & (classes is None) & (len(names) > 1)
     forecast_domains, chances = _by_forecast(advice, farms, is_forecast)
     outside = _outside(advice, values)
-    is_lacking = farms.table[_needs(advice)].isna().to_numpy()
+    is_lacking = farms.table.reindex(columns=_needs(advice)).isna().to_numpy()
     for at, site in enumerate(farms.names):
         rule = key.rules[rules[at]] if rules[at] >= 0 else None
-        if classes is not None:
+        if own[at] is not None:
+            found = (own[at], Ground.MEMBER, np.nan)
+        elif classes is not None:
             found = (classes[at], Ground.CLASS, np.nan) if classes[at] in names else (None, Ground.NONE, np.nan)
         elif len(names) == 1:
             found = (names[0], Ground.ONE_DOMAIN, np.nan)
@@ -123,7 +138,7 @@ def _by_attributes(advice: Advice, farms: Farms) -> Iterator[Placing]:
             _placing(advice, site, series, *found),
             rule=rule,
             outside=tuple(name for name, flags in outside.items() if flags[at]),
-            lacking=() if rule else tuple(compress(_needs(advice), is_lacking[at])),
+            lacking=() if rule or own[at] else tuple(compress(_needs(advice), is_lacking[at])),
         )
 
 

@@ -33,10 +33,9 @@ def season_means(forecast: Forecast) -> Iterator[SeasonMean]:
 
 
 def _in_season(forecast: Forecast, series: Series, record: Record, label: str) -> Iterator[SeasonMean]:
-    levels, effects = record.additive
-    means = np.where(record.uses > 0, levels.mean() + effects, np.nan)
+    means = record.plain_means
     terms = series.terms[record.uses[series.terms] > 0]
-    gains = forecast.sign * (means - means[series.checks if len(series.checks) else terms].mean())
+    gains = forecast.sign * series.plain_gains(record)
     menu = forecast.menu(series.eligible)
     worth = menu.worth(means[menu.terms])
     best = menu.terms[np.nanargmax(worth)] if np.isfinite(worth).any() else -1

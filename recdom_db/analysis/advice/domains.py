@@ -132,7 +132,9 @@ def by_groups(forecast: Forecast, groups: SiteDomains) -> Division:
         for number, (domain, gain) in enumerate(parts, 1):
             domains.append(replace(domain, name=name if len(parts) == 1 else f"{name} {number}"))
             total += len(domain.sites) * gain
-    return Division(forecast, domains, total / max(sum(len(each.sites) for each in domains), 1), groups)
+    # A site in none of the groups gains nothing, and one whose trials are in several counts in each.
+    sites = max(sum(len(each.sites) for each in domains), sum(len(each.sites) for each in forecast.series), 1)
+    return Division(forecast, domains, total / sites, groups)
 
 
 def _parts_of_group(forecast: Forecast, groups: SiteDomains, label: int) -> Iterator[tuple[Domain, float]]:

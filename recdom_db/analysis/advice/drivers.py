@@ -9,6 +9,7 @@ import pandas as pd
 
 from recdom_db.analysis.advice.evidence import Series
 from recdom_db.analysis.advice.recommendations import Advice
+from recdom_db.analysis.attributes import is_a_coordinate
 from recdom_db.analysis.domains.classes import AttributeClasses
 from recdom_db.model.arrays import Array
 from recdom_db.stats.cluster.key import separation
@@ -50,27 +51,38 @@ class _Test(NamedTuple):
 
 
 def drivers(advice: Advice) -> list[Driver]:
-    """Those along which the sites' own gains differ, by an F-test with Holm's adjustment; the clearest first.
+    """Those along which the sites' own gains differ, by an F-test with Holm's adjustment, and those of the key.
 
-    Each is taken by itself, as a field officer would, so attributes that go together tell the same story.
+    The treatments advised come first, and then the clearest. Each attribute is taken by itself, as a field officer
+    would, so those that go together tell the same story.
     """
     series = advice.forecast.series[0]
     tests = list(_tests(advice, series))
     adjusted = holm(np.array([each.p for each in tests]))
-    order = [at for at in np.argsort(adjusted, kind="stable") if adjusted[at] < LEVEL]
+    names = pd.Index([each.classes.attribute for each in tests])
+    is_advised = np.isin([each.term for each in tests], _advised_terms(advice, series))
+    matters = (adjusted < LEVEL) | (is_advised & names.isin(advice.key.needs if advice.key.useful else []))
+    # Coordinates stand for something else, and are told only where nothing else is.
+    is_coordinate = np.array([is_a_coordinate(name) for name in names], bool)
+    matters &= ~is_coordinate | ~(matters & ~is_coordinate).any()
+    order = [at for at in np.lexsort((adjusted, ~is_advised)) if matters[at]]
     return [_driver(advice, series, tests[at], adjusted[at]) for at in order]
+
+
+def _advised_terms(advice: Advice, series: Series) -> list[int]:
+    if not series.record.relative:
+        return list(series.eligible)
+    return [each.menu.terms[each.domain.option] for each in advice.outlooks.values() if each.domain.series is series]
 
 
 def _leading_terms(advice: Advice, series: Series) -> list[int]:
     """The treatments advised, and the two best over all sites."""
+    advised = _advised_terms(advice, series)
     if not series.record.relative:
-        return list(series.eligible)
-    outlooks = [each for each in advice.outlooks.values() if each.domain.series is series]
-    advised = [each.menu.terms[each.domain.option] for each in outlooks]
-    ranked = series.eligible[
-        np.argsort(advice.forecast.sign * outlooks[-1].gains.values[outlooks[-1].columns(series.eligible)])
-    ]
-    wanted = dict.fromkeys([*advised, *ranked[::-1][:2]])
+        return advised
+    overall = [each for each in advice.outlooks.values() if each.domain.series is series][-1]
+    gains = advice.forecast.sign * overall.gains.values[overall.columns(series.eligible)]
+    wanted = dict.fromkeys([*advised, *series.eligible[np.argsort(-gains)[:2]]])
     return [term for term in wanted if series.baseline[term] < 1][:_MOST_TREATMENTS]
 
 

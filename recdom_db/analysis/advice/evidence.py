@@ -49,9 +49,19 @@ class Series:
 
     @property
     def baseline(self) -> Array:
-        """What gains are measured from: the checks' mean, else that of the terms. Effects are gains already."""
-        terms = self.checks if len(self.checks) else self.terms
-        return np.asarray(np.isin(np.arange(self.record.terms), terms) / len(terms) * self.record.relative)
+        """The mean that gains are measured from, as a weight on every term. Effects are gains already."""
+        is_in = np.isin(np.arange(self.record.terms), self.measured_from)
+        return np.asarray(is_in / is_in.sum() * self.record.relative)
+
+    def plain_gains(self, trials: Record) -> Array:
+        """Of every term in these trials, by least squares. NaN if a check was not sown in them."""
+        means = trials.plain_means
+        baseline = means[self.checks] if len(self.checks) else means[self.eligible[trials.uses[self.eligible] > 0]]
+        return np.asarray(means - (baseline.mean() if len(baseline) else np.nan))
+
+    @property
+    def measured_from(self) -> Array:
+        return self.checks if len(self.checks) else self.eligible
 
 
 @dataclass(frozen=True)

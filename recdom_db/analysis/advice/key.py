@@ -74,12 +74,13 @@ class DomainKey:
     domains: SiteDomains
     seed: int
     drawn_by: str | None = None
-    """The attribute that the domains were drawn by, and which so predicts them without merit."""
+    """The attribute that the domains were drawn by, and which is therefore their key."""
 
     @cached_property
     def fitted(self) -> Key | None:
-        is_divided = len(self.domains.names) > 1
-        return make_key(self.attributes.values, self.domains.labels, self.seed) if is_divided else None
+        if len(self.domains.names) < 2 or self.drawn_by:
+            return None
+        return make_key(self.attributes.values, self.domains.labels, self.seed)
 
     @property
     def useful(self) -> Key | None:
@@ -87,6 +88,10 @@ class DomainKey:
 
     @cached_property
     def rules(self) -> list[KeyRule]:
+        if self.drawn_by:
+            sizes = np.bincount(self.domains.labels + 1, minlength=len(self.domains.names) + 1)[1:]
+            classes = zip(self.domains.names, sizes, strict=True)
+            return [KeyRule((InClass(self.drawn_by, name, holds=True),), name, sites, 1.0) for name, sites in classes]
         return [
             KeyRule(self._clauses(rule), self.domains.names[rule.domain], rule.sites, rule.confidence)
             for rule in (self.useful.rules if self.useful else ())

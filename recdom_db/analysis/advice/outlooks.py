@@ -50,6 +50,11 @@ class Outlook:
         return np.asarray(self._record.uses[self.domain.series.terms])
 
     @cached_property
+    def observed(self) -> Array:
+        """The plain gains in the domain's own trials."""
+        return np.asarray(self.domain.series.plain_gains(self._record)[self.domain.series.terms])
+
+    @cached_property
     def yields(self) -> Array:
         """The gains, at the level that makes them agree with the domain's own trials."""
         series = self.domain.series

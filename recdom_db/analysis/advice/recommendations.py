@@ -48,6 +48,8 @@ class TreatmentMean:
     low: float
     high: float
     trials: int
+    observed: float
+    """The plain gain in those trials."""
 
 
 @dataclass(frozen=True)
@@ -153,6 +155,22 @@ class Advice:
         return found
 
     @cached_property
+    def missed(self) -> Names:
+        """Treatments no longer under test that are expected to beat the advice in some domain; the best first."""
+        forecast = self.forecast
+        leads: dict[str, float] = {}
+        for domain in self.tracking.decision.division.domains if self.panel.relative else ():
+            series = domain.series
+            uses = series.record.of_trials(domain.trials).uses
+            retired = np.setdiff1d(np.flatnonzero(uses >= forecast.evidence.least_trials(uses)), series.terms)
+            menu = forecast.menu(forecast.evidence.open_to_advice(retired))
+            if len(menu.terms):
+                worth = menu.worth(forecast.model(series).gains(domain.places, menu.terms, series.baseline))
+                lead = worth.mean(axis=0) - forecast.worth(series, domain.places)[:, domain.option].mean()
+                leads |= dict(zip(forecast.evidence.names(menu.terms[lead > 0]), lead[lead > 0], strict=True))
+        return tuple(sorted(leads, key=lambda name: -leads[name]))
+
+    @cached_property
     def factors(self) -> list[FactorEffect]:
         return [effect for outlook in self.outlooks.values() for effect in self._effects(outlook)]
 
@@ -162,7 +180,8 @@ class Advice:
         for at in np.argsort(-gains, kind="stable"):
             interval = (gains[at] - outlook.margins[at], gains[at] + outlook.margins[at])
             name = self.panel.terms[terms[at]]
-            yield TreatmentMean(outlook.domain.name, name, outlook.yields[at], gains[at], *interval, outlook.trials[at])
+            seen = (outlook.trials[at], self.forecast.sign * outlook.observed[at])
+            yield TreatmentMean(outlook.domain.name, name, outlook.yields[at], gains[at], *interval, *seen)
 
     def _effects(self, outlook: Outlook) -> Iterator[FactorEffect]:
         terms = outlook.menu.terms

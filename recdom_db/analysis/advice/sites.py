@@ -14,6 +14,7 @@ from recdom_db.analysis.study import NewFarms
 from recdom_db.model.arrays import Array
 from recdom_db.model.ranks import ranks
 from recdom_db.stats.series.forecast.places import Places
+from recdom_db.stats.series.forecast.record import Record
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,11 @@ class Farms:
         return cls(forecast.across.site_names[sites], forecast.sites.take(sites), home[sites], table)
 
     @classmethod
-    def listed(cls, forecast: Forecast, farms: NewFarms, with_record: bool = True) -> "Farms":
+    def listed(cls, forecast: Forecast, farms: NewFarms) -> "Farms":
         """A site of the experiment has its record, and its stored attributes where the list gives none."""
         study = forecast.study
         names = farms.attributes.index.to_numpy()
-        ids = pd.Index([study.sites.ids.get(name, -1) if with_record else -1 for name in names])
+        ids = pd.Index([study.sites.ids.get(name, -1) for name in names])
         site = study.experiment.sites.index.get_indexer(ids)
         stored = study.sites.attributes.reindex(ids).set_axis(farms.attributes.index)
         given = forecast.gazetteer.table_of(farms)
@@ -101,6 +102,8 @@ class SeriesForecast:
     """The name of each site's best option."""
     chosen_gains: Array
     chosen_margins: Array
+    chosen_trials: Array
+    """How many of each site's trials had its choice."""
 
 
 @dataclass(frozen=True)
@@ -126,14 +129,22 @@ def _part(forecast: Forecast, farms: Farms, series: Series, rows: Array) -> Seri
     columns = np.searchsorted(series.terms, menu.terms)
     best = menu.worth(gains[:, columns]).argmax(axis=1)
     chosen_gains, chosen_variances = menu.of_chosen(best, gains[:, columns], variances[:, columns])
+    sites = farms.places.site[rows]
+    trials = np.bincount(series.record.site, minlength=len(forecast.sites) + 1)[sites]
     return SeriesForecast(
         series,
         rows,
-        np.bincount(series.record.site, minlength=len(forecast.sites) + 1)[farms.places.site[rows]],
+        trials,
         forecast.evidence.names(series.terms),
         gains * (forecast.sign if series.record.relative else 1),
         model.critical * np.sqrt(variances),
         np.array(forecast.option_names(series), object)[best],
         chosen_gains,
         model.critical * np.sqrt(chosen_variances),
+        _times_sown(series.record, sites, menu.terms[best]) if series.record.relative else trials,
     )
+
+
+def _times_sown(record: Record, sites: Array, terms: Array) -> Array:
+    cells = pd.Series(record.site[record.trial] * record.terms + record.term).value_counts()
+    return np.asarray(cells.reindex(sites * record.terms + terms, fill_value=0))

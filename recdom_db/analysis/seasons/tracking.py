@@ -111,7 +111,7 @@ class Tracking:
             agreeing[sites] += tried[sites] == across.lineage_names[event.lineage]
         rows = pd.DataFrame(
             {
-                "candidate": pd.Series(tried if was_divided and not self._kinds_are_domains else None, dtype=object),
+                "candidate": pd.Series(tried if was_divided and not self.kinds_are_domains else None, dtype=object),
                 "probability": candidates.probability if was_divided and candidates.probability is not None else np.nan,
                 "seasons": seasons,
                 "agreeing": pd.Series(agreeing, dtype="Int64").where(pd.notna(tried) & was_divided),
@@ -120,7 +120,7 @@ class Tracking:
         return self.site_domains.join(rows)
 
     @property
-    def _kinds_are_domains(self) -> bool:
+    def kinds_are_domains(self) -> bool:
         sites = self.site_domains.index
         return bool((self.across.candidates.by_name[sites] == self.domains.by_name[sites]).all())
 

@@ -42,6 +42,10 @@ class Decision:
         return is_at_stake and self.test is not None and self.test.support is Support.CONTRADICTED
 
     @property
+    def is_confirmed(self) -> bool:
+        return self.verdict is Verdict.SPLIT and self.test is not None and self.test.support is Support.CONFIRMED
+
+    @property
     def verdict(self) -> Verdict:
         if not self.is_tested:
             return Verdict.UNTESTED

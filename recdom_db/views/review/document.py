@@ -60,7 +60,7 @@ def _legend(review: Review) -> Legend:
     for event in seasons.events if seasons.keeps_names else ():
         name = seasons.seasons[event.season].grouping.names[event.group]
         looks_like.setdefault(name, seasons.lineage_names[event.lineage])
-    return Legend([*seasons.candidates.names, *seasons.lineage_names], looks_like)
+    return Legend([*seasons.candidates.names, *review.tracking.domains.names, *seasons.lineage_names], looks_like)
 
 
 def _in_full(review: Review) -> dict[str, Result]:

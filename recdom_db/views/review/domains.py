@@ -32,6 +32,13 @@ def blocks(review: Review) -> Iterator[Block]:
         return
     largest = sorted(advice.by_domain, key=lambda each: -each.sites)[:MOST_DOMAINS]
     described = [each for each in advice.by_domain if any(each is other for other in largest)]
+    if len(advice.by_domain) > 1 and not review.tracking.kinds_are_domains:
+        yield Paragraph(
+            say(
+                "These domains are the sites that get the same advice. The later sections group sites by their whole "
+                "response, and their letters are not these."
+            )
+        )
     yield _summary(advice)
     yield _gains(advice, described) if advice.panel.relative else _effects(advice, described)
     yield Listing(tables.newcomers_table(advice))
@@ -137,7 +144,7 @@ def _domain(advice: Advice, name: str) -> Iterator[Block]:
         table = tables.means_table(best, unit).titled(
             title.given(domain=name, baseline=tables.baseline_of_all(advice.forecast))
         )
-        yield Listing(table.showing(["treatment", "mean", "gain", "low", "high", "trials"]))
+        yield Listing(table.showing(["treatment", "mean", "gain", "low", "high", "trials", "observed"]))
     else:
         table = tables.factors_table((each for each in advice.factors if each.domain == name), unit)
         yield Listing(table.showing(["factor", "effect", "low", "high", "level", "clear"]))
@@ -161,9 +168,10 @@ def _budget(economics: Economics, name: str) -> Listing:
 
 def _drivers(review: Review) -> Iterator[Block]:
     if review.drivers:
+        baseline = tables.baseline_of_all(review.tracking.forecast)
         yield Heading(say("What drives the response"))
-        yield from paragraph(driver_sentences(review.drivers))
-        table = drivers_table(review.drivers, tables.baseline_of_all(review.tracking.forecast), review.study.trait.unit)
+        yield from paragraph(driver_sentences(review.drivers, baseline))
+        table = drivers_table(review.drivers, baseline, review.study.trait.unit)
         note = say("Each attribute is taken by itself, so those that go together tell the same story.")
         yield Listing(table, [note], most=MOST_DRIVER_ROWS)
 

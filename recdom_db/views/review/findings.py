@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.review import Review
 from recdom_db.model import counts
-from recdom_db.model.codes import Verdict
+from recdom_db.model.codes import Support, Verdict
 from recdom_db.model.messages import Phrase, listed, plural, say
 from recdom_db.model.refusals import Why
 from recdom_db.views.advice import baseline_of_all, domain_sentences, general_sentences
@@ -65,10 +65,10 @@ def _repeats(review: Review) -> Answer:
         is_new_each_time = not review.across.sites_recur
         lead = say("Few or no sites were sown twice, so only kinds of response can be followed.")
         lead = lead if is_new_each_time else say("Not known yet.")
-    elif test.forecast_ratio.high < 1:
+    elif test.forecast_ratio.high < 1 and test.support in (Support.CONFIRMED, Support.LIKELY):
         lead = say("Yes. Differences between sites came back in the seasons that were held out.")
     elif tracking.decision.verdict is Verdict.SPLIT:
-        lead = say("In part. Enough is expected to come back for advice to differ.")
+        lead = say("In part. Enough is expected to come back for the advice to differ, but that is not yet shown.")
     else:
         lead = say("Not enough to advise a site by its past.")
     return Answer(question, lead, [repetition_sentence(tracking), interaction_sentence(tracking)])
@@ -82,7 +82,11 @@ def _advice(review: Review) -> Answer:
     decision = review.tracking.decision
     is_provisional = decision.division.advice_differs and decision.verdict is Verdict.UNTESTED
     lead = say("Provisionally, until the domains are tested:") if is_provisional else None
-    rest = [*general_sentences(advice), next(driver_sentences(review.drivers), None), key_sentence(advice.key)]
+    rest = [
+        *general_sentences(advice),
+        next(driver_sentences(review.drivers, baseline_of_all(advice.forecast)), None),
+        key_sentence(advice.key),
+    ]
     return Answer(question, lead, rest, domain_sentences(advice))
 
 
@@ -92,7 +96,14 @@ def _certainty(review: Review) -> Answer:
     precision = _precision(review)
     check = _check(review)
     if advice and advice.panel.relative:
-        rest = [_ties(advice), assumption_sentence(advice.forecast), precision, _lacking_errors(review), check]
+        rest = [
+            _unconfirmed(review),
+            _ties(advice),
+            assumption_sentence(advice.forecast),
+            precision,
+            _lacking_errors(review),
+            check,
+        ]
         return Answer(question, _clear_gains(advice), rest)
     if precision:
         return Answer(question, precision, [_lacking_errors(review), check])
@@ -114,6 +125,13 @@ def _clear_gains(advice: Advice) -> Phrase:
     else:
         sentence = say("The gain over {baseline} is clear in {domains}.")
     return sentence.given(baseline=baseline_of_all(advice.forecast), domains=listed(clear))
+
+
+def _unconfirmed(review: Review) -> Phrase | None:
+    decision = review.tracking.decision
+    if decision.division.advice_differs and not decision.is_confirmed:
+        return say("That the domains need different advice is not confirmed.")
+    return None
 
 
 def _ties(advice: Advice) -> Phrase | None:

@@ -62,6 +62,50 @@ def test_a_plain_list_of_sites_can_be_known_or_new(archive, simulate, write):
     assert listed["gain"][0] == pytest.approx(every["gain"]["Hill Farm, North"])
 
 
+def test_a_new_farm_is_forecast_by_the_attribute_that_divides_the_lasting_kinds(archive, simulate):
+    plots = simulate(domains=2, sites=30, seasons=3)
+    number = plots["site"].str[1:].astype(int)
+    archive.import_files(plots.assign(altitude=500 + 1000 * (number % 2) + 20 * number), experiment="e")
+    farms = pd.DataFrame({"site": ["low", "high", "S001"], "altitude": [700, 1900, None]})
+
+    choices = archive.forecast(sites=farms, check="T5")["choices"]
+
+    assert (
+        list(choices["treatment"])
+        == ["T0", "T1", "T1"]
+        == list(archive.assign(sites=farms)["assignments"]["treatment"])
+    )
+    np.testing.assert_allclose(choices["gain"], 1.5, atol=0.4)
+
+
+def test_a_season_as_a_group_has_its_own_gain(archive, simulate):
+    plots = simulate(domains=1, seasons=2)
+    plots.loc[(plots["season"] == 2021) & (plots["treatment"] == "T0"), "yield"] += 3
+    archive.import_files(plots, experiment="e")
+    advice = archive.recommend(groups_by="season", check="T5")["advice"]
+    np.testing.assert_allclose(advice["gain"], [1.5, 4.5], atol=0.2)
+
+
+def test_the_benefit_of_groups_counts_the_sites_that_are_in_none(archive, simulate):
+    archive.import_files(simulate(domains=2, sites=15), experiment="e")
+    # The blanket suits the eight even sites. One odd site of the fifteen gains 1.5.
+    assert archive.track(groups="S001; S000")["verdict"]["benefit"].item() == pytest.approx(0.1, abs=0.03)
+
+
+def test_a_retired_treatment_that_would_win_is_named(archive, simulate):
+    plots = simulate(domains=1)
+    archive.import_files(plots[(plots["season"] < 2023) | (plots["treatment"] != "T0")], experiment="e")
+    assert "expected to beat the advice: T0." in " ".join(archive.recommend().sentences)
+
+
+def test_a_last_farm_with_no_attributes_is_no_footnote(limed, write):
+    result = limed.forecast(
+        sites=write("site,pH,altitude\nacid,4.3,900\nlast,,\nSource: the 2020 survey,,\n", "farms.csv")
+    )
+    assert list(result["choices"]["site"]) == ["acid", "last"]
+    assert "Source: the 2020 survey" in " ".join(result.left_out)
+
+
 def test_one_station_can_be_a_domain(archive, simulate):
     plots = simulate(domains=1, sites=8, seasons=5)
     plots.loc[(plots["site"] == "S003") & (plots["treatment"] == "T4"), "yield"] += 2.5

@@ -170,7 +170,11 @@ def components_for(record: Record, trials: Places, has_responses: bool = False) 
         found.append(Component.of(Way.CONSTANT))
     attributes = [at for at in range(trials.features.shape[1]) if trials.features[:, at].any()]
     found += [Component.of(Way.ATTRIBUTE, attribute=at) for at in attributes]
-    if len(np.unique(trials.zone[trials.zone >= 0])) > 1:
+    zones = len(np.unique(trials.zone[trials.zone >= 0]))
+    if zones == seasons > 1 and len(np.unique(trials.zone * (trials.season.max() + 1) + trials.season)) == seasons:
+        # The user's groups are the seasons themselves, so what sets a season apart is wanted, and is no weather.
+        return [*found, Component.of(Way.ZONE)]
+    if zones > 1:
         found += _of_a_region(Way.ZONE, Way.SEASON_ZONE, seasons)
     if len(np.unique(trials.kind[trials.kind >= 0])) > 1:
         found += _of_a_region(Way.KIND, Way.SEASON_KIND, seasons)

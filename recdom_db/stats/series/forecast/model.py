@@ -51,10 +51,30 @@ class Model:
 
     def gains(self, places: Places, terms: Array, baseline: Array) -> Array:
         """Over Σ baseline_j u_j, as places × terms."""
-        places = self._in_the_season_to_come(places)
-        return np.asarray(self._averaged([self._gains(fit, places, terms, baseline) for fit in self._fits]))
+        gains = np.empty((len(places), len(terms)))
+        for model, rows in self._serving(places):
+            own = model._in_the_season_to_come(places.take(rows))
+            gains[rows] = model._averaged([model._gains(fit, own, terms, baseline) for fit in model._fits])
+        return gains
 
     def gains_and_variances(self, places: Places, terms: Array, baseline: Array) -> Gains:
+        found = np.empty((2, len(places), len(terms)))
+        for model, rows in self._serving(places):
+            found[:, rows] = model._at_each(places.take(rows), terms, baseline)
+        return Gains(*found)
+
+    def _serving(self, places: Places) -> list[tuple["Model", Array]]:
+        """The kinds take up what attributes would explain. A new farm has no kind, so its model is one without them."""
+        is_new = ~np.isin(places.site, self.record.site) & places.is_described & (self.kinds.max() > 0)
+        return [
+            (self._without_kinds if new else self, np.flatnonzero(is_new == new)) for new in np.unique(is_new).tolist()
+        ]
+
+    @cached_property
+    def _without_kinds(self) -> "Model":
+        return replace(self, kinds=np.full(len(self.kinds), -1))
+
+    def _at_each(self, places: Places, terms: Array, baseline: Array) -> Gains:
         places = self._in_the_season_to_come(places)
         gains = [self._gains(fit, places, terms, baseline) for fit in self._fits]
         within = [

@@ -139,6 +139,13 @@ class Record:
         effects = np.where(self.uses > 0, effects - effects[self.term].mean(), 0)
         return Additive(self.by_trial(self.value - effects[self.term]), effects)
 
+    @property
+    def plain_means(self) -> Array:
+        """Of each term, adjusted for the trials that it was in. NaN for one that was in none."""
+        if not self.trials:
+            return np.full(self.terms, np.nan)
+        return np.where(self.uses > 0, self.additive.levels.mean() + self.additive.effects, np.nan)
+
     @cached_property
     def has_scale(self) -> bool:
         """The trait counts from zero, as a yield does."""
