@@ -29,7 +29,7 @@ class Step:
     low: float
     high: float
     observed: float
-    """The plain mean of those sites' gains."""
+    """The mean of those sites' gains, adjusted for their seasons."""
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,10 @@ def _tests(advice: Advice, series: Series) -> Iterator[_Test]:
     record = series.record
     of_sites = {}
     for term in _leading_terms(advice, series) if attributes.encoding.attributes else ():
-        gains = pd.Series(record.gains(term, series.checks)).groupby(record.site).mean()
-        of_sites[term] = gains.reindex(series.sites).to_numpy()
+        gains = pd.Series(record.gains(term, series.checks))
+        # Otherwise an attribute that shifts with the season, as rainfall does, would be credited with its weather.
+        gains += gains.mean() - gains.groupby(record.season).transform("mean")
+        of_sites[term] = gains.groupby(record.site).mean().reindex(series.sites).to_numpy()
     for attribute in attributes.encoding.attributes:
         values = attributes.table[attribute.name].iloc[series.sites]
         if values.count() < _LEAST_SITES or values.nunique() < 2:

@@ -106,6 +106,24 @@ def test_a_last_farm_with_no_attributes_is_no_footnote(limed, write):
     assert "Source: the 2020 survey" in " ".join(result.left_out)
 
 
+def test_an_attribute_that_only_shifts_with_the_season_is_no_driver(archive):
+    plots = limed_farms().drop(columns="site: pH")
+    late = plots["season"] - 2020
+    plots["yield"] += 2 * late * (plots["treatment"] == "lime")
+    archive.import_files(plots.assign(**{"site: altitude": plots["site: altitude"] + 1500 * late}), experiment="e")
+    assert archive.recommend(check="none")["drivers"].empty
+
+
+def test_a_control_among_many_practices_is_not_shrunk_toward_them(archive):
+    rng = np.random.default_rng(1)
+    site, practice, block = np.indices((5, 8, 2)).reshape(3, -1)
+    plots = pd.DataFrame({"site": site, "block": block, "treatment": practice})
+    plots["yield"] = 3 + 2 * (practice > 0) + rng.normal(0, 0.7, len(site))
+    archive.import_files(plots, experiment="e")
+    means = archive.recommend(check="0", groups="all")["means"]
+    assert means["gain"].mean() == pytest.approx(means["observed"].mean(), abs=0.08)
+
+
 def test_one_station_can_be_a_domain(archive, simulate):
     plots = simulate(domains=1, sites=8, seasons=5)
     plots.loc[(plots["site"] == "S003") & (plots["treatment"] == "T4"), "yield"] += 2.5

@@ -1,17 +1,18 @@
 """From a record to a posterior, by the most exact way that is quick."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from recdom_db.model.arrays import Array
 from recdom_db.stats.series.forecast.equations import Problem, Solution, Weights
-from recdom_db.stats.series.forecast.likeness import Component, components_for
+from recdom_db.stats.series.forecast.likeness import Component, components_for, site_component
 from recdom_db.stats.series.forecast.outliers import with_heavy_tails
 from recdom_db.stats.series.forecast.places import Places
 from recdom_db.stats.series.forecast.posterior import Posterior
 from recdom_db.stats.series.forecast.record import Record
-from recdom_db.stats.series.forecast.reml import Priors, fit_weights
+from recdom_db.stats.series.forecast.reml import Priors, fit_weights, site_doubts
 from recdom_db.stats.series.forecast.responses import Responses
 
 QUICK_TRIALS = 400
@@ -20,16 +21,24 @@ _QUICK_PAIRS = 600_000
 EXACT_TRIALS = 800
 EXACT_PAIRS = 5_000_000
 """Up to these sizes the posterior is exact. Past them, sites are pooled."""
+FEW_TERMS = 16
 _SAMPLED_PAIRS = 400_000
 _LEAST_SAMPLED_TERMS = 6
 _UNSHRUNK = 100.0
 """A multiple of the variance of the merits that leaves them as they are."""
+_FAR = 3.0
+"""In standard deviations of the merits, which are taken to be at least half of that of the interaction."""
 _TREND_SD = 0.2
 """How much better a season's new entries may be than the last season's, in standard deviations of the interaction."""
 
 
 def is_quick(record: Record) -> bool:
     return record.trials <= QUICK_TRIALS and record.pairs <= _QUICK_PAIRS
+
+
+def has_room_for_responses(record: Record) -> bool:
+    """Each one multiplies the work. Past the quick size only few treatments, which gain most by them, get them."""
+    return is_quick(record) or (is_exact(record) and int(np.count_nonzero(record.uses)) <= FEW_TERMS)
 
 
 def is_exact(record: Record) -> bool:
@@ -40,7 +49,8 @@ def fit_exactly(record: Record, trials: Places, responses: Responses, seed: int)
     components = components_for(record, trials, bool(len(responses.variances)))
     priors = Priors.of(record, components, responses)
     posterior = solved(record, trials, components, priors, responses, seed)
-    return with_heavy_tails(posterior) if record.terms > 1 else posterior
+    doubts = site_doubts(posterior.solution, site_component(components)) if record.sites_recur else 0.0
+    return replace(with_heavy_tails(posterior) if record.terms > 1 else posterior, doubts=doubts)
 
 
 def solved(
@@ -49,17 +59,19 @@ def solved(
     problem = _problem(record, record, trials, components, responses)
     if is_quick(record):
         return Posterior(fit_weights(problem, priors), components, trials)
-    weights: Weights = fit_sample(record, trials, components, priors, seed).solution.weights
+    weights: Weights = fit_sample(record, trials, components, priors, responses, seed).solution.weights
     return Posterior(Solution(problem, weights), components, trials)
 
 
-def fit_sample(record: Record, trials: Places, components: Sequence[Component], priors: Priors, seed: int) -> Posterior:
+def fit_sample(
+    record: Record, trials: Places, components: Sequence[Component], priors: Priors, responses: Responses, seed: int
+) -> Posterior:
     """Whole sites and whole terms are drawn, so that what repeats can still be seen."""
     rng = np.random.default_rng(seed)
     sample = record.of_trials(_drawn(np.bincount(record.site), QUICK_TRIALS, 2, rng)[record.site])
     sample = sample.take(_drawn(sample.uses**2, _SAMPLED_PAIRS, _LEAST_SAMPLED_TERMS, rng)[sample.term])
     own = trials.take(np.searchsorted(record.unit, sample.unit))
-    problem = _problem(sample, record, own, components, Responses.none(record))
+    problem = _problem(sample, record, own, components, responses)
     return Posterior(fit_weights(problem, priors), components, own)
 
 
@@ -68,6 +80,18 @@ def _drawn(sizes: Array, most: int, least: int, rng: np.random.Generator) -> Arr
     order = rng.permutation(np.flatnonzero(sizes))
     count = max(int(np.searchsorted(np.cumsum(sizes[order]), most, side="right")), least)
     return np.isin(np.arange(len(sizes)), order[:count])
+
+
+def _are_unshrunk(record: Record) -> Array:
+    """All practices and rates; and among varieties, one that is widely sown and far from the rest, as a control is."""
+    is_common = 2 * record.uses >= record.trials
+    if not record.is_sample or not is_common.any():
+        return np.full(record.terms, not record.is_sample)
+    effects = record.additive.effects
+    apart = np.abs(effects - np.median(effects[record.uses > 0]))
+    # 1.48 times the median absolute deviation is a standard deviation that the odd one out cannot inflate.
+    spread = max(1.48 * np.median(apart[record.uses > 0]), np.sqrt(record.interaction) / 2)
+    return np.asarray(is_common & (apart > _FAR * spread))
 
 
 def _problem(
@@ -80,7 +104,7 @@ def _problem(
         kernels=np.array([component.among(trials) for component in components]),
         loadings=responses.loadings,
         log_levels=whole.log_levels[np.searchsorted(whole.unit, part.unit)],
-        merit_scales=np.full(whole.terms, 1.0 if whole.is_sample else _UNSHRUNK),
+        merit_scales=np.where(_are_unshrunk(whole), _UNSHRUNK, 1.0),
         roughness=np.zeros(len(part.value)),
         trend=newness * _TREND_SD * np.sqrt(whole.interaction) * whole.is_sample,
     )

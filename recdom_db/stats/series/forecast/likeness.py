@@ -69,9 +69,9 @@ PRIORS = {
     Way.TRIAL_LEVEL: Prior(0.03, 2.0),
     Way.TRIAL: Prior(0.4, 1.5),
 }
-_SITE_PRIOR_OF_FEW = Prior(0.01, 2.5)
-"""For practices, rates and yield levels. They move together, so a run of good weather at a site looks like a lasting
-difference in all of them at once, and more evidence is asked of it than of varieties."""
+SHARED_SITE_PRIOR = Prior(0.01, 2.5)
+"""For what moves as one: a response, a yield level, or practices and rates. A run of good weather at a site looks like
+a lasting difference in all of it at once, so more evidence is asked than of many varieties."""
 
 
 @dataclass(frozen=True)
@@ -159,12 +159,19 @@ class Component:
         return np.asarray(sum(part.between(trials, trials) for part in self.parts))
 
 
+def site_component(components: Sequence[Component]) -> int:
+    return [component.has(Way.SITE) for component in components].index(True)
+
+
 def components_for(record: Record, trials: Places, has_responses: bool = False) -> list[Component]:
     """Those that these trials could show. The trial's own comes first."""
     seasons = record.seasons
     found = _of_the_site(record)
     if trials.trial_level.any():
-        found += [Component.of(Way.TRIAL_LEVEL), Component.of(Way.USUAL_LEVEL)]
+        # What goes with a trial's yield goes with a season's too, and one season may have been good or poor.
+        of_the_season = [Likeness(Way.SEASON, SEASON_SHARE * float(trials.trial_level.var()))] * (seasons == 1)
+        found.append(Component((Likeness(Way.TRIAL_LEVEL), *of_the_season), PRIORS[Way.TRIAL_LEVEL]))
+        found.append(Component.of(Way.USUAL_LEVEL))
     if has_responses:
         # A response can have a mean of its own. Without this, it could only pass for one by way of the seasons.
         found.append(Component.of(Way.CONSTANT))
@@ -190,7 +197,7 @@ def _of_the_site(record: Record) -> list[Component]:
     """Where no site recurs, the site cannot be told from the trial, so they share one weight in a set proportion."""
     if record.sites_recur:
         site = Component.of(Way.SITE)
-        return [Component.of(Way.TRIAL), site if record.is_sample else replace(site, prior=_SITE_PRIOR_OF_FEW)]
+        return [Component.of(Way.TRIAL), site if record.is_sample else replace(site, prior=SHARED_SITE_PRIOR)]
     # A trial's level is measured almost without error.
     real = 1.0 if record.has_errors or record.terms == 1 else _ERROR_FREE_SHARE
     parts = [Likeness(Way.TRIAL, 1 - real * REPEATING_SHARE), Likeness(Way.SITE, real * REPEATING_SHARE)]

@@ -16,7 +16,7 @@ import numpy as np
 
 from recdom_db.model.arrays import Array
 from recdom_db.stats.inference import t_critical
-from recdom_db.stats.series.forecast.fitting import fit_exactly, is_exact, is_quick
+from recdom_db.stats.series.forecast.fitting import fit_exactly, has_room_for_responses, is_exact
 from recdom_db.stats.series.forecast.likeness import LASTING, Way
 from recdom_db.stats.series.forecast.places import Places
 from recdom_db.stats.series.forecast.pooling import Pooled, fit_pooled
@@ -107,7 +107,8 @@ class Model:
         """Of the fits. The responses count for half, and fade where the kinds explain nearly all that lasts."""
         if len(self._fits) == 1:
             return [1.0]
-        of_responses = (1 - (self.parts.spread(Way.KIND) / self.parts.spread(*LASTING)) ** 2) / 2
+        of_kinds = self.parts.spread(Way.KIND) / self.parts.spread(*LASTING)
+        of_responses = (1 - of_kinds**2) / 2
         return [1 - of_responses, of_responses]
 
     @property
@@ -124,11 +125,15 @@ class Model:
         departures -= np.average(departures, weights=np.exp(_USUAL_POWER * record.log_levels))
         trials = replace(trials, trial_level=departures / self._level_spread)
         fits = [_fit(record, replace(trials, kind=self.kinds[record.site]), self.seed)]
-        if is_quick(record):
-            responses = leading_responses(record, np.exp(_USUAL_POWER * record.log_levels))
-            if len(responses.variances):
-                fits.append(fit_exactly(record, trials, responses, self.seed))
+        if len(self._responses.variances):
+            fits.append(fit_exactly(record, trials, self._responses, self.seed))
         return fits
+
+    @cached_property
+    def _responses(self) -> Responses:
+        if not has_room_for_responses(self.record):
+            return Responses.none(self.record)
+        return leading_responses(self.record, np.exp(_USUAL_POWER * self.record.log_levels))
 
     @cached_property
     def _trials(self) -> Places:

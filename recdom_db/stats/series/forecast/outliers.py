@@ -22,7 +22,6 @@ _TRIAL_DF = 25.0
 """A cell's residual is taken to follow Student's t, about a variance for its trial that is itself unsure."""
 _LEAST_VARIANCE_LEFT = 0.5
 """However well a cell fits, it keeps this share of its variance."""
-_MERIT_DF = 4.0
 
 
 def with_heavy_tails(posterior: Posterior) -> Posterior:
@@ -31,7 +30,7 @@ def with_heavy_tails(posterior: Posterior) -> Posterior:
         for _ in range(_SITE_STEPS):
             posterior = _with_site_weights(posterior)
     solution = posterior.solution
-    problem = solution.problem.with_(roughness=_roughness(posterior), merit_scales=_merit_scales(solution))
+    problem = solution.problem.with_(roughness=_roughness(posterior))
     return replace(posterior, solution=Solution(problem, solution.weights))
 
 
@@ -79,12 +78,3 @@ def _roughness(posterior: Posterior) -> Array:
     return np.asarray(
         (np.maximum(multiple, _LEAST_VARIANCE_LEFT) - 1) * (solution.noise + posterior.weight_of(Way.TRIAL))
     )
-
-
-def _merit_scales(solution: Solution) -> Array:
-    """The same step for a merit far from the rest, such as an untreated control's, so that it is hardly shrunk."""
-    problem = solution.problem
-    record = problem.record
-    variances = solution.weights.merit * problem.merit_scales
-    squares = variances * np.bincount(record.term, solution.alpha, record.terms) ** 2
-    return np.asarray(problem.merit_scales * np.maximum((_MERIT_DF + squares) / (_MERIT_DF + 1), 1))

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recdom_db.model.arrays import Array
-from recdom_db.stats.series.forecast.fitting import EXACT_PAIRS, fit_sample, solved
+from recdom_db.stats.series.forecast.fitting import EXACT_PAIRS, FEW_TERMS, fit_sample, solved
 from recdom_db.stats.series.forecast.likeness import Way, components_for
 from recdom_db.stats.series.forecast.places import Places
 from recdom_db.stats.series.forecast.posterior import Posterior
@@ -40,6 +40,8 @@ class Pooled:
     """d, as sites × terms. The last row is for a new site."""
     trust: csr_array
     """The share of a site's variance that its record removes."""
+    shape: Array | None
+    """For few terms, how their residuals vary together, on a scale at which independent ones give the identity."""
 
     def means(self, places: Places, terms: Array) -> Array:
         return np.asarray(self.pools.means(self._in_pools(places), terms) + self._of(self.departures, places, terms))
@@ -67,14 +69,23 @@ class Pooled:
         shares = baseline[baseline != 0]
         of_baseline = (1 - self._of(self.trust, places, np.flatnonzero(baseline))) @ shares**2
         own = (1 - self._of(self.trust, places, terms)) * (1 - 2 * baseline[terms])
-        return np.asarray(between * (own + of_baseline[:, None]))
+        return np.asarray(between * (own + of_baseline[:, None]) * self._unevenness(terms, baseline))
+
+    def _unevenness(self, terms: Array, baseline: Array) -> Array | float:
+        """Practices that share a response differ far more from a control than from each other: c′Sc / c′c."""
+        if self.shape is None or not baseline.any():
+            return 1.0
+        contrasts = np.eye(len(baseline))[terms] - baseline
+        return np.asarray(
+            np.vecdot(contrasts @ self.shape, contrasts) / np.maximum(np.vecdot(contrasts, contrasts), 1e-9)
+        )
 
 
 def fit_pooled(record: Record, trials: Places, seed: int) -> Pooled:
     components = components_for(record, trials)
     responses = Responses.none(record)
     priors = Priors.of(record, components, responses)
-    sample = fit_sample(record, trials, components, priors, seed)
+    sample = fit_sample(record, trials, components, priors, responses, seed)
     weights = sample.solution.weights
     scales = np.exp(weights.power * record.log_levels)[record.trial]
     passing = weights.error * record.error / scales**2 + sample.weight_of(Way.TRIAL)
@@ -98,7 +109,15 @@ def fit_pooled(record: Record, trials: Places, seed: int) -> Pooled:
     trust = csr_array((between / passing, cells), shape)
     departures.data /= 1 + trust.data
     trust.data /= 1 + trust.data
-    return Pooled(sample, pools, pool_of_site, departures, trust)
+    return Pooled(sample, pools, pool_of_site, departures, trust, _shape(replace(record, value=residuals)))
+
+
+def _shape(residuals: Record) -> Array | None:
+    if not residuals.relative or residuals.terms > FEW_TERMS or (residuals.sizes < residuals.terms).mean() > 0.5:
+        return None
+    table = np.nan_to_num(residuals.table(np.arange(residuals.terms)))
+    table -= table.mean(axis=1, keepdims=True)
+    return np.asarray(table.T @ table / max((table**2).sum(), 1e-300) * (residuals.terms - 1))
 
 
 def _number_of_pools(record: Record) -> int:

@@ -38,6 +38,8 @@ class Posterior:
     solution: Solution
     components: Sequence[Component]
     trials: Places
+    doubts: Array | float = 0.0
+    """Added to each site's own variance, in b and each f, because the variance between sites is itself unsure."""
 
     def means(self, places: Places, terms: Array) -> Array:
         """Places × these terms."""
@@ -80,7 +82,7 @@ class Posterior:
     def _at(self, places: Places) -> Targets:
         places = self._weighed(places)
         with_trials = np.zeros((len(self.weights), len(places), len(self.trials)))
-        own = np.zeros((len(self.weights), len(places)))
+        own = np.zeros((len(self.weights), len(places))) + np.reshape(self.doubts, (-1, 1))
         for component, weights in zip(self.components, self.weights.T, strict=True):
             for part in component.lasting:
                 with_trials += weights[:, None, None] * part.between(places, self.trials)
@@ -89,7 +91,7 @@ class Posterior:
 
     def _over(self, places: Places, shares: Array) -> Targets:
         places = self._weighed(places)
-        own = np.zeros((len(self.weights), 1))
+        own = np.zeros((len(self.weights), 1)) + np.reshape(self.doubts, (-1, 1)) * (shares @ shares)
         for component, weights in zip(self.components, self.weights.T, strict=True):
             for part in component.lasting:
                 among = part.between(places, places)

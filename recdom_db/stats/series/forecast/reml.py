@@ -13,7 +13,7 @@ import numpy as np
 
 from recdom_db.model.arrays import Array
 from recdom_db.stats.series.forecast.equations import Problem, Solution, Weights
-from recdom_db.stats.series.forecast.likeness import Component
+from recdom_db.stats.series.forecast.likeness import SHARED_SITE_PRIOR, Component, site_component
 from recdom_db.stats.series.forecast.record import Record
 from recdom_db.stats.series.forecast.responses import Responses
 
@@ -24,6 +24,9 @@ _POWER_MEAN = 0.3
 _POWER_SD = 0.4
 _HELD_SD = 0.01
 """For a parameter that is to stay where it is."""
+_DOUBT = 0.55
+_MOST_DOUBT = 0.5
+"""A weight's standard error is at most this share of all the weights together."""
 _LONGEST_STEP = 2.0
 _MOST_STEPS = 30
 _SETTLED = 0.05
@@ -43,12 +46,13 @@ class Priors:
         medians, sds = np.array([component.prior for component in components]).T
         units = np.array([responses.rest, *responses.variances])
         merit = max(np.mean(record.additive.effects[record.uses > 0] ** 2), 0.1 * record.interaction)
-        means = [*np.log(np.outer(units, medians)).ravel(), np.log(merit), 0, _POWER_MEAN]
-        return cls(
-            np.array(means),
-            np.array([*np.tile(sds, len(units)), _MERIT_SD if record.is_sample else _HELD_SD, _ERROR_SD, _POWER_SD]),
-            len(sds),
-        )
+        medians, sds = (np.tile(each, (len(units), 1)) for each in (medians, sds))
+        if record.sites_recur:
+            site = site_component(components)
+            medians[1:, site], sds[1:, site] = SHARED_SITE_PRIOR
+        means = [*np.log(units[:, None] * medians).ravel(), np.log(merit), 0, _POWER_MEAN]
+        merit_sd = _MERIT_SD if record.is_sample else _HELD_SD
+        return cls(np.array(means), np.array([*sds.ravel(), merit_sd, _ERROR_SD, _POWER_SD]), len(components))
 
     def holding(self, known: Weights, is_held: Array) -> "Priors":
         """For values that are already scaled and whose errors are exact, with these components at known weights."""
@@ -85,6 +89,21 @@ def fit_weights(problem: Problem, priors: Priors) -> Solution:
         if gain < _SETTLED:
             break
     return solution
+
+
+def site_doubts(solution: Solution, site: int) -> Array:
+    """In b and each f, by how much the variance between sites is expected to exceed its estimate w.
+
+    An estimate near zero is not known to be so. With a standard error se, its posterior is about half a normal, whose
+    mean is 0.8 se, and a site's own record removes about a third of that. √(w² + (0.55 se)²) runs from there to w.
+    """
+    weights = np.vstack([solution.weights.own, solution.weights.shared])
+    columns = site + weights.shape[1] * np.arange(len(weights))
+    directions = _directions(solution)
+    of_sites = directions[:, columns] / weights[:, site]
+    information = (of_sites * solution.project(of_sites)).sum(axis=0) / 2
+    errors = np.minimum(1 / np.sqrt(np.maximum(information, 1e-300)), _MOST_DOUBT * weights.sum(axis=1))
+    return np.asarray(np.hypot(weights[:, site], _DOUBT * errors) - weights[:, site])
 
 
 def _newton_step(solution: Solution, priors: Priors, vector: Array) -> tuple[Array, float]:
