@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from recdom_db.analysis.advice.budgets import BestRate, BudgetLine, EconomicChoice, Economics
-from recdom_db.analysis.advice.by_season import SeasonMean, season_means
+from recdom_db.analysis.advice.by_season import SeasonMean
 from recdom_db.analysis.advice.drivers import drivers
 from recdom_db.analysis.advice.forecast import Forecast
 from recdom_db.analysis.advice.recommendations import Advice, FactorEffect, Recommendation, TreatmentMean
@@ -17,7 +18,7 @@ from recdom_db.model.messages import Message, Phrase, joined, listed, say
 from recdom_db.views.drivers import driver_sentences, drivers_table
 from recdom_db.views.frames import LabelList, frame, frame_of
 from recdom_db.views.key import description_table, key_sentence, key_table
-from recdom_db.views.phrases import interval, treatment
+from recdom_db.views.phrases import interval, quantity, treatment
 from recdom_db.views.result import Grid, Result, Shown, Table
 from recdom_db.views.study import result_of
 from recdom_db.views.verdict import assumption_sentence, evidence_sentences, series_sentence, verdict_sentence
@@ -118,7 +119,7 @@ def newcomers_table(advice: Advice) -> Table:
 def seasons_table(advice: Advice) -> Table:
     return Table(
         say("Each season's own means, and what was best in it"),
-        lambda: frame_of(SeasonMean, season_means(advice.forecast)),
+        lambda: frame_of(SeasonMean, advice.by_season),
         Shown.IN_FILES,
         advice.study.trait.unit,
         Grid(("treatment",), ("season",), "mean"),
@@ -166,6 +167,7 @@ def general_sentences(advice: Advice) -> Iterator[Phrase | None]:
             by_choice.setdefault(each.treatment, []).append(each.domain)
         for alike in (domains for domains in by_choice.values() if 1 < len(domains) < len(advice.by_domain)):
             yield say("Domains {domains} get the same advice.", domains=listed(alike))
+    yield _over_the_seasons(advice)
     if newcomers := dict.fromkeys(each.treatment for each in advice.newcomers):
         yield say("Promising, but with too few trials to be advised: {treatments}.", treatments=listed(newcomers))
     if advice.missed:
@@ -182,6 +184,24 @@ def _blanket(advice: Advice) -> Message | None:
     if advice.economics:
         return say("The blanket recommendation, with costs counted, would be {treatment}.", treatment=choice)
     return say("The blanket recommendation would be {treatment}.", treatment=choice)
+
+
+def _over_the_seasons(advice: Advice) -> Message | None:
+    """For blanket advice, whose gain in a season is that of all its trials."""
+    if len(advice.by_domain) > 1 or (advised := advice.by_domain[0]).checks == (advised.treatment,):
+        return None
+    own = [each for each in advice.by_season if each.treatment == advised.treatment and np.isfinite(each.gain)]
+    if len(own) < 2:
+        return None
+    least, *_, most = sorted(own, key=lambda each: each.gain)
+    unit = advice.study.trait.unit
+    return say(
+        "Season by season, its gain ran from {least} in {poor} to {most} in {good}.",
+        least=quantity(least.gain, unit),
+        poor=least.season,
+        most=quantity(most.gain, unit),
+        good=most.season,
+    )
 
 
 def _where(advice: Advice, own: Recommendation) -> Phrase:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from recdom_db.analysis.advice.drivers import Driver
-from recdom_db.model.messages import Number, Phrase, decimals_for, listed, say
+from recdom_db.analysis.advice.drivers import Driver, Step
+from recdom_db.model.messages import Message, Number, Phrase, decimals_for, listed, say
 from recdom_db.views.frames import frame
 from recdom_db.views.phrases import treatment
 from recdom_db.views.result import Shown, Table
 
 _MOST_TOLD = 2
+_MOST_STEPS = 4
 _COLUMNS = ["attribute", "treatment", "range", "sites", "gain", "low", "high", "observed", "p_adjusted"]
 
 
@@ -27,14 +28,25 @@ def driver_sentences(drivers: Sequence[Driver], baseline: Phrase) -> Iterator[Ph
     for driver in drivers:
         clearest.setdefault(driver.attribute, driver)
     for driver in list(clearest.values())[:_MOST_TOLD]:
-        decimals = decimals_for(max(abs(step.gain) for step in driver.steps), 2)
-        steps = [say("{gain} at {range}", gain=Number(step.gain, decimals), range=step.range) for step in driver.steps]
-        yield say(
-            "The gain of {treatment} over {baseline} changes with {attribute}: {steps}.",
-            treatment=treatment(driver.treatment),
-            baseline=baseline,
-            attribute=driver.attribute,
-            steps=listed(steps, 6),
+        yield _sentence(driver).given(
+            treatment=treatment(driver.treatment), baseline=baseline, attribute=driver.attribute
         )
     if others := list(clearest)[_MOST_TOLD:]:
         yield say("The response also changes with {attributes}.", attributes=listed(others))
+
+
+def _sentence(driver: Driver) -> Message:
+    decimals = decimals_for(max(abs(step.gain) for step in driver.steps), 2)
+
+    def told(step: Step) -> Message:
+        return say("{gain} at {range}", gain=Number(step.gain, decimals), range=step.range)
+
+    if len(driver.steps) <= _MOST_STEPS:
+        steps = listed(map(told, driver.steps))
+        return say("The gain of {treatment} over {baseline} changes with {attribute}: {steps}.", steps=steps)
+    least, *_, most = sorted(driver.steps, key=lambda step: step.gain)
+    return say(
+        "The gain of {treatment} over {baseline} changes with {attribute}, from {least} to {most}.",
+        least=told(least),
+        most=told(most),
+    )

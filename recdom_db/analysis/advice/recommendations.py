@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from recdom_db.analysis.advice.budgets import Economics, economics
+from recdom_db.analysis.advice.by_season import SeasonMean, season_means
 from recdom_db.analysis.advice.forecast import Forecast
 from recdom_db.analysis.advice.key import DomainKey
 from recdom_db.analysis.advice.outlooks import Outlook
@@ -153,6 +154,10 @@ class Advice:
             means = (each for each in self._means(outlook) if each.treatment in names and each.trials)
             found += [each for each in means if each.gain > 0 and each.high > advised.gain]
         return found
+
+    @cached_property
+    def by_season(self) -> list[SeasonMean]:
+        return list(season_means(self.forecast)) if self.panel.relative else []
 
     @cached_property
     def missed(self) -> Names:

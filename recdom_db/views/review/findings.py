@@ -65,7 +65,7 @@ def _repeats(review: Review) -> Answer:
         is_new_each_time = not review.across.sites_recur
         lead = say("Few or no sites were sown twice, so only kinds of response can be followed.")
         lead = lead if is_new_each_time else say("Not known yet.")
-    elif test.forecast_ratio.high < 1 and test.support in (Support.CONFIRMED, Support.LIKELY):
+    elif tracking.decision.is_confirmed or (test.forecast_ratio.high < 1 and test.support is Support.LIKELY):
         lead = say("Yes. Differences between sites came back in the seasons that were held out.")
     elif tracking.decision.verdict is Verdict.SPLIT:
         lead = say("In part. Enough is expected to come back for the advice to differ, but that is not yet shown.")
@@ -80,11 +80,13 @@ def _advice(review: Review) -> Answer:
     if advice is None:
         return Answer(question, SENTENCES[Why.NO_ADVICE])
     decision = review.tracking.decision
+    advised = {each.treatment for each in advice.by_domain}
+    of_advised = [each for each in review.drivers if each.treatment in advised or not advice.panel.relative]
     is_provisional = decision.division.advice_differs and decision.verdict is Verdict.UNTESTED
     lead = say("Provisionally, until the domains are tested:") if is_provisional else None
     rest = [
         *general_sentences(advice),
-        next(driver_sentences(review.drivers, baseline_of_all(advice.forecast)), None),
+        next(driver_sentences(of_advised, baseline_of_all(advice.forecast)), None),
         key_sentence(advice.key),
     ]
     return Answer(question, lead, rest, domain_sentences(advice))
