@@ -191,3 +191,41 @@ def test_one_trial_is_too_little(archive, simulate):
     archive.import_files(simulate(seasons=1, sites=1), experiment="e")
     with pytest.raises(RecdomError, match="too little data for advice"):
         archive.forecast()
+
+
+def stations(rng, odd):
+    """Twelve stations with small differences of their own. The first has `odd` more, for each of 20 entries."""
+    season, site, entry = np.indices((3, 12, 20)).reshape(3, -1)
+    truth = rng.normal(0, 0.1, (12, 20)) + np.outer(np.arange(12) == 0, odd)
+    yields = 20 + truth[site, entry] + rng.normal(0, 0.5, len(site))
+    return pd.DataFrame({"site": site, "season": 2000 + season, "treatment": entry, "yield": yields})
+
+
+def test_an_unusual_station_is_believed_more_than_the_rest(archive):
+    rng = np.random.default_rng(1)
+    plots = stations(rng, odd=rng.normal(0, 0.7, 20))
+    archive.import_files(plots, experiment="e")
+
+    told = archive.forecast()["forecasts"].astype({"site": int, "treatment": int})
+
+    tables = (
+        told.pivot(index="site", columns="treatment", values="gain"),
+        plots.pivot_table("yield", "site", "treatment"),
+    )
+    forecast, seen = (each.sub(each.mean(axis=1), axis=0).pipe(lambda rows: rows - rows.mean()) for each in tables)
+    trust = (forecast * seen).sum(axis=1) / (seen**2).sum(axis=1)
+    assert trust[0] > trust[1:].mean() + 0.3
+
+
+def test_one_wild_value_counts_for_little(archive):
+    plots = stations(np.random.default_rng(1), odd=np.zeros(20))
+    plots["yield"] += 0.2 * plots["treatment"]
+    archive.import_files(plots, experiment="sound")
+    plots.loc[(plots["site"] == 5) & (plots["season"] == 2001) & (plots["treatment"] == 7), "yield"] += 8
+    archive.import_files(plots, experiment="wild")
+
+    sound, wild = (archive.recommend(name, groups="all")["means"].set_index("treatment") for name in ("sound", "wild"))
+
+    shift = wild.loc["7", ["gain", "observed"]] - sound.loc["7", ["gain", "observed"]]
+    assert shift["observed"] == pytest.approx(8 / 36 * 19 / 20)
+    assert shift["gain"] < 0.3 * shift["observed"]

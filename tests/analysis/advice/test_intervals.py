@@ -82,3 +82,17 @@ def test_the_intervals_of_a_forecast_hold_each_sites_long_run_gain(archive, rng,
 
     gains = (truth - truth.mean(axis=1, keepdims=True))[told["site"], told["treatment"]]
     assert 0.9 < ((told["low"] < gains) & (gains < told["high"])).mean() < 0.985
+
+
+def test_two_treatments_in_two_seasons_leave_room_for_doubt_in_how_much_sites_differ(archive, rng):
+    season, site, treatment, block = np.indices((2, 15, 2, 3)).reshape(4, -1)
+    covered = []
+    for number in range(30):
+        truth = rng.normal(0, 0.2, (15, 2))
+        yields = 5 + (truth + rng.normal(0, 0.25, (2, 15, 2)))[season, site, treatment] + rng.normal(0, 0.4, len(site))
+        columns = {"site": site, "season": 2000 + season, "block": block, "treatment": treatment, "yield": yields}
+        archive.import_files(pd.DataFrame(columns), experiment=number)
+        told = archive.forecast(number, check=0)["forecasts"].query("treatment == '1'")
+        gains = (truth[:, 1] - truth[:, 0])[told["site"].astype(int)]
+        covered.append(((told["low"] < gains) & (gains < told["high"])).mean())
+    assert np.mean(covered) > 0.85
