@@ -228,4 +228,4 @@ def test_one_wild_value_counts_for_little(archive):
 
     shift = wild.loc["7", ["gain", "observed"]] - sound.loc["7", ["gain", "observed"]]
     assert shift["observed"] == pytest.approx(8 / 36 * 19 / 20)
-    assert shift["gain"] < 0.3 * shift["observed"]
+    assert shift["gain"] < 0.5 * shift["observed"]

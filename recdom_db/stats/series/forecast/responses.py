@@ -13,6 +13,8 @@ _LEAST_TRIALS_FOR_LOADINGS = 8
 """With fewer trials to a treatment, its loading would be mostly error."""
 _LEAST_VARIANCE = 0.02
 """As a share of what the responses leave. A smaller one changes no forecast."""
+_WILD = 4.0
+"""Values are held within so many standard deviations, or one wild value would pass for a response."""
 _SWEEPS = 30
 
 
@@ -43,6 +45,8 @@ def leading_responses(record: Record, scales: Array) -> Responses:
     values = _within_seasons(record, record.residuals / scales[record.trial])
     if not values.any():
         return Responses.none(record)
+    limit = _WILD * np.sqrt(np.mean(values**2))
+    values = np.clip(values, -limit, limit)
     loadings = _first_loadings(record, values, number)
     doubt = np.zeros((record.terms, number, number))
     rest = np.mean(values**2)
