@@ -26,7 +26,7 @@ LARGE_FOLDS = 2
 _LEAST_FARMS = 10
 _LEAST_TRIALS = 4
 """Scored, for there to be a test."""
-_CLEARLY_AGAINST = 0.1
+_CLEARLY_AGAINST = 0.05
 _LIKELY = 0.8
 """Chances that the held-out gain is above zero."""
 

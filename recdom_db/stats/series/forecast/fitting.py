@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from recdom_db.model.arrays import Array
-from recdom_db.stats.series.forecast.equations import Problem, Solution, Weights
+from recdom_db.stats.series.forecast.equations import Problem, Solution
 from recdom_db.stats.series.forecast.likeness import Component, components_for, site_component
 from recdom_db.stats.series.forecast.outliers import with_heavy_tails
 from recdom_db.stats.series.forecast.places import Places
@@ -22,8 +22,10 @@ EXACT_TRIALS = 800
 EXACT_PAIRS = 5_000_000
 """Up to these sizes the posterior is exact. Past them, sites are pooled."""
 FEW_TERMS = 16
+"""So few treatments are mostly practices or rates, which move together."""
 _SAMPLED_PAIRS = 400_000
 _LEAST_SAMPLED_TERMS = 6
+"""With fewer, a trial's level would take up too much of what is left."""
 _UNSHRUNK = 100.0
 """A multiple of the variance of the merits that leaves them as they are."""
 _FAR = 3.0
@@ -59,7 +61,7 @@ def solved(
     problem = _problem(record, record, trials, components, responses)
     if is_quick(record):
         return Posterior(fit_weights(problem, priors), components, trials)
-    weights: Weights = fit_sample(record, trials, components, priors, responses, seed).solution.weights
+    weights = fit_sample(record, trials, components, priors, responses, seed).solution.weights
     return Posterior(Solution(problem, weights), components, trials)
 
 

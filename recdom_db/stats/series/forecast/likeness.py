@@ -22,6 +22,8 @@ _ERROR_FREE_SHARE = 0.5
 _LEAST_SEASONS_FOR_DRIFT = 5
 _DRIFT_SEASONS = 4.0
 """The likeness of two seasons falls to 1/e when they are so far apart."""
+_MOST_ATTRIBUTE_WEIGHTS = 24
+"""Each weight needs a matrix of its own, so more attributes than this share them."""
 _LEAST_LOCATED = 5
 _MOST_FOR_DISTANCES = 500
 
@@ -145,8 +147,8 @@ class Component:
     prior: Prior
 
     @classmethod
-    def of(cls, way: Way, attribute: int = 0, reach: float = 1.0) -> "Component":
-        return cls((Likeness(way, 1.0, attribute, reach),), PRIORS[way])
+    def of(cls, way: Way, reach: float = 1.0) -> "Component":
+        return cls((Likeness(way, reach=reach),), PRIORS[way])
 
     @property
     def lasting(self) -> list[Likeness]:
@@ -175,8 +177,7 @@ def components_for(record: Record, trials: Places, has_responses: bool = False) 
     if has_responses:
         # A response can have a mean of its own. Without this, it could only pass for one by way of the seasons.
         found.append(Component.of(Way.CONSTANT))
-    attributes = [at for at in range(trials.features.shape[1]) if trials.features[:, at].any()]
-    found += [Component.of(Way.ATTRIBUTE, attribute=at) for at in attributes]
+    found += _of_the_attributes(trials)
     zones = len(np.unique(trials.zone[trials.zone >= 0]))
     if zones == seasons > 1 and len(np.unique(trials.zone * (trials.season.max() + 1) + trials.season)) == seasons:
         # The user's groups are the seasons themselves, so what sets a season apart is wanted, and is no weather.
@@ -204,6 +205,16 @@ def _of_the_site(record: Record) -> list[Component]:
     if record.seasons == 1:
         parts.append(Likeness(Way.SEASON, real * SEASON_SHARE))
     return [Component(tuple(parts), PRIORS[Way.TRIAL])]
+
+
+def _of_the_attributes(trials: Places) -> list[Component]:
+    attributes = np.flatnonzero(trials.features.any(axis=(0, 2))).tolist()
+    sets = (
+        attributes[first::_MOST_ATTRIBUTE_WEIGHTS] for first in range(min(len(attributes), _MOST_ATTRIBUTE_WEIGHTS))
+    )
+    return [
+        Component(tuple(Likeness(Way.ATTRIBUTE, attribute=at) for at in each), PRIORS[Way.ATTRIBUTE]) for each in sets
+    ]
 
 
 def _of_the_distance(trials: Places, seasons: int) -> Sequence[Component]:

@@ -1,8 +1,5 @@
 """Gains on the scale of the yield.
 
-A site's usual yield is forecast first, by the same model with one term: the log of each trial's level. That sets the
-site's s, for a new farm too.
-
 The gains are the mean of two fits. One lets treatments share the leading responses, which is much the better for rates
 and wherever sites lie along a gradient. The other has none, and has the kinds of site instead. On real variety trials
 their mean foretold more than either.
@@ -16,17 +13,14 @@ import numpy as np
 
 from recdom_db.model.arrays import Array
 from recdom_db.stats.inference import t_critical
-from recdom_db.stats.series.forecast.fitting import fit_exactly, has_room_for_responses, is_exact
+from recdom_db.stats.series.forecast.fitting import fit_exactly, has_room_for_responses
+from recdom_db.stats.series.forecast.levels import USUAL_POWER, UsualLevels
 from recdom_db.stats.series.forecast.likeness import LASTING, Way
 from recdom_db.stats.series.forecast.places import Places
-from recdom_db.stats.series.forecast.pooling import Pooled, fit_pooled
+from recdom_db.stats.series.forecast.pooling import Pooled, fit_any_size
 from recdom_db.stats.series.forecast.posterior import Posterior
 from recdom_db.stats.series.forecast.record import Record
-from recdom_db.stats.series.forecast.responses import Responses, leading_responses
-
-_USUAL_POWER = 0.5
-"""Stands for γ in what is worked out before it."""
-_ONLY_TERM = np.zeros(1, int)
+from recdom_db.stats.series.forecast.responses import leading_responses
 
 
 class Gains(NamedTuple):
@@ -80,7 +74,7 @@ class Model:
         within = [
             fit.variances(places, terms, baseline) * self._scales(fit, places)[:, None] ** 2 for fit in self._fits
         ]
-        return self._combined(gains, within, self._level_variances(places)[:, None])
+        return self._combined(gains, within, self._levels.variances(places)[:, None])
 
     def mean_gains(self, places: Places, terms: Array, baseline: Array) -> Gains:
         """Over these places together."""
@@ -90,7 +84,7 @@ class Model:
             fit.variances_of_mean(places, self._scales(fit, places) / len(places), terms, baseline)
             for fit in self._fits
         ]
-        return self._combined(gains, within, self._mean_level_variance(places))
+        return self._combined(gains, within, self._levels.variance_of_mean(places))
 
     def _combined(self, gains: list[Array], variances: list[Array], level_variance: Array | float) -> Gains:
         """The variance is that within each fit, that between the fits, and that of the site's scale."""
@@ -119,30 +113,25 @@ class Model:
     @cached_property
     def _fits(self) -> list[Posterior | Pooled]:
         record = self.record
-        trials = self._with_levels(self._trials)
-        departures = record.log_levels - self._level_spread * trials.usual_level
-        # Centred as the trials count in a mean yield, so that a forecast for an average season is of that mean.
-        departures -= np.average(departures, weights=np.exp(_USUAL_POWER * record.log_levels))
-        trials = replace(trials, trial_level=departures / self._level_spread)
-        fits = [_fit(record, replace(trials, kind=self.kinds[record.site]), self.seed)]
-        if len(self._responses.variances):
-            fits.append(fit_exactly(record, trials, self._responses, self.seed))
+        trials = self._levels.described_trials()
+        fits = [fit_any_size(record, replace(trials, kind=self.kinds[record.site]), self.seed)]
+        if has_room_for_responses(record):
+            responses = leading_responses(record, np.exp(USUAL_POWER * record.log_levels))
+            if len(responses.variances):
+                fits.append(fit_exactly(record, trials, responses, self.seed))
         return fits
 
     @cached_property
-    def _responses(self) -> Responses:
-        if not has_room_for_responses(self.record):
-            return Responses.none(self.record)
-        return leading_responses(self.record, np.exp(_USUAL_POWER * self.record.log_levels))
-
-    @cached_property
-    def _trials(self) -> Places:
+    def _levels(self) -> UsualLevels:
         record = self.record
-        return replace(self.sites.take(record.site), site=record.site, zone=record.zone, season=record.season)
+        trials = replace(self.sites.take(record.site), site=record.site, zone=record.zone, season=record.season)
+        return UsualLevels(record, trials, self.seed)
 
     def _in_the_season_to_come(self, places: Places) -> Places:
         kinds = np.append(self.kinds, -1)[places.site]
-        return self._with_levels(replace(places, kind=kinds, season=np.full(len(places), self.record.season.max() + 1)))
+        return self._levels.described(
+            replace(places, kind=kinds, season=np.full(len(places), self.record.season.max() + 1))
+        )
 
     def _gains(self, fit: Posterior | Pooled, places: Places, terms: Array, baseline: Array) -> Array:
         weighed = np.flatnonzero(baseline)
@@ -150,67 +139,8 @@ class Model:
         gains = means[:, : len(terms)] - (means[:, len(terms) :] @ baseline[weighed])[:, None]
         return np.asarray(gains * self._scales(fit, places)[:, None])
 
-    # The sites' usual yields
-
-    @cached_property
-    def _levels(self) -> Posterior | Pooled | None:
-        record = self.record
-        if not np.ptp(record.log_levels) > 1e-9:
-            return None
-        levels = replace(
-            record,
-            trial=np.arange(record.trials),
-            term=np.zeros(record.trials, int),
-            value=record.log_levels,
-            error=np.zeros(record.trials),
-            terms=1,
-            relative=False,
-            is_sample=False,
-        )
-        return _fit(levels, self._trials, self.seed)
-
-    @cached_property
-    def _level_spread(self) -> float:
-        return float(self.record.log_levels.std()) if self._levels else 1.0
-
-    def _log_levels(self, places: Places) -> Array:
-        if self._levels is None:
-            return np.zeros(len(places))
-        to_come = replace(places, season=np.full(len(places), self.record.season.max() + 1))
-        return np.asarray(self._levels.means(to_come, _ONLY_TERM)[:, 0])
-
-    def _level_variances(self, places: Places) -> Array:
-        if self._levels is None:
-            return np.zeros(len(places))
-        return np.asarray(self._levels.variances(places, _ONLY_TERM, np.zeros(1))[:, 0])
-
-    def _mean_level_variance(self, places: Places) -> float:
-        if self._levels is None:
-            return 0.0
-        shares = np.full(len(places), 1 / len(places))
-        return float(self._levels.variances_of_mean(places, shares, _ONLY_TERM, np.zeros(1))[0])
-
-    @cached_property
-    def _trial_log_levels(self) -> Array:
-        """The usual one at each trial's site."""
-        return self._log_levels(self._trials)
-
-    def _with_levels(self, places: Places) -> Places:
-        """Where sites do not recur, a site's own yield may be only weather, and says nothing of its kind."""
-        logs = self._log_levels(places if self.record.sites_recur else places.without_record())
-        return replace(places, usual_level=(logs - self._trial_log_levels.mean()) / self._level_spread)
-
     def _scales(self, fit: Posterior | Pooled, places: Places) -> Array:
-        """s at the usual level, raised so that its mean over the trials' sites is that over the trials themselves."""
-        power = _power(fit)
-        raised = np.exp(power * self.record.log_levels).mean() / np.exp(power * self._trial_log_levels).mean()
-        return np.asarray(raised * np.exp(power * self._log_levels(places)))
-
-
-def _fit(record: Record, trials: Places, seed: int) -> Posterior | Pooled:
-    if is_exact(record):
-        return fit_exactly(record, trials, Responses.none(record), seed)
-    return fit_pooled(record, trials, seed)
+        return self._levels.scales(places, _power(fit))
 
 
 def _of_trials(fit: Posterior | Pooled) -> Posterior:

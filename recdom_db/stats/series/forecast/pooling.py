@@ -15,7 +15,15 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recdom_db.model.arrays import Array
-from recdom_db.stats.series.forecast.fitting import EXACT_PAIRS, FEW_TERMS, fit_sample, solved
+from recdom_db.stats.series.forecast.fitting import (
+    EXACT_PAIRS,
+    EXACT_TRIALS,
+    FEW_TERMS,
+    fit_exactly,
+    fit_sample,
+    is_exact,
+    solved,
+)
 from recdom_db.stats.series.forecast.likeness import Way, components_for
 from recdom_db.stats.series.forecast.places import Places
 from recdom_db.stats.series.forecast.posterior import Posterior
@@ -81,7 +89,16 @@ class Pooled:
         )
 
 
+def fit_any_size(record: Record, trials: Places, seed: int) -> Posterior | Pooled:
+    """Without responses."""
+    if is_exact(record):
+        return fit_exactly(record, trials, Responses.none(record), seed)
+    return fit_pooled(record, trials, seed)
+
+
 def fit_pooled(record: Record, trials: Places, seed: int) -> Pooled:
+    if len(np.unique(trials.zone)) > _POOLED_TRIALS:  # So many groups can only be the means of their sites.
+        trials = replace(trials, zone=np.full(len(trials), -1))
     components = components_for(record, trials)
     responses = Responses.none(record)
     priors = Priors.of(record, components, responses)
@@ -90,7 +107,10 @@ def fit_pooled(record: Record, trials: Places, seed: int) -> Pooled:
     scales = np.exp(weights.power * record.log_levels)[record.trial]
     passing = weights.error * record.error / scales**2 + sample.weight_of(Way.TRIAL)
     pool = _pools(trials, _number_of_pools(record))
-    merged = _Merged(replace(record, value=record.value / scales), pool, passing)
+    # Where groups force many pools, the earliest seasons count as one, so that the fit stays small.
+    latest = np.unique(record.season)[-max(EXACT_TRIALS // (pool.max() + 1), 2) :]
+    scaled = replace(record, value=record.value / scales, season=np.maximum(record.season, latest[0]))
+    merged = _Merged(scaled, pool, passing)
     between = sample.weight_of(Way.SITE)
     pooled = merged.record(sample.weight_of(Way.TRIAL), between)
     held = priors.holding(weights, np.array([each.has(Way.TRIAL, Way.SITE) for each in components]))
@@ -102,8 +122,8 @@ def fit_pooled(record: Record, trials: Places, seed: int) -> Pooled:
     # What the pools' fit foretells from a site's own attributes is no part of its departure.
     _, first, site = np.unique(record.site, return_index=True, return_inverse=True)
     foretold = pools.means(replace(trials.take(first), site=pool[first]), np.arange(record.terms))
-    unexplained = record.value / scales - foretold[site[record.trial], record.term]
-    residuals = _Merged(replace(record, value=unexplained), pool, passing).residuals
+    unexplained = scaled.value - foretold[site[record.trial], record.term]
+    residuals = _Merged(replace(scaled, value=unexplained), pool, passing).residuals
     shape = (len(pool_of_site), record.terms)
     departures = csr_array((between * residuals / passing, cells), shape)
     trust = csr_array((between / passing, cells), shape)
@@ -202,6 +222,7 @@ class _Merged:
         return replace(
             trials.take(self.first),
             site=self.pool[self.first],
+            season=self.scaled.season[self.first],
             features=features.reshape(len(sizes), *trials.features.shape[1:]),
             position=shares @ trials.position,
             usual_level=shares @ trials.usual_level,
