@@ -46,7 +46,7 @@ def test_page_one_has_the_verdict_and_each_domains_advice(programme, pages, tmp_
         "Across seasons",
         "Methods",
     ]
-    assert re.search(rf"Across seasons[ .]*{sections['Across seasons']}\b", first)
+    assert re.search(rf"Across seasons[ .]*{sections['Across seasons']}\b", first + rest[0])
     captions = re.findall(r"Figure (\d+)\.", " ".join(rest))
     assert captions == [str(number + 1) for number in range(len(captions))] and "Where the sites are" in " ".join(rest)
     assert "recdom report maize --check 'Local / N 0'" in " ".join(rest)

@@ -13,7 +13,6 @@ from recdom_db.analysis.seasons.lasting import SiteDomains
 from recdom_db.model.arrays import Array
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.labels import domain_names
-from recdom_db.model.ranks import ranks
 from recdom_db.stats.series.division import benefit, fewest_recommendations
 from recdom_db.stats.series.forecast.places import Places
 
@@ -113,11 +112,10 @@ def _whole(forecast: Forecast, series: Series) -> Domain:
 
 
 def _named(division: Division) -> Division:
-    """A, B, ... from the largest down."""
+    """A, B, ... from the largest down, as the kinds of response are, so that the same sites get the same letter."""
     if len(division.domains) == 1:
         return replace(division, domains=[replace(division.domains[0], name=EVERYWHERE)])
-    order = ranks(pd.Series(division.forecast.across.site_names))
-    ordered = sorted(division.domains, key=lambda each: (-len(each.sites), order[each.sites].min()))
+    ordered = sorted(division.domains, key=lambda each: (-len(each.sites), each.sites.min()))
     return replace(
         division, domains=[replace(each, name=name) for each, name in zip(ordered, domain_names(), strict=False)]
     )

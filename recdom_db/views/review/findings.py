@@ -66,7 +66,7 @@ def _repeats(review: Review) -> Answer:
         lead = say("Few or no sites were sown twice, so only kinds of response can be followed.")
         lead = lead if is_new_each_time else say("Not known yet.")
     elif tracking.decision.is_confirmed or (test.forecast_ratio.high < 1 and test.support is Support.LIKELY):
-        lead = say("Yes. Differences between sites came back in the seasons that were held out.")
+        lead = say("Yes. The differences came back in held-out seasons.")
     elif tracking.decision.verdict is Verdict.SPLIT:
         lead = say("In part. Enough is expected to come back for the advice to differ, but that is not yet shown.")
     else:

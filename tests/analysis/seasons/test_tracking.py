@@ -18,6 +18,11 @@ def test_lasting_domains_are_split_and_keep_their_names(either, simulate, write)
     assert set(result["together"]["share"]) == {0, 1}
 
 
+def test_domains_that_are_the_kinds_of_response_have_their_letters(programme):
+    programme.costs(price=250, unit_cost="N=1.2")
+    assert programme.track()["membership"]["candidate"].isna().all()
+
+
 def test_domains_drawn_afresh_each_season_are_one_domain_with_the_blanket_advice(archive, simulate, write):
     archive.import_files(write(simulate(lasting=False, seasons=6)))
     result, advice = archive.track(), archive.recommend()["advice"]
