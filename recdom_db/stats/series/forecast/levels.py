@@ -39,13 +39,13 @@ class UsualLevels:
     def described(self, places: Places) -> Places:
         """With `usual_level`. Where sites do not recur, their own yields may be only weather, and are not used."""
         logs = self._logs(places if self.record.sites_recur else places.without_record())
-        return replace(places, usual_level=(logs - self._at_trials.mean()) / self._spread)
+        return replace(places, usual_level=(logs - self._at_trials.mean()) / self.spread)
 
     def described_trials(self) -> Places:
         """With their `trial_level` too."""
         logs = self.record.log_levels
         trials = self.described(self.trials)
-        departures = logs / self._spread - trials.usual_level
+        departures = logs / self.spread - trials.usual_level
         # Centred as the trials count in a mean yield, so that a forecast for an average season is of that mean.
         return replace(trials, trial_level=departures - np.average(departures, weights=np.exp(USUAL_POWER * logs)))
 
@@ -68,7 +68,8 @@ class UsualLevels:
         return fit_any_size(levels, self.trials, self.seed)
 
     @cached_property
-    def _spread(self) -> float:
+    def spread(self) -> float:
+        """The unit of `usual_level` and `trial_level`, in log level."""
         return float(self.record.log_levels.std()) if self._fit else 1.0
 
     @cached_property

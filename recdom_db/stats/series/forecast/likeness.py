@@ -15,7 +15,7 @@ from recdom_db.stats.series.forecast.record import Record
 REPEATING_SHARE = 0.3
 """Where no site recurs, the share of a site's difference from the others that is taken to return. It was 13% to 45% in
 real series."""
-SEASON_SHARE = 0.3
+SEASON_SHARE = 0.4
 """With one season, the variance of season × treatment is taken to be this share of that of site × treatment."""
 _ERROR_FREE_SHARE = 0.5
 """Where no error is known, the share of the interaction that is taken not to be error."""
@@ -170,10 +170,7 @@ def components_for(record: Record, trials: Places, has_responses: bool = False) 
     seasons = record.seasons
     found = _of_the_site(record)
     if trials.trial_level.any():
-        # What goes with a trial's yield goes with a season's too, and one season may have been good or poor.
-        of_the_season = [Likeness(Way.SEASON, SEASON_SHARE * float(trials.trial_level.var()))] * (seasons == 1)
-        found.append(Component((Likeness(Way.TRIAL_LEVEL), *of_the_season), PRIORS[Way.TRIAL_LEVEL]))
-        found.append(Component.of(Way.USUAL_LEVEL))
+        found += [Component.of(Way.TRIAL_LEVEL), Component.of(Way.USUAL_LEVEL)]
     if has_responses:
         # A response can have a mean of its own. Without this, it could only pass for one by way of the seasons.
         found.append(Component.of(Way.CONSTANT))

@@ -74,7 +74,7 @@ class Model:
         within = [
             fit.variances(places, terms, baseline) * self._scales(fit, places)[:, None] ** 2 for fit in self._fits
         ]
-        return self._combined(gains, within, self._levels.variances(places)[:, None])
+        return self._combined(gains, within, self._levels.variances(places)[:, None], self._slopes(terms, baseline))
 
     def mean_gains(self, places: Places, terms: Array, baseline: Array) -> Gains:
         """Over these places together."""
@@ -84,14 +84,26 @@ class Model:
             fit.variances_of_mean(places, self._scales(fit, places) / len(places), terms, baseline)
             for fit in self._fits
         ]
-        return self._combined(gains, within, self._levels.variance_of_mean(places))
+        return self._combined(gains, within, self._levels.variance_of_mean(places), self._slopes(terms, baseline))
 
-    def _combined(self, gains: list[Array], variances: list[Array], level_variance: Array | float) -> Gains:
-        """The variance is that within each fit, that between the fits, and that of the site's scale."""
+    def _combined(
+        self, gains: list[Array], variances: list[Array], level_variance: Array | float, slopes: Array
+    ) -> Gains:
+        """The variance is that within each fit, that between the fits, and that from the doubt in the site's usual yield."""
         mean = self._averaged(gains)
         between = self._averaged([(each - mean) ** 2 for each in gains])
-        of_scale = _power(self._fits[0]) ** 2 * level_variance * mean**2
-        return Gains(mean, self._averaged(variances) + between + of_scale)
+        of_level = level_variance * (_power(self._fits[0]) * mean + slopes) ** 2
+        return Gains(mean, self._averaged(variances) + between + of_level)
+
+    def _slopes(self, terms: Array, baseline: Array) -> Array:
+        """How the gains move with the log of the yield, beyond what s does.
+
+        A lone season may have been good or poor. Over several, that is part of the variance between seasons.
+        """
+        if self.record.seasons > 1:
+            return np.zeros(len(terms))
+        slopes = self.parts.level_slopes(np.arange(self.record.terms)) / self._levels.spread
+        return np.asarray(slopes[terms] - baseline @ slopes)
 
     def _averaged(self, of_fits: list[Array]) -> Array:
         return np.asarray(np.average(of_fits, axis=0, weights=self._shares))

@@ -55,6 +55,14 @@ class Posterior:
         shares = shares[rows] * shares.sum() / shares[rows].sum()
         return np.asarray(self._variances(self._over(places.take(rows), shares), terms, baseline)[0])
 
+    def level_slopes(self, terms: Array) -> Array:
+        """How much each term moves for one unit of `trial_level`."""
+        weights = self.weights @ [each.has(Way.TRIAL_LEVEL) for each in self.components]
+        moved, still = self._means(
+            Targets(np.multiply.outer(np.outer(weights, [1, 0]), self.trials.trial_level), weights), terms
+        )
+        return np.asarray(moved - still)
+
     def spread(self, *ways: Way) -> float:
         """The variance between the trials that comes from these ways, on average over the terms."""
         total = 0.0
