@@ -89,7 +89,7 @@ class Model:
     def _combined(
         self, gains: list[Array], variances: list[Array], level_variance: Array | float, slopes: Array
     ) -> Gains:
-        """The variance is that within each fit, that between the fits, and that from the doubt in the site's usual yield."""
+        """The variance is that within each fit, that between the fits, and that from the site's usual yield."""
         mean = self._averaged(gains)
         between = self._averaged([(each - mean) ** 2 for each in gains])
         of_level = level_variance * (_power(self._fits[0]) * mean + slopes) ** 2
