@@ -23,6 +23,7 @@ EXACT_PAIRS = 5_000_000
 """Up to these sizes the posterior is exact. Past them, sites are pooled."""
 FEW_TERMS = 16
 """So few treatments are mostly practices or rates, which move together."""
+_RESPONSE_PAIRS = 1_500_000
 _SAMPLED_PAIRS = 400_000
 _LEAST_SAMPLED_TERMS = 6
 """With fewer, a trial's level would take up too much of what is left."""
@@ -40,7 +41,8 @@ def is_quick(record: Record) -> bool:
 
 def has_room_for_responses(record: Record) -> bool:
     """Each one multiplies the work. Past the quick size only few treatments, which gain most by them, get them."""
-    return is_quick(record) or (is_exact(record) and int(np.count_nonzero(record.uses)) <= FEW_TERMS)
+    are_few = int(np.count_nonzero(record.uses)) <= FEW_TERMS and record.pairs <= _RESPONSE_PAIRS
+    return is_quick(record) or (are_few and is_exact(record))
 
 
 def is_exact(record: Record) -> bool:
