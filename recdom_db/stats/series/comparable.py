@@ -1,4 +1,4 @@
-"""Which treatments can be compared, and where."""
+"""What links trials: the treatments that they share, and the sites that recur."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -11,6 +11,13 @@ _LEAST_OWN_SITES = 2
 """With fewer, it is a site with an entry or two of its own, and no series."""
 _LINK_SHARE = 0.9
 """A term sown at this share of the sites links the series, and belongs to none."""
+
+
+def recurring_share(sites: Array, seasons: Array) -> float:
+    """Of the trials, those whose site was sown in another season too."""
+    span = seasons.max() + 1
+    seasons_sown = np.bincount(np.unique(sites * span + seasons) // span)
+    return float((seasons_sown[sites] > 1).mean())
 
 
 def linked(rows: Array, terms: Array) -> Array:

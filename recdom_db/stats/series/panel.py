@@ -11,6 +11,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.labels import natural_order
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.distance.additive import mean_of_present, two_way
+from recdom_db.stats.series.comparable import recurring_share
 
 
 class SeasonMeans(NamedTuple):
@@ -129,6 +130,4 @@ class Panel:
         return 1 - len(self.units) / len(self.row) if self.relative else 1.0
 
     def recurring(self) -> float:
-        """The share of trials whose site was sown in another season too."""
-        seasons = np.bincount(np.unique(self.sites * len(self.seasons) + self.season_of_row) // len(self.seasons))
-        return float((seasons[self.sites] > 1).mean())
+        return recurring_share(self.sites, self.season_of_row)

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.linalg import lsqr
 
 from recdom_db.model.arrays import Array
+from recdom_db.stats.series.comparable import recurring_share
 
 _LEVEL_RANGE = (0.1, 4.0)
 """A trial's level is held within these shares of the mean, so that a failed crop cannot be scaled up without limit."""
@@ -70,8 +71,7 @@ class Record:
 
     @cached_property
     def sites_recur(self) -> bool:
-        sown = np.unique(self.site * (self.season.max() + 1) + self.season) // (self.season.max() + 1)
-        return bool((np.bincount(sown)[self.site] > 1).mean() >= _LEAST_RECURRING)
+        return recurring_share(self.site, self.season) >= _LEAST_RECURRING
 
     @property
     def has_errors(self) -> bool:
