@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Unpack
 
 from recdom_db.commands import Panel, command
 from recdom_db.model import keywords
-from recdom_db.model.choices import FigureKind, Mergeable, Renamable
+from recdom_db.model.choices import Mergeable, Renamable
 from recdom_db.model.errors import RecdomError
 from recdom_db.model.messages import say
 from recdom_db.model.options import AnalysisOptions, CostOptions, ImportOptions, Selection
@@ -311,7 +311,7 @@ class Archive:
         output: Annotated[MaybeFile, Help("The file to write.", short="-o")] = "figure.png",
         **options: Unpack[keywords.FigureKeywords],
     ) -> "Drawing":
-        """Draw a dendrogram, icicle, merge schedule, heat map or biplot, as PNG, SVG or PDF.
+        """Draw one figure, such as a dendrogram or the response curves, as PNG, SVG or PDF.
 
         Returns the matplotlib Figure, whose `result` says what it shows. With `output=None`, no file is written.
         """
@@ -324,7 +324,7 @@ class Archive:
             if path.suffix.lower() not in (".png", ".svg", ".pdf"):
                 raise RecdomError(say("End {name} in .png, .svg or .pdf.", name=path.name))
             self._check_output(path, [settings.groups])
-        study = self._study(experiment, settings, sites_alone=settings.kind is not FigureKind.STABILITY)
+        study = self._study(experiment, settings, sites_alone=not settings.kind.shows_advice)
         chart = single_chart(study)
         figure = draw_figure(chart, path)
         figure.result = figure_result(study, chart, path)
@@ -430,11 +430,11 @@ class Archive:
     def costs(self, experiment: Experiment = None, **options: Unpack[keywords.CostKeywords]) -> "Result":
         """Keep, or show, the price and the costs that vary."""
         from recdom_db.curation.costs import costs
-        from recdom_db.views.contents import costs_result
+        from recdom_db.views.money import costs_result
 
         settings = CostOptions.of(options)
         with self._database.session(write=bool(settings.settings())) as session:
-            return costs_result(*costs(session, experiment, settings))
+            return costs_result(costs(session, experiment, settings))
 
     @command(Panel.KEEPING)
     def saved(

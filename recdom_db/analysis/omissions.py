@@ -193,6 +193,26 @@ class TooFewTrials:
 
 
 @dataclass(frozen=True)
+class SeldomSownRates:
+    treatments: Names
+    least: int
+
+
+@dataclass(frozen=True)
+class OffTheCurves:
+    """Treatments with the same rates as another, from which they differ in something that is no factor."""
+
+    treatments: Names
+
+
+@dataclass(frozen=True)
+class WithoutCurve:
+    """Numeric factors that no trial varied by themselves."""
+
+    factors: Names
+
+
+@dataclass(frozen=True)
 class BlocksApart:
     """Treatments that shared no block with the most of their trial."""
 
@@ -233,7 +253,18 @@ GroupOmission = (
     | SitesWithoutTrials
     | MethodPassedOver
 )
-AdviceOmission = RetiredTreatments | Fillers | TooFewTrials | BlocksApart | Unlinked | UnusedColumns | MissingCosts
+AdviceOmission = (
+    RetiredTreatments
+    | Fillers
+    | TooFewTrials
+    | SeldomSownRates
+    | OffTheCurves
+    | WithoutCurve
+    | BlocksApart
+    | Unlinked
+    | UnusedColumns
+    | MissingCosts
+)
 Omission = DataOmission | ProfileOmission | GroupOmission | AdviceOmission | PastLimit
 LeftOut = tuple[Omission, ...]
 

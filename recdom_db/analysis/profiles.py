@@ -71,12 +71,18 @@ def compared_profiles(study: Study) -> SeasonProfiles:
 def season_profiles(study: Study, basis: Basis, with_local: bool = False) -> SeasonProfiles:
     """`with_local` keeps the treatments that are a different thing at every site."""
     experiment = study.experiment
-    contrasts = _contrast_weights(study) if basis is Basis.CONTRASTS else {}
+    nutrients = nutrient_contrasts(study) if basis is Basis.CONTRASTS else []
+    contrasts = _contrast_weights(study) if basis is Basis.CONTRASTS and not nutrients else {}
     seasons = []
     for season, summaries in study.seasons.items():
         labels = TrialLabels(season, experiment.trial_names, experiment.site_of_trial)
         if basis is Basis.EFFECTS:
             seasons.append(_effects(study, summaries, labels))
+        elif nutrients:
+            names = [f"with {name} - without {name}" for name in nutrients]
+            seasons.append(
+                contrast_profiles(_with_means(summaries), partial(study.doses.weights, nutrients), names, labels)
+            )
         elif basis is Basis.CONTRASTS:
             seasons.append(_contrasts(study, summaries, labels, contrasts))
         else:
@@ -135,6 +141,18 @@ def _contrasts(study: Study, summaries: list[Summary], labels: TrialLabels, weig
     names = [name for name in weights if study.options.contrast or np.isin(np.flatnonzero(weights[name]), sown).all()]
     table = np.array([weights[name] for name in names]).reshape(len(names), len(study.experiment.treatments))
     return contrast_profiles(_with_means(summaries), partial(on_terms, table), names, labels)
+
+
+def nutrient_contrasts(study: Study) -> list[str]:
+    """The nutrients of an omission trial, where no other contrasts are asked for or stored.
+
+    A stored check comes first too, except in place of factorial effects that the trials cannot give.
+    """
+    options = study.options
+    if options.contrast or options.check or study.experiment.defined(DefinitionKind.CONTRASTS):
+        return []
+    yields_to_check = len(check_treatments(study)) and (options.on or not study.levels)
+    return [] if yields_to_check else study.omitted_nutrients
 
 
 def check_treatments(study: Study) -> Array:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from recdom_db.analysis.nutrients import Doses
 from recdom_db.analysis.omissions import (
     BorrowedError,
     EmptiedCells,
@@ -22,8 +23,9 @@ from recdom_db.analysis.trials.fitting import Fitted
 from recdom_db.analysis.trials.traits import Trait, usable
 from recdom_db.model.arrays import Array
 from recdom_db.model.codes import ErrorSource, Thing
+from recdom_db.model.costs import Costs
 from recdom_db.model.errors import unknown
-from recdom_db.model.experiment import Costs, Experiment, SavedAnalysis, Sites
+from recdom_db.model.experiment import Experiment, SavedAnalysis, Sites
 from recdom_db.model.options import AnalysisOptions, quantity
 from recdom_db.model.refusals import Refusal, Why
 from recdom_db.model.summary import Summary
@@ -100,6 +102,14 @@ class Study:
             if numbers is not None and (rates := common_rates(numbers, self.fitted.with_means)):
                 found[name] = rates
         return found
+
+    @cached_property
+    def doses(self) -> Doses:
+        return Doses.of(self.experiment)
+
+    @cached_property
+    def omitted_nutrients(self) -> list[str]:
+        return self.doses.omitted(self.fitted.with_means)
 
     def factorial(self, summaries: list[Summary]) -> Factorial:
         sown = np.unique(np.concatenate([summary.terms for summary in summaries]))

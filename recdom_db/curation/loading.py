@@ -15,8 +15,9 @@ from recdom_db.curation.tables import group_table
 from recdom_db.model.arrays import Array
 from recdom_db.model.choices import Basis
 from recdom_db.model.codes import Verdict
-from recdom_db.model.experiment import TRIAL_COLUMNS, Costs, Experiment, SavedAnalysis, SavedGrouping, Sites
+from recdom_db.model.experiment import TRIAL_COLUMNS, Experiment, SavedAnalysis, SavedGrouping, Sites
 from recdom_db.model.options import AnalysisOptions
+from recdom_db.store.costs import read_costs
 from recdom_db.store.experiment import no_experiment, read_attributes, read_experiment, read_values, site_ids
 from recdom_db.store.session import Session
 
@@ -94,22 +95,6 @@ def _read_sites(session: Session, experiment: Experiment) -> Sites:
     names = experiment.sites if len(experiment.trials) else session.rows("site").set_index("id")["name"]
     attributes = read_attributes(session, "site", names.index)
     return Sites(names, site_ids(session), attributes, read_attributes(session, "trial", experiment.trials["id"]))
-
-
-def read_costs(session: Session, experiment: Experiment) -> Costs:
-    of_factors = session.rows("factor_cost", ["factor", "level", "amount"], experiment_id=experiment.id)
-    stored = session.rows("treatment_cost", treatment_id=experiment.treatments["id"])
-    own = experiment.treatments["id"].map(stored.set_index("treatment_id")["amount"])
-    total = own.fillna(0)
-    is_costed = own.notna()
-    for factor, rows in of_factors.groupby("factor"):
-        amounts = rows.set_index("level")["amount"]
-        levels = experiment.levels[factor]
-        by_unit = pd.to_numeric(levels, errors="coerce") * amounts.get("", np.nan)
-        total += levels.map(amounts).astype(float).add(by_unit, fill_value=0).where(levels.notna(), 0)
-        is_costed |= levels.notna()
-    prices = session.rows("price", ["trait", "price", "adjustment", "minimum_return"], experiment_id=experiment.id)
-    return Costs(prices, total.where(is_costed).to_numpy(float), of_factors)
 
 
 def read_saved(session: Session, experiment: Experiment) -> dict[str, SavedAnalysis]:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from recdom_db.curation.changes import change
+from recdom_db.curation.costs import move_local_costs
 from recdom_db.curation.definitions import mark_filler
 from recdom_db.intake.sheets import tidied
 from recdom_db.model.choices import Mergeable, Renamable
@@ -107,6 +108,8 @@ def merge(session: Session, kind: Mergeable, name: str, into: str, experiment: s
         for user in _USED_IN[kind]:
             record.update(user, session.rows(user, **{link: gone}), **{link: kept})
         differing: list[str | Phrase] = list(_move_attributes(record, table, gone, kept))
+        if move_local_costs(record, link, gone, kept):
+            differing.append(say("local costs"))
         if kind is Mergeable.TREATMENT:
             if _move_cost(record, gone, kept):
                 differing.append(say("cost"))

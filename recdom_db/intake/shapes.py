@@ -8,6 +8,7 @@ from recdom_db.intake import labels
 from recdom_db.intake.context import ImportContext
 from recdom_db.intake.layouts import SITE_SHEETS
 from recdom_db.intake.sheets import Sheet
+from recdom_db.intake.strips import with_a_row_for_each_strip
 from recdom_db.intake.summaries import without_summary_rows
 from recdom_db.intake.tables import Table
 from recdom_db.intake.trial_labels import add_described_labels, complete_labels
@@ -24,7 +25,7 @@ def shaped(table: Table, workbook: Sequence[Sheet], context: ImportContext) -> t
         table = _only_plots(table, context.notes)
     table = without_summary_rows(table, context.notes)
     add_described_labels(table, workbook)
-    table = in_long_form(table, options)
+    table = in_long_form(with_a_row_for_each_strip(table, options), options)
     kind = options.kind or _kind(table)
     if kind == "plots":
         _release_roles_of_means(table)

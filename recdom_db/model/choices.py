@@ -82,6 +82,13 @@ class FigureKind(StrEnum):
     HEATMAP = "heatmap"
     BIPLOT = "biplot"
     STABILITY = "stability"
+    CURVES = "curves"
+    BENEFIT = "benefit"
+    RISK = "risk"
+
+    @property
+    def shows_advice(self) -> bool:
+        return self in (FigureKind.STABILITY, FigureKind.CURVES, FigureKind.BENEFIT, FigureKind.RISK)
 
 
 class SectionName(StrEnum):

@@ -37,6 +37,7 @@ class Thing(Code):
     TRAIT = word("trait")
     TREATMENT = word("treatment")
     TRIAL = word("trial")
+    ZONE = word("zone")
 
 
 class DefinitionKind(Code):

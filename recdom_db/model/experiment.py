@@ -137,16 +137,6 @@ class Sites:
 
 
 @dataclass(frozen=True)
-class Costs:
-    prices: pd.DataFrame
-    """trait, price, adjustment, minimum_return"""
-    of_treatments: Array
-    """For each treatment, its own cost and those of its levels. NaN if it has none, or lacks that of a level."""
-    of_factors: pd.DataFrame
-    """factor, level, amount. An empty level is the cost of one unit."""
-
-
-@dataclass(frozen=True)
 class SavedGrouping:
     """What `--save` keeps of an analysis."""
 

@@ -39,6 +39,7 @@ _METHOD = "How sites are grouped"
 _TUNING = "Finer control"
 _GROUPS = "Your own groups"
 _ADVICE = "Advice"
+_MONEY = "Prices and costs"
 _DOCUMENT = "The document"
 _OUTPUT = "Output"
 
@@ -82,19 +83,30 @@ class SelectionKeywords(TypedDict, total=False):
     trait: Annotated[MaybeText, Help("Only this trait.", metavar="NAME")]
 
 
-class CostKeywords(TypedDict, total=False):
-    trait: Annotated[MaybeText, Help("The trait that is sold.", metavar="NAME")]
-    price: Annotated[Number, Help("The field price of one unit of the trait.", least=0, most=10**15)]
+class MoneyKeywords(TypedDict, total=False):
+    price: Annotated[Number, Help("The field price of one unit of the trait.", _MONEY, least=0, most=10**15)]
     adjustment: Annotated[
-        Number, Help("Percent by which farmers' yields fall short. The default is 10.", least=0, most=99)
+        Number, Help("Percent by which farmers' yields fall short. The default is 10.", _MONEY, least=0, most=99)
     ]
     minimum_return: Annotated[
-        Number, Help("The least acceptable marginal rate of return, percent. The default is 100.", least=0, most=10_000)
+        Number,
+        Help(
+            "The least acceptable marginal rate of return, percent. The default is 100.", _MONEY, least=0, most=10_000
+        ),
     ]
-    cost: Annotated[Pairs, Help("What a treatment costs.", metavar="TREATMENT=AMOUNT")]
-    level_cost: Annotated[Pairs, Help("What a factor's level costs.", metavar="FACTOR:LEVEL=AMOUNT")]
-    unit_cost: Annotated[Pairs, Help("What one unit of a numeric factor costs.", metavar="FACTOR=AMOUNT")]
-    clear: Annotated[Flag, Help("First remove the stored price and costs.")]
+    cost: Annotated[Pairs, Help("What a treatment costs.", _MONEY, "TREATMENT=AMOUNT")]
+    level_cost: Annotated[Pairs, Help("What a factor's level costs.", _MONEY, "FACTOR:LEVEL=AMOUNT")]
+    unit_cost: Annotated[Pairs, Help("What one unit of a numeric factor costs.", _MONEY, "FACTOR=AMOUNT")]
+
+
+class CostKeywords(MoneyKeywords, total=False):
+    trait: Annotated[MaybeText, Help("The trait that is sold.", metavar="NAME")]
+    site: Annotated[Labels, Help("Store them for this site alone.", metavar="NAME", narrows=True)]
+    where: Annotated[
+        Pairs,
+        Help("Store them for the sites of one zone, as in district=North.", metavar="ATTRIBUTE=VALUE", narrows=True),
+    ]
+    clear: Annotated[Flag, Help("First remove what is stored: for that site or zone, or else all of it.")]
 
 
 class DataKeywords(TypedDict, total=False):
@@ -181,18 +193,23 @@ class GroupKeywords(MethodKeywords, OwnGroupKeywords, total=False):
     pass
 
 
-class ForecastKeywords(CheckKeywords, SeedKeywords, OwnGroupKeywords, total=False):
+class ForecastKeywords(CheckKeywords, SeedKeywords, OwnGroupKeywords, MoneyKeywords, total=False):
     less_is_better: Annotated[Flag, Help("For a trait such as disease or lodging.", _ADVICE)]
     all_treatments: Annotated[Flag, Help("Consider treatments that are no longer under test too.", _ADVICE)]
     min_trials: Annotated[
         MaybeWhole, Help("The fewest trials for a treatment to be advised. The default is 3.", _ADVICE, least=1)
     ]
+    hold: Annotated[Pairs, Help("Advise only treatments with this level of a factor.", _ADVICE, "FACTOR=LEVEL")]
+    max_cost: Annotated[Number, Help("Advise nothing that costs more.", _ADVICE, least=0, most=10**15)]
 
 
 class AdviceKeywords(GroupKeywords, ForecastKeywords, total=False):
     centre_seasons: Annotated[Flag, Help("Take out each season's overall response before matching domains.", _METHOD)]
     min_benefit: Annotated[
         Number, Help("The least benefit worth a split, as a percent of the yield.", _ADVICE, least=0, most=100)
+    ]
+    max_risk: Annotated[
+        Number, Help("Advise nothing with a greater chance of a loss on a farm, percent.", _ADVICE, least=0, most=100)
     ]
 
 
@@ -205,7 +222,7 @@ class AssignKeywords(AdviceKeywords, total=False):
     site: Annotated[Labels, Help("A site in the archive, to be placed by its own results.", metavar="NAME")]
 
 
-class FigureKeywords(GroupKeywords, total=False):
+class FigureKeywords(AdviceKeywords, total=False):
     kind: Annotated[MaybeText, Help("Which figure.", choices=FigureKind)]
 
 

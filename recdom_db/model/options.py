@@ -96,19 +96,37 @@ class Selection(Options):
 
 
 @dataclass(frozen=True)
-class CostOptions(Options):
-    trait: str | None = None
+class MoneyOptions(Options):
+    """To be stored, or to be tried for one analysis."""
+
     price: float | None = None
     adjustment: float | None = None
     minimum_return: float | None = None
     cost: Sequence[str] = ()
     level_cost: Sequence[str] = ()
     unit_cost: Sequence[str] = ()
+
+    @property
+    def terms(self) -> dict[str, float]:
+        """Those of the price, the adjustment and the minimum return that were given."""
+        given = {"price": self.price, "adjustment": self.adjustment, "minimum_return": self.minimum_return}
+        return {name: value for name, value in given.items() if value is not None}
+
+    @property
+    def is_scenario(self) -> bool:
+        return bool(self.terms or self.cost or self.level_cost or self.unit_cost)
+
+
+@dataclass(frozen=True)
+class CostOptions(MoneyOptions):
+    trait: str | None = None
+    site: Sequence[str] = ()
+    where: Sequence[str] = ()
     clear: bool = False
 
 
 @dataclass(frozen=True)
-class AnalysisOptions(Options):
+class AnalysisOptions(MoneyOptions):
     """For every analysis, figure and report. What a command does not offer stays at its default."""
 
     trait: str | None = None
@@ -143,6 +161,9 @@ class AnalysisOptions(Options):
     all_treatments: bool = False
     min_trials: int | None = None
     min_benefit: float = 0.5
+    hold: Sequence[str] = ()
+    max_cost: float | None = None
+    max_risk: float | None = None
     save: str | None = None
     since: str | None = None
     sites: "Path | DataFrame | None" = None
@@ -156,6 +177,10 @@ class AnalysisOptions(Options):
     stylesheet: Path | None = None
     pdfa: bool = False
     workbook: bool = False
+
+    @property
+    def needs_prices(self) -> bool:
+        return self.is_scenario or self.max_cost is not None
 
 
 def pairs(given: Sequence[str], flag: str, form: str) -> dict[str, str]:

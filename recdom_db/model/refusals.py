@@ -71,6 +71,17 @@ class Why(Enum):
     NOTHING_TO_PLACE = auto()
     KEY_ATTRIBUTES_LACKING = auto()
     NO_STABILITY = auto()
+    NO_CURVES = auto()
+    NO_BUDGET = auto()
+    NO_RISK = auto()
+    LIMIT_ON_EFFECTS = auto()
+    NOTHING_HELD = auto()
+    # Money
+    NO_PRICE = auto()
+    PRICE_OF_LESS = auto()
+    LEVELS_WITHOUT_UNIT = auto()
+    COSTS_LACKING = auto()
+    NOTHING_AFFORDABLE = auto()
     # Too little data in one season
     TOO_FEW_SITES = auto()
     FEWER_SITES_THAN_GROUPS = auto()

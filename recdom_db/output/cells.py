@@ -13,12 +13,13 @@ from recdom_db.views.result import Grid
 _PROBABILITIES = {"p", "p_adjusted", "p_spread"}
 _LEAST_P = 0.001
 _SHARES = ["probability", "confidence", "support", "cohesion", "share_worse", "explained", "repeatability"]
+_CHANCES = ["loses", "misses", "unresponsive"]
 _COEFFICIENTS = ["agreement", "rv", "r_squared", "cophenetic", "chaining", "slope", "slope_se"]
 _RATIOS = ["f", "t", "ratio", "error_ratio", "forecast_ratio"]
 _DECIMALS = {
     **dict.fromkeys(["percent", "expected", "mrr"], 0),
     **dict.fromkeys(["cv", "ss_t", "chi_square", "max_over_min"], 1),
-    **dict.fromkeys([*_SHARES, *_COEFFICIENTS, *_RATIOS], 2),
+    **dict.fromkeys([*_SHARES, *_CHANCES, *_COEFFICIENTS, *_RATIOS], 2),
 }
 _INTERVALS = {"low": "high", "gain_low": "gain_high"}
 GAP = "–"
@@ -43,6 +44,7 @@ def formatted(frame: pd.DataFrame, language: Language) -> list[Column]:
     for low, high in _INTERVALS.items():
         if low in decimals and high in decimals:
             decimals[low] = decimals[high] = decimals.get(names[names.index(low) - 1], decimals[low])
+    decimals |= {name: decimals["rate"] for name in ("near_low", "near_high") if {name, "rate"} <= decimals.keys()}
     columns = []
     for name in names:
         if name in _PROBABILITIES and name in decimals:

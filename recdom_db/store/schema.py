@@ -20,7 +20,7 @@ from sqlalchemy.schema import SchemaItem
 
 _Type = type[Integer | Text | Double[float] | Boolean]
 
-REVISION = "0001"
+REVISION = "0002"
 
 # Every constraint is named, because a batch migration on SQLite loses those that are not.
 metadata = MetaData(
@@ -264,6 +264,22 @@ factor_cost = _data(
     _key("level", Text),
     _required("amount", Double),
     _finite("amount"),
+)
+# At one site, or in the zone that has one value of an attribute: the price of a trait, or a cost as above.
+local_cost = _data(
+    "local_cost",
+    _key("id"),
+    _link("experiment"),
+    _link("site", optional=True),
+    Column("attribute", Text),
+    Column("zone", Text),
+    Column("trait", Text),
+    _link("treatment", optional=True),
+    Column("factor", Text),
+    Column("level", Text),
+    _required("amount", Double),
+    _finite("amount"),
+    CheckConstraint("(site_id IS NULL) <> (zone IS NULL)", name="one_place"),
 )
 
 DATA_TABLES = [table for table in metadata.sorted_tables if not table.name.startswith("change")]

@@ -5,29 +5,39 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from recdom_db.analysis.advice.budgets import BestRate, BudgetLine, EconomicChoice, Economics
 from recdom_db.analysis.advice.by_season import SeasonMean
+from recdom_db.analysis.advice.choices import Bar
 from recdom_db.analysis.advice.drivers import drivers
 from recdom_db.analysis.advice.forecast import Forecast
 from recdom_db.analysis.advice.recommendations import Advice, FactorEffect, Recommendation, TreatmentMean
 from recdom_db.analysis.advice.stability import Stability
-from recdom_db.analysis.omissions import Names
 from recdom_db.model import counts
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.messages import Message, Phrase, joined, listed, say
+from recdom_db.views import risks
 from recdom_db.views.drivers import driver_sentences, drivers_table
 from recdom_db.views.frames import LabelList, frame, frame_of
 from recdom_db.views.key import description_table, key_sentence, key_table
-from recdom_db.views.phrases import interval, quantity, treatment
+from recdom_db.views.money import budget_table, economics_table, limits_sentence, terms_sentence
+from recdom_db.views.phrases import baseline, interval, treatment
+from recdom_db.views.rates import nutrient_sentences, rate_sentences, rate_tables
 from recdom_db.views.result import Grid, Result, Shown, Table
 from recdom_db.views.study import result_of
 from recdom_db.views.verdict import assumption_sentence, evidence_sentences, series_sentence, verdict_sentence
 
 MOST_TOLD = 12
+_MOST_TOLD_IN_FULL = 2
+"""With more domains, the details are left to the tables."""
 _COLUMNS = ["domain", "treatment", "gain", "low", "high", "sites", "trials", "share_worse", "as_good"]
 _KEEP = {
     False: say("{where}, keep {choice}: nothing is expected to beat it."),
     True: say("{where}, keep {choice}: nothing is expected to pay better."),
+}
+_KEEP_WITHIN_LIMITS = say("{where}, keep {choice}: nothing that may be advised is expected to do better.")
+_BARRED = {
+    Bar.NOT_SOWN: say("{other} might do better, but is beyond the rates that were sown there."),
+    Bar.RISK: say("{other} would do better on average, but is too risky."),
+    Bar.COST: say("{other} would pay better, but costs too much."),
 }
 
 
@@ -47,10 +57,13 @@ def recommend_result(advice: Advice) -> Result:
         tables["stability"] = stability_table(Stability(advice).lines)
     else:
         tables["factors"] = factors_table(advice.factors, unit)
-    if advice.economics:
-        tables["economics"] = economics_table(advice.economics)
-        tables["budget"] = budget_table(advice.economics.lines)
-        tables["optimum"] = optimum_table(advice.economics)
+    if advice.budgets:
+        tables["economics"] = economics_table(advice)
+        tables["budget"] = budget_table(advice, [line for each in advice.budgets.values() for line in each.lines])
+    if advice.panel.relative:
+        tables |= rate_tables(advice)
+        tables["risk"] = risks.risk_table(advice)
+        tables["season_risk"] = risks.season_risk_table(advice)
     tables["drivers"] = drivers_table(found_drivers, baseline_of_all(advice.forecast), unit)
     tables["key"] = key_table(advice.key)
     tables["description"] = description_table(advice.key)
@@ -62,6 +75,7 @@ def recommend_result(advice: Advice) -> Result:
         yield from general_sentences(advice)
         yield from driver_sentences(found_drivers, baseline_of_all(advice.forecast))
         yield assumption_sentence(advice.forecast)
+        yield risks.plot_error_sentence(advice)
         yield key_sentence(advice.key)
 
     return result_of(advice.study, advice.left_out, tables, sentences)
@@ -72,12 +86,6 @@ def baseline_of_all(forecast: Forecast) -> Phrase:
         return say("the average of all combinations")
     checks = {forecast.evidence.names(each.checks) for each in forecast.series}
     return baseline(checks.pop()) if len(checks) == 1 else say("its series' check or average")
-
-
-def baseline(checks: Names) -> Phrase:
-    if len(checks) > 1:
-        return say("the mean of {checks}", checks=listed(checks))
-    return treatment(checks[0]) if checks else say("the average treatment")
 
 
 def _rows(recommendations: Iterable[Recommendation]) -> pd.DataFrame:
@@ -106,7 +114,7 @@ def advice_table(advice: Advice, recommendations: Sequence[Recommendation]) -> T
         for each in recommendations
     )
     title = say("Advice, with the gain over {baseline} and its 95% interval")
-    if advice.economics:
+    if advice.budgets:
         title = say("Advice with costs counted, and its gain in yield over {baseline} with its 95% interval")
     return Table(title.given(baseline=baseline_of_all(advice.forecast)), rows, unit=advice.study.trait.unit)
 
@@ -139,26 +147,14 @@ def stability_table(lines: pd.DataFrame) -> Table:
     return Table(say("Each treatment's regression on the trial mean (Hildebrand)"), lines, Shown.IN_FILES)
 
 
-def economics_table(economics: Economics) -> Table:
-    title = say("The economic choice, and the prices between which it stands")
-    return Table(title, frame_of(EconomicChoice, economics.choices.values()))
-
-
-def budget_table(lines: Iterable[BudgetLine]) -> Table:
-    title = say("Partial budget, with marginal rates of return in percent")
-    return Table(title, frame_of(BudgetLine, lines), Shown.IN_FILES)
-
-
-def optimum_table(economics: Economics) -> Table:
-    return Table(say("Economic optimum within the rates tested"), frame_of(BestRate, economics.rates))
-
-
 def domain_sentences(advice: Advice) -> dict[str, Phrase]:
     """By domain."""
     return {each.domain: _recommendation(advice, each) for each in advice.by_domain[:MOST_TOLD]}
 
 
 def general_sentences(advice: Advice) -> Iterator[Phrase | None]:
+    yield limits_sentence(advice.forecast)
+    yield terms_sentence(advice.forecast)
     yield series_sentence(advice.forecast)
     if len(advice.by_domain) > 1:
         yield _blanket(advice)
@@ -167,7 +163,6 @@ def general_sentences(advice: Advice) -> Iterator[Phrase | None]:
             by_choice.setdefault(each.treatment, []).append(each.domain)
         for alike in (domains for domains in by_choice.values() if 1 < len(domains) < len(advice.by_domain)):
             yield say("Domains {domains} get the same advice.", domains=listed(alike))
-    yield _over_the_seasons(advice)
     if newcomers := dict.fromkeys(each.treatment for each in advice.newcomers):
         yield say("Promising, but with too few trials to be advised: {treatments}.", treatments=listed(newcomers))
     if advice.missed:
@@ -181,27 +176,9 @@ def _blanket(advice: Advice) -> Message | None:
     if advice.blanket is None:
         return None
     choice = treatment(advice.blanket.treatment)
-    if advice.economics:
+    if advice.budgets:
         return say("The blanket recommendation, with costs counted, would be {treatment}.", treatment=choice)
     return say("The blanket recommendation would be {treatment}.", treatment=choice)
-
-
-def _over_the_seasons(advice: Advice) -> Message | None:
-    """For blanket advice, whose gain in a season is that of all its trials."""
-    if len(advice.by_domain) > 1 or (advised := advice.by_domain[0]).checks == (advised.treatment,):
-        return None
-    own = [each for each in advice.by_season if each.treatment == advised.treatment and np.isfinite(each.gain)]
-    if len(own) < 2:
-        return None
-    least, *_, most = sorted(own, key=lambda each: each.gain)
-    unit = advice.study.trait.unit
-    return say(
-        "Season by season, its gain ran from {least} in {poor} to {most} in {good}.",
-        least=quantity(least.gain, unit),
-        poor=least.season,
-        most=quantity(most.gain, unit),
-        good=most.season,
-    )
 
 
 def _where(advice: Advice, own: Recommendation) -> Phrase:
@@ -214,6 +191,10 @@ def _where(advice: Advice, own: Recommendation) -> Phrase:
 
 
 def _recommendation(advice: Advice, own: Recommendation) -> Phrase:
+    return joined([*_what_to_do(advice, own), *_rates(advice, own), *_passed_over(advice, own), *_risk(advice, own)])
+
+
+def _what_to_do(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
     values = {
         "where": _where(advice, own),
         "choice": treatment(own.treatment),
@@ -225,23 +206,51 @@ def _recommendation(advice: Advice, own: Recommendation) -> Phrase:
     else:
         values |= interval(own.gain, own.low, own.high, advice.study.trait.unit)
     if own.checks == (own.treatment,):
-        sentences = [_KEEP[advice.economics is not None].given(**values)]
+        is_limited = own.barred or advice.study.options.hold
+        yield (_KEEP_WITHIN_LIMITS if is_limited else _KEEP[bool(advice.budgets)]).given(**values)
+    elif own.gain == own.low == own.high:
+        yield say("{where}, use {choice}.", **values)
     elif (own.gain < 0) == advice.study.options.less_is_better:
-        sentences = [say("{where}, use {choice}: {gain} above {baseline} (95% interval {low} to {high}).", **values)]
+        yield say("{where}, use {choice}: {gain} above {baseline} (95% interval {low} to {high}).", **values)
     else:
-        sentences = [say("{where}, use {choice}: {gain} below {baseline} (95% interval {low} to {high}).", **values)]
+        yield say("{where}, use {choice}: {gain} below {baseline} (95% interval {low} to {high}).", **values)
     if own.low <= 0 < own.gain:
-        sentences.append(say("The gain is not certain."))
-    if own.highest:
-        sentences.append(
-            say(
-                "The highest yield is from {other}, but it earns too little more for its cost.",
-                other=treatment(own.highest),
-            )
-        )
+        yield say("The gain is not certain.")
     if unclear := [each.factor for each in _effects_in(advice, own) if not each.clear]:
-        sentences.append(say("The better level is not clear for {factors}.", factors=listed(unclear)))
-    return joined(sentences)
+        yield say("The better level is not clear for {factors}.", factors=listed(unclear))
+    if own.domain in advice.changes and (profit := risks.profit_sentence(advice.changes[own.domain])):
+        yield profit
+
+
+def _passed_over(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
+    if not own.is_within_risk:
+        yield say("Nothing is within the limit on risk, so this is the least risky.")
+    if own.barred:
+        yield _BARRED[own.barred.bar].given(other=treatment(own.barred.treatment))
+    if own.highest is None:
+        return
+    if own.highest.marginal_return < 0:
+        sentence = say("The highest yield is from {other}, but the extra yield does not repay its extra cost.")
+    else:
+        sentence = say(
+            "The highest yield is from {other}, but it returns only {percent:.0f}% on its extra cost, which is below "
+            "the minimum."
+        )
+    yield sentence.given(other=treatment(own.highest.treatment), percent=np.floor(own.highest.marginal_return))
+
+
+def _rates(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
+    if len(advice.by_domain) <= _MOST_TOLD_IN_FULL:
+        for surface in (each for each in advice.surfaces[own.domain] if each.is_advised):
+            yield from rate_sentences(surface)
+        yield from nutrient_sentences(advice, own.domain)
+
+
+def _risk(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
+    if risk := advice.risks.get(own.domain):
+        yield risks.chance_sentence(risk)
+        if risk.is_advised and len(advice.by_domain) <= (_MOST_TOLD_IN_FULL if advice.budgets else 1):
+            yield from risks.detail_sentences(risk, advice.study.trait.unit)
 
 
 def _effects_in(advice: Advice, own: Recommendation) -> list[FactorEffect]:

@@ -8,6 +8,7 @@ from recdom_db.model import counts
 from recdom_db.model.messages import Phrase, listed, say
 from recdom_db.views.frames import frame
 from recdom_db.views.key import conditions, key_sentence, key_table
+from recdom_db.views.money import limits_sentence, terms_sentence
 from recdom_db.views.result import Result, Table
 from recdom_db.views.study import result_of
 from recdom_db.views.verdict import verdict_sentence
@@ -32,6 +33,8 @@ def assign_result(study: Study, found: Assignments) -> Result:
 
 def _sentences(found: Assignments) -> Iterator[Phrase | None]:
     yield verdict_sentence(found.advice.tracking)
+    yield limits_sentence(found.advice.forecast)
+    yield terms_sentence(found.advice.forecast)
     if found.new_farms:
         yield key_sentence(found.advice.key)
     domains = [each.domain for each in (*found.new_farms, *found.by_results)]

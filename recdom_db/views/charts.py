@@ -16,6 +16,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.choices import FigureKind, Method, Metric
 from recdom_db.model.messages import Phrase, say, with_unit
 from recdom_db.stats.distance.ordination import PrincipalComponents
+from recdom_db.views.money_charts import MoneyChart
 
 UNGROUPED_LABEL = say("ungrouped")
 DISTANCE_LABEL = say("distance")
@@ -162,4 +163,4 @@ class TreeChart:
 
 DomainChart = IntervalChart | SiteMap | StabilityChart | Biplot
 SeasonChart = PrecisionChart | Timeline | MembershipGrid | DistanceShades | CompromiseMap | HeldOutChart
-Chart = DomainChart | SeasonChart | TreeChart
+Chart = DomainChart | MoneyChart | SeasonChart | TreeChart

@@ -9,7 +9,6 @@ from recdom_db.curation.contents import Contents, ExperimentContents
 from recdom_db.curation.saved import SavedEntry
 from recdom_db.model import counts
 from recdom_db.model.codes import DesignName
-from recdom_db.model.experiment import Costs, Experiment
 from recdom_db.model.messages import Phrase, joined, listed, plural, say
 from recdom_db.views.frames import frame, frame_of, worded
 from recdom_db.views.phrases import span
@@ -102,14 +101,3 @@ def saved_table(entries: Sequence[SavedEntry]) -> Table:
 def history_result(history: History) -> Result:
     changes = Table(say("Changes, the latest first"), history.changes)
     return Result({"changes": changes, "files": Table(say("Imported files"), history.files, Shown.IN_FILES)})
-
-
-def costs_result(experiment: Experiment, costs: Costs) -> Result:
-    totals = pd.DataFrame({"treatment": experiment.treatments["name"], "cost": costs.of_treatments})
-    levels = [level or say("(each unit)") for level in costs.of_factors["level"]]
-    tables = {
-        "treatments": Table(say("Costs that vary, by treatment"), totals),
-        "prices": Table(say("Field price, yield adjustment (%) and minimum return (%)"), costs.prices),
-        "factors": Table(say("Costs by factor"), costs.of_factors.assign(level=pd.Series(levels, dtype=object))),
-    }
-    return Result(tables, [say("No price is stored yet. Add one with --price.")] if costs.prices.empty else [])

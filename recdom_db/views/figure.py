@@ -1,5 +1,6 @@
 """`figure`: one chart by itself."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +17,15 @@ from recdom_db.model.experiment import in_season
 from recdom_db.model.messages import Phrase, say
 from recdom_db.model.refusals import Refusal, Why
 from recdom_db.views.charts import Biplot, Chart, Legend, StabilityChart, TreeChart
+from recdom_db.views.money_charts import BenefitChart, CurveChart, GainChart, MoneyChart
 from recdom_db.views.result import Result
 from recdom_db.views.study import result_of
+
+_MONEY_CHARTS: Mapping[FigureKind, tuple[Callable[[Advice], MoneyChart | None], Why]] = {
+    FigureKind.CURVES: (CurveChart.of, Why.NO_CURVES),
+    FigureKind.BENEFIT: (BenefitChart.of, Why.NO_BUDGET),
+    FigureKind.RISK: (GainChart.of, Why.NO_RISK),
+}
 
 
 @dataclass(frozen=True)
@@ -26,15 +34,13 @@ class SingleChart:
     legend: Legend
     subject: Phrase | str
     left_out: LeftOut
+    caption: Phrase | None = None
 
 
 def single_chart(study: Study) -> SingleChart:
     kind = study.options.kind
-    if kind is FigureKind.STABILITY:
-        advice = Advice.of(track(study))
-        if (stability := StabilityChart.of(advice)) is None:
-            raise Refusal(Why.NO_STABILITY)
-        return SingleChart(stability, Legend(), say("the leading treatments against the trial mean"), advice.left_out)
+    if kind.shows_advice:
+        return _of_the_advice(Advice.of(track(study)), kind)
     groups = latest_season_groups(study)
     season = groups.seasons[-1]
     profiles = season.profiles
@@ -52,6 +58,17 @@ def single_chart(study: Study) -> SingleChart:
     return SingleChart(TreeChart(tree, kind), legend, subject, groups.left_out)
 
 
+def _of_the_advice(advice: Advice, kind: FigureKind) -> SingleChart:
+    if kind is FigureKind.STABILITY:
+        if (stability := StabilityChart.of(advice)) is None:
+            raise Refusal(Why.NO_STABILITY)
+        return SingleChart(stability, Legend(), say("the leading treatments against the trial mean"), advice.left_out)
+    chart_of, why_not = _MONEY_CHARTS[kind]
+    if (chart := chart_of(advice)) is None:
+        raise Refusal(why_not)
+    return SingleChart(chart, Legend(list(advice.outlooks)), chart.subject, advice.left_out, chart.caption)
+
+
 def figure_result(study: Study, shown: SingleChart, path: Path | None) -> Result:
     sentence = say("Wrote {path}: {subject}.") if path else say("Drew {subject}.")
-    return result_of(study, shown.left_out, {}, [sentence.given(path=path, subject=shown.subject)])
+    return result_of(study, shown.left_out, {}, [sentence.given(path=path, subject=shown.subject), shown.caption])

@@ -10,6 +10,7 @@ from recdom_db.analysis.advice.sites import SiteForecasts
 from recdom_db.model import counts
 from recdom_db.model.messages import Phrase, listed, plural, say
 from recdom_db.views.advice import baseline_of_all
+from recdom_db.views.money import limits_sentence, terms_sentence
 from recdom_db.views.phrases import treatment
 from recdom_db.views.result import Grid, Result, Shown, Table
 from recdom_db.views.study import result_of
@@ -76,12 +77,14 @@ def _sentences(found: SiteForecasts) -> Iterator[Phrase | None]:
         say("{treatment} at {sites}", treatment=treatment(name), sites=counts.sites(sites))
         for name, sites in tally.most_common()
     ]
-    if found.forecast.prices:
+    if found.forecast.markets:
         yield say("With costs counted, the best choice is {choices}.", choices=listed(choices, 6))
     else:
         yield say("The best choice is {choices}.", choices=listed(choices, 6))
     if len(tally) > 1:
         yield say("`recdom recommend` says whether the differences are worth separate advice.")
+    yield limits_sentence(found.forecast)
+    yield terms_sentence(found.forecast)
     yield series_sentence(found.forecast)
     has_record = np.zeros(len(found.farms.names), bool)
     for part in found.parts:

@@ -184,6 +184,23 @@ def _on_advice(omission: kinds.AdviceOmission, experiment: Experiment) -> Phrase
                 least=least,
                 treatments=listed(treatments),
             )
+        case kinds.SeldomSownRates(treatments, least):
+            return say(
+                "Counted in the curves, but not advised by name, with fewer than {least} trials: {treatments}.",
+                least=least,
+                treatments=listed(treatments),
+            )
+        case kinds.OffTheCurves(treatments):
+            return say(
+                "On no curve, because another treatment has the same rates: {treatments}. If they differ in a "
+                "product or a timing, import that with --factor.",
+                treatments=listed(treatments),
+            )
+        case kinds.WithoutCurve(factors):
+            return say(
+                "There is no curve for {factors}: that needs three rates, compared with all else equal.",
+                factors=listed(factors),
+            )
         case kinds.BlocksApart(treatments, trials, others):
             return say(
                 "{treatments} shared no block with {others}, so cannot be compared with them, and are left "

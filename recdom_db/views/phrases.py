@@ -58,6 +58,19 @@ def treatment(label: str) -> Phrase:
     return called(Unit.TREATMENT, [label])
 
 
+def baseline(checks: Sequence[str]) -> Phrase:
+    if len(checks) > 1:
+        return say("the mean of {checks}", checks=listed(checks))
+    return treatment(checks[0]) if checks else say("the average treatment")
+
+
+def chance(share: float) -> Phrase:
+    """No forecast is sure enough for 0% or 100%."""
+    if share < 0.01:
+        return say("under {share:.0%}", share=0.01)
+    return say("over {share:.0%}", share=0.99) if share > 0.99 else say("{share:.0%}", share=share)
+
+
 def quantity(value: float, unit: str) -> Phrase:
     number = Number(value, decimals_for(value, 2))
     return say("{number} {unit}", number=number, unit=unit) if unit else number

@@ -149,6 +149,28 @@ SENTENCES: Mapping[Why, Message] = {
         "{source} has no values of {attributes}, which the key needs. Add a column for each."
     ),
     Why.NO_STABILITY: say("This figure needs treatment means from at least three trials."),
+    Why.NO_CURVES: say(
+        "This figure needs a factor with three or more rates, compared with all else equal. Import it with --factor."
+    ),
+    Why.NO_BUDGET: say("This figure needs a price, and a cost for each treatment. Store them with `recdom costs`."),
+    Why.NO_RISK: say(
+        "There is no gain to draw: no trial has both the treatment and the check, or the trials have only effects."
+    ),
+    Why.LIMIT_ON_EFFECTS: say(
+        "Prices, --hold and the limits on cost and risk need treatment means, and most of these trials "
+        "have only effects."
+    ),
+    Why.NOTHING_HELD: say("No treatment that may be advised has {levels}. Hold other levels, or fewer factors."),
+    Why.NO_PRICE: say("Give a --price above zero."),
+    Why.PRICE_OF_LESS: say("A trait of which less is better has no price. Leave out the prices and costs."),
+    Why.LEVELS_WITHOUT_UNIT: say(
+        "The levels of {factor} are not numbers, so it has no unit. Use --level-cost {factor}:LEVEL=AMOUNT."
+    ),
+    Why.COSTS_LACKING: say(
+        "Costs cannot be counted, because there is none for {treatments}. Add it with --cost, --level-cost or "
+        "--unit-cost; 0 is a cost too."
+    ),
+    Why.NOTHING_AFFORDABLE: say("Some sites have no treatment that costs less than {least}. Raise --max-cost."),
     Why.TOO_FEW_SITES: say("A grouping needs {least} sites that can be compared, and the season has {sites}."),
     Why.FEWER_SITES_THAN_GROUPS: say("{sites} sites cannot make {groups} groups."),
     Why.NOTHING_SHARED: say("No two trials share {least} treatments."),

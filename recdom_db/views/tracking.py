@@ -15,6 +15,7 @@ from recdom_db.model.messages import Phrase, joined, listed, plural, say
 from recdom_db.views import domains
 from recdom_db.views.consensus import consensus_sentences, consensus_tables
 from recdom_db.views.frames import frame, frame_of
+from recdom_db.views.money import limits_sentence, terms_sentence
 from recdom_db.views.result import Grid, Result, Shown, Table
 from recdom_db.views.study import result_of
 from recdom_db.views.verdict import evidence_sentences, holdout_rows, series_sentence, verdict_row, verdict_sentence
@@ -68,6 +69,8 @@ def _sentences(tracking: Tracking) -> Iterator[Phrase | None]:
         yield from _since(tracking.moves, tracking.decision.verdict)
     yield verdict_sentence(tracking)
     yield from evidence_sentences(tracking)
+    yield limits_sentence(tracking.forecast)
+    yield terms_sentence(tracking.forecast)
     yield series_sentence(tracking.forecast)
     yield repetition_sentence(tracking)
     yield interaction_sentence(tracking)

@@ -104,9 +104,13 @@ def _same_advice(decision: Decision) -> Phrase | None:
 
 def _worth(forecast: Forecast, gain: float) -> Phrase:
     in_yield = quantity(gain, forecast.study.trait.unit)
-    if forecast.prices is None:
+    if forecast.markets is None:
         return in_yield
-    return say("{gain} net of costs ({money} in money)", gain=in_yield, money=amount(gain * forecast.prices.worth))
+    return say("{gain} net of costs ({money} in money)", gain=in_yield, money=amount(gain * _worth_of_a_unit(forecast)))
+
+
+def _worth_of_a_unit(forecast: Forecast) -> float:
+    return forecast.markets.typical(forecast.sown_markets).prices.worth if forecast.markets else np.nan
 
 
 def series_sentence(forecast: Forecast) -> Phrase | None:
@@ -185,14 +189,13 @@ def _foretold(test: HeldOutTest) -> Phrase:
 def verdict_row(tracking: Tracking) -> pd.DataFrame:
     decision = tracking.decision
     test = decision.test
-    prices = tracking.forecast.prices
     ratio = test.error_ratio if test else Estimate()
     gain = test.gain if test else Estimate()
     row = {
         "verdict": decision.verdict,
         "benefit": decision.proposal.benefit,
         "percent": decision.proposal.percent,
-        "money": decision.proposal.benefit * prices.worth if prices else np.nan,
+        "money": decision.proposal.benefit * _worth_of_a_unit(tracking.forecast),
         "support": test.support if test and decision.is_tested else None,
         "gain": gain.value,
         "gain_low": gain.low,

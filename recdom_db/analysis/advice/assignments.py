@@ -82,7 +82,9 @@ def _needs(advice: Advice) -> list[str]:
 def _placing(
     advice: Advice, site: str, series: Series, domain: str | None, ground: Ground, confidence: float
 ) -> Placing:
-    option = advice.outlooks[domain].domain.option if domain else advice.forecast.blanket_option(series)
+    option = (
+        advice.outlooks[domain].domain.option if domain else advice.tracking.decision.blanket.first_of(series).option
+    )
     return Placing(site, domain, advice.forecast.option_names(series)[option], ground, confidence)
 
 
@@ -187,6 +189,7 @@ def _chances(advice: Advice, series: Series, places: Places, options: Array, bes
         if len(rivals):
             advised = (np.arange(series.record.terms) == menu.terms[option]).astype(float)
             gains, variances = model.gains_and_variances(places.take(rows), menu.terms[rivals], advised)
-            lead = menu.charges[rivals] - menu.charges[option] - menu.sign * gains
+            charges = menu.charges[places.market[rows]]
+            lead = charges[:, rivals] - charges[:, [option]] - menu.sign * gains
             chances[rows] = ndtr(lead / np.sqrt(variances)).min(axis=1)
     return chances

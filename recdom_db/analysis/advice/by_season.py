@@ -37,7 +37,7 @@ def _in_season(forecast: Forecast, series: Series, record: Record, label: str) -
     terms = series.terms[record.uses[series.terms] > 0]
     gains = forecast.sign * series.plain_gains(record)
     menu = forecast.menu(series.eligible)
-    worth = menu.worth(means[menu.terms])
+    worth = menu.worth(means[None, menu.terms], forecast.sites.market[record.site]).mean(axis=0)
     best = menu.terms[np.nanargmax(worth)] if np.isfinite(worth).any() else -1
     for term, name in zip(terms, forecast.evidence.names(terms), strict=True):
         yield SeasonMean(label, name, means[term], gains[term], record.uses[term], term == best)

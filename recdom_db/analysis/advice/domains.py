@@ -7,27 +7,47 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from recdom_db.analysis.advice.choices import Choice, choose
 from recdom_db.analysis.advice.evidence import Series
+from recdom_db.analysis.advice.exposure import Exposure
 from recdom_db.analysis.advice.forecast import Forecast
 from recdom_db.analysis.seasons.lasting import SiteDomains
 from recdom_db.model.arrays import Array
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.labels import domain_names
-from recdom_db.stats.series.division import benefit, fewest_recommendations
+from recdom_db.stats.series.division import fewest_recommendations
 from recdom_db.stats.series.forecast.places import Places
 
 
 @dataclass(frozen=True)
 class Domain:
     name: str
-    series: Series
     sites: Array
-    places: Places
-    """What is known of those sites, as far as it may be used to place them."""
-    trials: Array
-    """Which of the series' record are in it."""
-    option: int
-    """The best on the series' menu."""
+    exposure: Exposure
+    choice: Choice
+
+    @classmethod
+    def of(cls, sites: Array, exposure: Exposure, worth: Array) -> "Domain":
+        """`worth` is its sites × the options of the series' menu."""
+        return cls("", sites, exposure, choose(exposure, worth.mean(axis=0)))
+
+    @property
+    def series(self) -> Series:
+        return self.exposure.series
+
+    @property
+    def places(self) -> Places:
+        """What is known of its sites, as far as it may be used to place them."""
+        return self.exposure.places
+
+    @property
+    def trials(self) -> Array:
+        """Which of the series' record are in it."""
+        return self.exposure.trials
+
+    @property
+    def option(self) -> int:
+        return self.choice.option
 
 
 @dataclass(frozen=True)
@@ -46,6 +66,9 @@ class Division:
         """Within a series. Separate series never get the same advice, and that is no finding."""
         advised = {(id(each.series), each.option) for each in self.domains}
         return len(advised) > len({series for series, _ in advised})
+
+    def first_of(self, series: Series) -> Domain:
+        return next(each for each in self.domains if each.series is series)
 
     @cached_property
     def percent(self) -> float:
@@ -73,42 +96,58 @@ def blanket(forecast: Forecast) -> Division:
     return _named(Division(forecast, [_whole(forecast, series) for series in forecast.series]))
 
 
-def proposed(forecast: Forecast) -> Division:
+def proposed(whole: Division) -> Division:
     """From the forecast. Where sites do not recur, a farm's own yields are partly weather, and do not place it.
 
     One season of replicated trials is the exception, when nothing else divides the sites: it is all there is to go by.
     """
-    records = [series.record for series in forecast.series]
-    usual = _from_forecast(forecast, with_one_season=False)
+    records = [series.record for series in whole.forecast.series]
+    usual = _from_forecast(whole, with_one_season=False)
     if usual.is_worthwhile or not any(record.seasons == 1 and record.has_errors for record in records):
         return usual
-    provisional = replace(_from_forecast(forecast, with_one_season=True), rests_on_assumed_share=True)
+    provisional = replace(_from_forecast(whole, with_one_season=True), rests_on_assumed_share=True)
     return provisional if provisional.is_worthwhile else usual
 
 
-def _from_forecast(forecast: Forecast, with_one_season: bool) -> Division:
+def _from_forecast(whole: Division, with_one_season: bool) -> Division:
+    forecast = whole.forecast
     domains = []
     total = 0.0
     for series in forecast.series:
         record = series.record
         places = forecast.sites.take(series.sites)
-        if not (record.sites_recur or (with_one_season and record.seasons == 1 and record.has_errors)):
+        if record.sites_recur or (with_one_season and record.seasons == 1 and record.has_errors):
+            worth = forecast.worth(series)
+        else:
             places = places.without_record()
-        worth = forecast.worth(series, places)
-        chosen = fewest_recommendations(worth)
-        total += len(series.sites) * benefit(worth, chosen)
-        for option in np.unique(chosen).tolist():
-            sites = series.sites[chosen == option]
-            domains.append(
-                Domain("", series, sites, places.take(chosen == option), np.isin(record.site, sites), option)
-            )
+            worth = forecast.worth(series, places)
+        own, chosen = _with_their_choices(forecast, series, places, worth, fewest_recommendations(worth))
+        total += (
+            worth[np.arange(len(worth)), chosen].sum() - worth.sum(axis=0)[whole.first_of(series).choice.is_open].max()
+        )
+        domains += own
     return _named(Division(forecast, domains, total / max(sum(len(each.sites) for each in domains), 1)))
 
 
+def _with_their_choices(
+    forecast: Forecast, series: Series, places: Places, worth: Array, labels: Array
+) -> tuple[list[Domain], Array]:
+    """With each site's option. Where a limit leaves two domains with the same advice, they become one."""
+    domains = []
+    chosen = labels.copy()
+    for is_in in (labels == label for label in np.unique(labels)):
+        sites = series.sites[is_in]
+        exposure = Exposure(forecast, series, places.take(is_in), np.isin(series.record.site, sites))
+        domains.append(Domain.of(sites, exposure, worth[is_in]))
+        chosen[is_in] = domains[-1].option
+    if len(np.unique(chosen)) < len(domains):
+        return _with_their_choices(forecast, series, places, worth, chosen)
+    return domains, chosen
+
+
 def _whole(forecast: Forecast, series: Series) -> Domain:
-    places = forecast.sites.take(series.sites)
-    trials = np.isin(series.record.site, series.sites)
-    return Domain("", series, series.sites, places, trials, forecast.blanket_option(series))
+    exposure = Exposure(forecast, series, forecast.sites.take(series.sites), np.isin(series.record.site, series.sites))
+    return Domain.of(series.sites, exposure, forecast.worth(series))
 
 
 def _named(division: Division) -> Division:
@@ -121,12 +160,13 @@ def _named(division: Division) -> Division:
     )
 
 
-def by_groups(forecast: Forecast, groups: SiteDomains) -> Division:
+def by_groups(whole: Division, groups: SiteDomains) -> Division:
     """Each of the user's groups, whatever its advice. One that reaches into several series is one domain in each."""
+    forecast = whole.forecast
     domains: list[Domain] = []
     total = 0.0
     for label, name in enumerate(groups.names):
-        parts = list(_parts_of_group(forecast, groups, label))
+        parts = list(_parts_of_group(whole, groups, label))
         for number, (domain, gain) in enumerate(parts, 1):
             domains.append(replace(domain, name=name if len(parts) == 1 else f"{name} {number}"))
             total += len(domain.sites) * gain
@@ -135,8 +175,9 @@ def by_groups(forecast: Forecast, groups: SiteDomains) -> Division:
     return Division(forecast, domains, total / sites, groups)
 
 
-def _parts_of_group(forecast: Forecast, groups: SiteDomains, label: int) -> Iterator[tuple[Domain, float]]:
+def _parts_of_group(whole: Division, groups: SiteDomains, label: int) -> Iterator[tuple[Domain, float]]:
     """Each with what its own advice is worth above the blanket's."""
+    forecast = whole.forecast
     of_trials = groups.of_rows(forecast.across.outcomes)
     for series in forecast.series:
         record = series.record
@@ -146,6 +187,6 @@ def _parts_of_group(forecast: Forecast, groups: SiteDomains, label: int) -> Iter
             places = forecast.sites.take(sites)
             if forecast.across.zones:
                 places = replace(places, zone=np.full(len(sites), label))
-            worth = forecast.worth(series, places).mean(axis=0)
-            domain = Domain("", series, sites, places, trials, int(worth.argmax()))
-            yield domain, float(worth.max() - worth[forecast.blanket_option(series)])
+            worth = forecast.worth(series, places)
+            domain = Domain.of(sites, Exposure(forecast, series, places, trials), worth)
+            yield domain, float((worth[:, domain.option] - worth[:, whole.first_of(series).option]).mean())

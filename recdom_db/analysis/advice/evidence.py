@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from recdom_db.analysis.advice.dosage import Dosage, held_treatments, rate_factors
 from recdom_db.analysis.omissions import (
     BlocksApart,
     Fillers,
@@ -14,6 +15,7 @@ from recdom_db.analysis.omissions import (
     Names,
     Omission,
     RetiredTreatments,
+    SeldomSownRates,
     TooFewTrials,
     Unlinked,
 )
@@ -24,6 +26,7 @@ from recdom_db.model.profiles import mostly_known
 from recdom_db.model.refusals import Refusal, Why
 from recdom_db.stats.cluster.mixture.cells import moderated
 from recdom_db.stats.series.comparable import linked, separate_series
+from recdom_db.stats.series.curves.layout import Layout
 from recdom_db.stats.series.forecast.record import Record
 from recdom_db.stats.series.panel import Panel
 from recdom_db.stats.trial.factorial import main_effects
@@ -103,6 +106,7 @@ class Evidence:
         if len(fillers := np.flatnonzero(self._marked(self.study.experiment.is_filler) & ~self._is_check)):
             yield Fillers(self.names(fillers))
         yield from self._blocks_apart()
+        yield from self._dosage.left_out
         is_used = np.isin(self._whole.unit, np.concatenate([each.record.unit for each in self.series]))
         if not is_used.all():
             apart = np.unique(self._whole.term[~is_used[self._whole.trial]])
@@ -111,8 +115,14 @@ class Evidence:
         if retired := len(np.setdiff1d(compared, np.concatenate([each.terms for each in self.series]))):
             yield RetiredTreatments(retired)
         for each in self.series:
-            if len(untried := np.setdiff1d(each.terms, np.union1d(each.eligible, np.flatnonzero(self._is_local)))):
-                yield TooFewTrials(self.names(untried), self.least_trials(each.record.uses[each.terms]))
+            untried = np.setdiff1d(each.terms[self._is_held[each.terms] & ~self._is_local[each.terms]], each.eligible)
+            least = self.least_trials(self._uses(each.record)[each.terms])
+            for kind, terms in (
+                (TooFewTrials, untried[~self.is_on_curve[untried]]),
+                (SeldomSownRates, untried[self.is_on_curve[untried]]),
+            ):
+                if len(terms):
+                    yield kind(self.names(terms), least)
 
     def _blocks_apart(self) -> Iterator[Omission]:
         divided = [each for each in self.study.fitted.with_means if not each.connected]
@@ -132,7 +142,58 @@ class Evidence:
         """Main effects; or treatments, but for a site's own check, which is no advice to others, and a filler."""
         if not self.panel.relative:
             return np.asarray(terms[np.isin(self.names(terms), main_effects(self.panel.terms))])
-        return np.asarray(terms[~self._is_local[terms] & ~self._marked(self.study.experiment.is_filler)[terms]])
+        is_open = self._is_held & ~self._is_local & ~self._marked(self.study.experiment.is_filler)
+        return np.asarray(terms[is_open[terms]])
+
+    @cached_property
+    def _is_held(self) -> Array:
+        return self._marked(held_treatments(self.study))
+
+    # Rates
+
+    @cached_property
+    def treatments(self) -> Array:
+        """Each term's position in the experiment."""
+        return np.asarray(pd.Index(self.study.experiment.treatment_names).get_indexer(pd.Index(self.panel.terms)))
+
+    @cached_property
+    def _dosage(self) -> Dosage:
+        return Dosage(self.study, self._whole, self.treatments)
+
+    @property
+    def layout(self) -> Layout | None:
+        return self._dosage.layout
+
+    @property
+    def inputs(self) -> list[str]:
+        """The factors that have curves."""
+        return self._dosage.inputs
+
+    @cached_property
+    def stand_in(self) -> Array:
+        return self.layout.stand_in if self.layout else np.arange(len(self.panel.terms))
+
+    @cached_property
+    def is_on_curve(self) -> Array:
+        return self.layout.surface >= 0 if self.layout else np.zeros(len(self.panel.terms), bool)
+
+    def at_common_rates(self, record: Record) -> Record:
+        return self.layout.at_common_rates(record) if self.layout else record
+
+    def _uses(self, record: Record) -> Array:
+        """The trials behind each term. A common rate has those of the rates for which it stands in."""
+        return np.asarray(np.maximum(record.uses, self.at_common_rates(record).uses) * (record.uses > 0))
+
+    def rates_sown(self, series: Series, trials: Array) -> tuple[Array, Array]:
+        """The lowest and highest of each input in these trials or, if they have none, in the series."""
+        assert self.layout
+        record = series.record
+        is_on = self.is_on_curve[record.term]
+        is_own = is_on & trials[record.trial]
+        rates = self.layout.rates[np.unique(record.term[is_own if is_own.any() else is_on])]
+        return rates.min(axis=0, initial=np.inf), rates.max(axis=0, initial=-np.inf)
+
+    # Which trials and treatments count
 
     def _marked(self, of_treatments: Array) -> Array:
         """For each of the panel's terms."""
@@ -144,7 +205,7 @@ class Evidence:
         return self._marked(self.study.experiment.is_local)
 
     @cached_property
-    def _is_check(self) -> Array:
+    def _is_named_check(self) -> Array:
         experiment = self.study.experiment
         checks = check_treatments(self.study)
         for name in experiment.treatment_names[checks] if self.panel.relative else ():
@@ -153,11 +214,17 @@ class Evidence:
         return self._marked(np.isin(np.arange(len(experiment.treatments)), checks))
 
     @cached_property
+    def _is_check(self) -> Array:
+        """With none named, the one treatment that has none of any input is the check."""
+        controls = self._marked(self.study.doses.controls) & self._is_held & (self._whole.uses > 0)
+        return controls if controls.sum() == 1 and not self._is_named_check.any() else self._is_named_check
+
+    @cached_property
     def _whole(self) -> Record:
         """Fillers and sites' own checks are a different thing in every trial, and are in it only as the check."""
         panel = self.panel
         factors = self.study.levels
-        are_varieties = not factors or (len(factors) == 1 and not self.study.rates)
+        are_varieties = not factors or (len(factors) == 1 and not self.study.rates and not rate_factors(self.study))
         record = Record(
             trial=panel.row,
             term=panel.term,
@@ -169,9 +236,12 @@ class Evidence:
             season=panel.season_of_row,
             terms=len(panel.terms),
             relative=panel.relative,
-            is_sample=panel.relative and are_varieties and len(panel.terms) >= _LEAST_FOR_A_SAMPLE,
+            is_sample=panel.relative
+            and are_varieties
+            and len(panel.terms) >= _LEAST_FOR_A_SAMPLE
+            and not self.study.omitted_nutrients,
         )
-        is_mixed = (self._is_local | self._marked(self.study.experiment.is_filler)) & ~self._is_check
+        is_mixed = (self._is_local | self._marked(self.study.experiment.is_filler)) & ~self._is_named_check
         return record.take(~is_mixed[panel.term])
 
     def _errors(self) -> Array:
@@ -191,11 +261,18 @@ class Evidence:
 
     @cached_property
     def _under_test(self) -> Array:
-        """The latest season's treatments or, while that has less than half the usual trials, earlier ones' too."""
+        """The latest season's treatments or, while that has less than half the usual trials, earlier ones' too.
+
+        A curve is under test as a whole: no rate goes out of stock.
+        """
         sizes = [len(season) for season in reversed(self.panel.seasons)]
         latest = 1 + int((np.cumsum(sizes) < np.median(sizes) / 2).sum())
         is_every = self.study.options.all_treatments or not self.panel.relative
-        return np.unique(np.concatenate(self.panel.columns[0 if is_every else -latest :]))
+        terms = np.unique(np.concatenate(self.panel.columns[0 if is_every else -latest :]))
+        if self.layout is None:
+            return terms
+        surface = self.layout.surface
+        return np.union1d(terms, np.flatnonzero(self.is_on_curve & np.isin(surface, surface[terms])))
 
     @cached_property
     def _current_sets(self) -> list[Record]:
@@ -203,11 +280,11 @@ class Evidence:
         whole = self._whole
         if not len(whole.value):
             return []
-        sets = linked(whole.trial, whole.term) if whole.relative else np.zeros(len(whole.value), int)
+        sets = linked(whole.trial, self.stand_in[whole.term]) if whole.relative else np.zeros(len(whole.value), int)
         sizes = np.bincount(sets[np.unique(whole.trial, return_index=True)[1]])
         current = np.unique(sets[np.isin(whole.term, self._under_test)])
         records = (whole.take(sets == number) for number in current if sizes[number] > 1)
-        return [each for each in records if np.abs(each.residuals).max() > 1e-9 * np.abs(each.value).max()]
+        return [each for each in records if _varies(self.at_common_rates(each))]
 
     def _series_in(self, record: Record) -> Iterator[Series]:
         """Rates and combinations of factors lie on one surface, so only varieties fall into separate series."""
@@ -225,9 +302,16 @@ class Evidence:
             terms = np.union1d(record.term[is_current & np.isin(site_of_cell, sites)], checks)
             eligible = self.open_to_advice(terms)
             if record.relative:
-                least = self.least_trials(record.uses[terms])
-                eligible = eligible[(record.uses[eligible] >= least) | self._is_check[eligible]]
+                uses = self._uses(record)
+                least = self.least_trials(uses[terms])
+                eligible = eligible[(uses[eligible] >= least) | self._is_check[eligible]]
                 if self.study.options.min_trials and not len(eligible):
-                    raise Refusal(Why.NONE_WITH_ENOUGH_TRIALS, least=least, most=record.uses[terms].max())
+                    raise Refusal(Why.NONE_WITH_ENOUGH_TRIALS, least=least, most=uses[terms].max())
+                if self.study.options.hold and not len(eligible):
+                    raise Refusal(Why.NOTHING_HELD, levels=self.study.options.hold)
             if len(eligible):
                 yield Series(record, sites, terms, eligible, checks)
+
+
+def _varies(record: Record) -> bool:
+    return bool(record.trials > 1 and np.abs(record.residuals).max() > 1e-9 * np.abs(record.value).max())

@@ -5,19 +5,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from recdom_db.analysis.advice.budgets import prices_for
 from recdom_db.analysis.advice.evidence import Evidence, Series
+from recdom_db.analysis.advice.markets import Markets
 from recdom_db.analysis.advice.menus import Menu
 from recdom_db.analysis.advice.places import Gazetteer
 from recdom_db.analysis.omissions import LeftOut, MissingCosts
 from recdom_db.analysis.seasons.lasting import LEAST_RECURRING, AcrossSeasons
 from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
-from recdom_db.model.refusals import TooLittleData, Why
+from recdom_db.model.refusals import Refusal, TooLittleData, Why
 from recdom_db.stats.cluster.recipe import Recipe
-from recdom_db.stats.series.economics import Prices
+from recdom_db.stats.series.curves.model import CurvedModel, moved_to_common_rates
 from recdom_db.stats.series.forecast.model import Model
 from recdom_db.stats.series.forecast.places import Places
 from recdom_db.stats.series.forecast.record import Record
@@ -30,8 +29,8 @@ _YARDSTICK_SDS = 10
 @dataclass(frozen=True)
 class Forecast:
     across: AcrossSeasons
-    _models: dict[int, Model] = field(default_factory=dict)
-    _blankets: dict[Series, int] = field(default_factory=dict)
+    _models: dict[int, Model | CurvedModel] = field(default_factory=dict)
+    _site_gains: dict[Series, Array] = field(default_factory=dict)
 
     @property
     def study(self) -> Study:
@@ -49,11 +48,22 @@ class Forecast:
 
     @property
     def series(self) -> list[Series]:
+        options = self.study.options
+        has_limits = options.hold or options.max_cost is not None or options.max_risk is not None
+        if (has_limits or options.is_scenario) and not self.across.outcomes.relative:
+            raise Refusal(Why.LIMIT_ON_EFFECTS)
         return self.evidence.series
 
     def required(self) -> "Forecast":
         if not self.series:
             raise TooLittleData(Why.NO_ADVICE)
+        for series in self.series:
+            if (
+                self.markets
+                and self.menu(series.eligible).is_too_dear[self.sites.market[series.sites]].all(axis=1).any()
+            ):
+                costs = self.markets.costs[np.ix_(self.sites.market[series.sites], self.treatments[series.eligible])]
+                raise Refusal(Why.NOTHING_AFFORDABLE, least=costs.min(axis=1).max())
         return self
 
     @cached_property
@@ -68,21 +78,37 @@ class Forecast:
     @cached_property
     def sites(self) -> Places:
         zones = self.across.zones
-        return replace(self.gazetteer.sites, zone=zones.labels) if zones else self.gazetteer.sites
+        sites = replace(self.gazetteer.sites, zone=zones.labels) if zones else self.gazetteer.sites
+        if self.markets is None:
+            return sites
+        return replace(sites, market=self.markets.at(self.study.experiment.sites.index, self.across.attributes.table))
 
-    def model(self, series: Series) -> Model:
+    def model(self, series: Series) -> Model | CurvedModel:
         if id(series.record) not in self._models:
             self._models[id(series.record)] = self.fitted(series.record)
         return self._models[id(series.record)]
 
-    def fitted(self, record: Record) -> Model:
+    def fitted(self, record: Record) -> Model | CurvedModel:
         """To these trials alone: the kinds of site come from them too."""
         seed = self.study.options.seed
         panel = self.across.outcomes.take(record.unit)
         kinds = np.full(len(self.sites), -1)
         if panel.recurring() >= LEAST_RECURRING:
             kinds = lasting_domains(panel, Recipe(seed=seed)).of_sites(np.arange(len(kinds)))
-        return Model(record, self.sites, kinds, seed)
+        layout = self.evidence.layout
+        if layout is None:
+            return Model(record, self.sites, kinds, seed)
+        return CurvedModel(
+            layout, Model(moved_to_common_rates(layout, record), self.sites, kinds, seed, are_rates=True)
+        )
+
+    def site_gains(self, series: Series) -> Array:
+        """The series' sites × its terms."""
+        if series not in self._site_gains:
+            self._site_gains[series] = self.model(series).gains(
+                self.sites.take(series.sites), series.terms, series.baseline
+            )
+        return self._site_gains[series]
 
     def yardstick(self, series: Series) -> float:
         """The mean yield, against which a benefit is judged."""
@@ -94,42 +120,50 @@ class Forecast:
 
     # What is worth most
 
-    @cached_property
+    @property
     def treatments(self) -> Array:
-        """Each term's position in the experiment."""
-        names = pd.Index(self.study.experiment.treatment_names)
-        return np.asarray(names.get_indexer(pd.Index(self.across.outcomes.terms)))
+        return self.evidence.treatments
+
+    @cached_property
+    def _priced(self) -> Markets | None:
+        return Markets.of(self.study) if self.across.outcomes.relative and self.series else None
 
     @cached_property
     def _uncosted(self) -> Array:
-        if prices_for(self.study) is None or not self.across.outcomes.relative or not self.series:
+        if self._priced is None:
             return np.zeros(0, int)
-        eligible = np.unique(np.concatenate([each.eligible for each in self.series]))
-        return np.asarray(eligible[np.isnan(self.study.costs.of_treatments[self.treatments[eligible]])])
+        needed = np.unique(np.concatenate([np.append(each.eligible, each.checks) for each in self.series]))
+        return np.asarray(needed[np.isnan(self._priced.costs[:, self.treatments[needed]]).any(axis=0)])
 
     @cached_property
-    def prices(self) -> Prices | None:
-        """None unless every treatment that may be advised has a cost."""
-        return prices_for(self.study) if self.across.outcomes.relative and not len(self._uncosted) else None
+    def markets(self) -> Markets | None:
+        """None unless there is a price, and every treatment that may be advised has a cost."""
+        if self._priced and len(self._uncosted) and self.study.options.needs_prices:
+            raise Refusal(Why.COSTS_LACKING, treatments=self.evidence.names(self._uncosted))
+        return None if len(self._uncosted) else self._priced
+
+    @cached_property
+    def sown_markets(self) -> Array:
+        """That of each site that is advised."""
+        return np.asarray(self.sites.market[np.concatenate([each.sites for each in self.series])])
 
     def menu(self, terms: Array) -> Menu:
         if not self.across.outcomes.relative:
             return Menu.of_effects(terms, self.sign)
-        if self.prices is None:
-            return Menu(terms, self.sign, np.zeros(len(terms)))
-        charges = self.prices.charges(self.study.costs.of_treatments[self.treatments[terms]])
-        return Menu(terms[np.isfinite(charges)], self.sign, charges[np.isfinite(charges)])
+        if self.markets is None:
+            return Menu.free(terms, self.sign)
+        terms = terms[np.isfinite(self.markets.costs[:, self.treatments[terms]]).all(axis=0)]
+        most = self.study.options.max_cost
+        is_too_dear = self.markets.costs[:, self.treatments[terms]] > (np.inf if most is None else most * (1 + 1e-9))
+        return Menu(terms, self.sign, self.markets.charges[:, self.treatments[terms]], is_too_dear)
 
-    def worth(self, series: Series, places: Places) -> Array:
-        """Places × the options of the series' menu."""
+    def worth(self, series: Series, places: Places | None = None) -> Array:
+        """Places, or else the series' sites, × the options of its menu."""
         menu = self.menu(series.eligible)
-        return menu.worth(self.model(series).gains(places, menu.terms, series.baseline))
-
-    def blanket_option(self, series: Series) -> int:
-        if series not in self._blankets:
-            worth = self.worth(series, self.sites.take(series.sites))
-            self._blankets[series] = int(worth.mean(axis=0).argmax())
-        return self._blankets[series]
+        if places is not None:
+            return menu.worth(self.model(series).gains(places, menu.terms, series.baseline), places.market)
+        gains = self.site_gains(series)[:, np.searchsorted(series.terms, menu.terms)]
+        return menu.worth(gains, self.sites.market[series.sites])
 
     def option_names(self, series: Series) -> Sequence[str]:
         return self._option_names[series]

@@ -19,20 +19,44 @@ class Menu:
     sign: int
     """−1 where less is better."""
     charges: Array
-    """For each option, the yield that pays for it."""
+    """Markets × options: the yield that pays for it."""
+    is_too_dear: Array
+    """Markets × options."""
     combinations: Array | None = None
     """Options × terms: a half of each effect, plus or minus."""
+
+    @classmethod
+    def free(cls, terms: Array, sign: int) -> "Menu":
+        return cls(terms, sign, np.zeros((1, len(terms))), np.zeros((1, len(terms)), bool))
 
     @classmethod
     def of_effects(cls, terms: Array, sign: int) -> "Menu":
         terms = terms[:MOST_FACTORS]
         combinations = np.array(list(product((0.5, -0.5), repeat=len(terms))))
-        return cls(terms, sign, np.zeros(len(combinations)), combinations)
+        nothing = np.zeros((1, len(combinations)))
+        return cls(terms, sign, nothing, nothing > 0, combinations)
 
-    def worth(self, gains: Array) -> Array:
-        """From rows × terms to rows × options. A missing treatment stays so, and a missing effect is zero."""
-        of_options = gains if self.combinations is None else np.nan_to_num(gains) @ self.combinations.T
-        return np.asarray(self.sign * of_options - self.charges)
+    def worth(self, gains: Array, markets: Array) -> Array:
+        """From rows × terms to rows × options. A missing treatment stays so, and a missing effect is zero.
+
+        What a site cannot afford is worth less there than anything else.
+        """
+        worth = self._of_options(gains) - self.charges[markets]
+        if not self.is_too_dear.any():
+            return np.asarray(worth)
+        least = np.fmin.reduce(worth, axis=1, keepdims=True)
+        return np.where(self.is_too_dear[markets] & np.isfinite(worth), least - 1e-9 * (1 + np.abs(least)), worth)
+
+    def mean_worth(self, gains: Array, markets: Array) -> Array:
+        """Of the mean gains at sites in these markets, whether they can afford it or not."""
+        shares = np.bincount(markets, minlength=len(self.charges)) / len(markets)
+        return np.asarray(self._of_options(gains) - shares @ self.charges)
+
+    def is_affordable(self, markets: Array) -> Array:
+        return np.asarray(~self.is_too_dear[np.unique(markets)].any(axis=0))
+
+    def _of_options(self, gains: Array) -> Array:
+        return self.sign * (gains if self.combinations is None else np.nan_to_num(gains) @ self.combinations.T)
 
     def of_chosen(self, options: Array, gains: Array, variances: Array) -> tuple[Array, Array]:
         """The gain from each row's option, with its variance. The effects' errors are taken to be independent."""

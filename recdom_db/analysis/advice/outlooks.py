@@ -7,9 +7,11 @@ import numpy as np
 
 from recdom_db.analysis.advice.domains import Domain
 from recdom_db.analysis.advice.forecast import Forecast
+from recdom_db.analysis.advice.markets import Market
 from recdom_db.analysis.advice.menus import Menu
 from recdom_db.model.arrays import Array
 from recdom_db.model.estimate import Estimate
+from recdom_db.stats.series.curves.model import CurvedModel
 from recdom_db.stats.series.forecast.model import Gains, Model
 from recdom_db.stats.series.forecast.record import Record
 
@@ -22,16 +24,30 @@ class Outlook:
     domain: Domain
 
     @property
-    def _model(self) -> Model:
+    def _model(self) -> Model | CurvedModel:
         return self.forecast.model(self.domain.series)
 
     @cached_property
-    def _record(self) -> Record:
+    def record(self) -> Record:
         return self.domain.series.record.of_trials(self.domain.trials)
 
     @cached_property
     def menu(self) -> Menu:
         return self.forecast.menu(self.domain.series.eligible)
+
+    @property
+    def term(self) -> int:
+        """The treatment advised."""
+        return int(self.menu.terms[self.domain.option])
+
+    @cached_property
+    def market(self) -> Market | None:
+        return self.forecast.markets.typical(self.domain.places.market) if self.forecast.markets else None
+
+    @cached_property
+    def worth(self) -> Array:
+        """Of each option."""
+        return self.menu.mean_worth(self.gains.values[self.columns(self.menu.terms)], self.domain.places.market)
 
     def columns(self, terms: Array) -> Array:
         return np.asarray(np.searchsorted(self.domain.series.terms, terms))
@@ -47,18 +63,18 @@ class Outlook:
 
     @cached_property
     def trials(self) -> Array:
-        return np.asarray(self._record.uses[self.domain.series.terms])
+        return np.asarray(self.record.uses[self.domain.series.terms])
 
     @cached_property
     def observed(self) -> Array:
         """The plain gains in the domain's own trials."""
-        return np.asarray(self.domain.series.plain_gains(self._record)[self.domain.series.terms])
+        return np.asarray(self.domain.series.plain_gains(self.record)[self.domain.series.terms])
 
     @cached_property
     def yields(self) -> Array:
         """The gains, at the level that makes them agree with the domain's own trials."""
         series = self.domain.series
-        record = self._record if self.trials.any() else series.record
+        record = self.record if self.trials.any() else series.record
         uses = record.uses[series.terms]
         seen = record.by_term(record.value)[series.terms]
         return np.asarray(self.gains.values + np.average(seen - self.gains.values, weights=uses))
@@ -74,24 +90,25 @@ class Outlook:
 
     @property
     def highest(self) -> int:
-        """The option that does best, whatever it costs."""
-        return int((self.menu.sign * self.gains.values[self.columns(self.menu.terms)]).argmax())
+        """The option that does best, whatever it costs, of those that the domain may be given."""
+        gains = self.menu.sign * self.gains.values[self.columns(self.menu.terms)]
+        return int(np.where(self.domain.choice.is_open, gains, -np.inf).argmax())
 
     @cached_property
     def as_good(self) -> list[int]:
         """The options that cannot be told from the one advised, with costs counted; the closest first."""
         option = self.domain.option
-        advised = np.arange(self.domain.series.record.terms) == self.menu.terms[option]
+        advised = np.arange(self.domain.series.record.terms) == self.term
         beside = self._model.mean_gains(self.domain.places, self.menu.terms, advised.astype(float))
-        worth = self.menu.worth(beside.values)
+        worth = self.menu.mean_worth(beside.values, self.domain.places.market)
         is_close = worth[option] - worth < self._model.critical * np.sqrt(beside.variances)
+        is_close &= self.domain.choice.is_open
         return [at for at in np.argsort(-worth, kind="stable").tolist() if is_close[at] and at != option]
 
     @property
     def share_worse(self) -> float:
         """Of the domain's trials that had both, those in which the treatment advised lost to the baseline."""
         series = self.domain.series
-        term = self.menu.terms[self.domain.option]
-        observed = self.menu.sign * self._record.gains(term, series.checks)
+        observed = self.menu.sign * self.record.gains(self.term, series.checks)
         observed = observed[np.isfinite(observed)]
-        return float((observed < 0).mean()) if len(observed) and series.baseline[term] < 1 else np.nan
+        return float((observed < 0).mean()) if len(observed) and series.baseline[self.term] < 1 else np.nan

@@ -1,21 +1,42 @@
 """What to recommend in each domain, beside the blanket recommendation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from recdom_db.analysis.advice.budgets import Economics, economics
+from recdom_db.analysis.advice.budgets import DomainBudget, budget_of
 from recdom_db.analysis.advice.by_season import SeasonMean, season_means
+from recdom_db.analysis.advice.choices import Bar
 from recdom_db.analysis.advice.forecast import Forecast
 from recdom_db.analysis.advice.key import DomainKey
 from recdom_db.analysis.advice.outlooks import Outlook
+from recdom_db.analysis.advice.rates import Surface, surfaces_of
+from recdom_db.analysis.advice.responses import NutrientResponse, nutrient_responses
+from recdom_db.analysis.advice.risks import Risk, risk_of
 from recdom_db.analysis.omissions import LeftOut, Names
 from recdom_db.analysis.seasons.tracking import Tracking
 from recdom_db.analysis.study import Study
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.stats.series.panel import Panel
+
+
+@dataclass(frozen=True)
+class Rival:
+    """The treatment that yields most, where its cost tells against it."""
+
+    treatment: str
+    marginal_return: float
+    """Percent, on its extra cost over the one advised."""
+
+
+@dataclass(frozen=True)
+class Barred:
+    """The treatment that would be advised, were it not for a limit."""
+
+    treatment: str
+    bar: Bar
 
 
 @dataclass(frozen=True)
@@ -36,8 +57,9 @@ class Recommendation:
     """The advice for its whole series."""
     share_worse: float = np.nan
     as_good: Names | None = None
-    highest: str | None = None
-    """The treatment that yields most, where its cost tells against it."""
+    highest: Rival | None = None
+    barred: Barred | None = None
+    is_within_risk: bool = True
 
 
 @dataclass(frozen=True)
@@ -102,7 +124,7 @@ class Advice:
         decision = self.tracking.decision
         found = {each.name: Outlook(self.forecast, each) for each in decision.division.domains}
         if EVERYWHERE not in found and (len(self.forecast.series) == 1 or self._has_ungrouped_sites):
-            largest = next(each for each in decision.blanket.domains if each.series is self.forecast.series[0])
+            largest = decision.blanket.first_of(self.forecast.series[0])
             found[EVERYWHERE] = Outlook(self.forecast, replace(largest, name=EVERYWHERE))
         return found
 
@@ -128,14 +150,26 @@ class Advice:
         return self._recommendations.get(EVERYWHERE)
 
     @cached_property
-    def economics(self) -> Economics | None:
-        if self.forecast.prices is None:
-            return None
-        expected = {}
-        for name, outlook in self.outlooks.items():
-            terms = outlook.menu.terms
-            expected[name] = (self.forecast.treatments[terms], outlook.yields[outlook.columns(terms)])
-        return economics(self.study, self.forecast.prices, expected)
+    def budgets(self) -> dict[str, DomainBudget]:
+        """By domain. There are none unless costs are counted."""
+        return {name: budget_of(each, each.market) for name, each in self.outlooks.items() if each.market}
+
+    @cached_property
+    def surfaces(self) -> dict[str, list[Surface]]:
+        return {name: surfaces_of(each) for name, each in self.outlooks.items()}
+
+    @cached_property
+    def risks(self) -> dict[str, Risk]:
+        return {name: risk for name, each in self.outlooks.items() if (risk := risk_of(each))}
+
+    @cached_property
+    def changes(self) -> dict[str, Risk]:
+        """The risks of the domains that are advised to do something new."""
+        return {name: risk for name, risk in self.risks.items() if risk.is_advised}
+
+    @cached_property
+    def nutrients(self) -> list[NutrientResponse]:
+        return [response for each in self.outlooks.values() for response in nutrient_responses(each)]
 
     @cached_property
     def means(self) -> list[TreatmentMean]:
@@ -150,7 +184,7 @@ class Advice:
             outlook = self.outlooks[advised.domain]
             series = outlook.domain.series
             untried = self.forecast.evidence.open_to_advice(np.setdiff1d(series.terms, series.eligible))
-            names = set(self.forecast.evidence.names(untried))
+            names = set(self.forecast.evidence.names(untried[~self.forecast.evidence.is_on_curve[untried]]))
             means = (each for each in self._means(outlook) if each.treatment in names and each.trials)
             found += [each for each in means if each.gain > 0 and each.high > advised.gain]
         return found
@@ -170,8 +204,11 @@ class Advice:
             retired = np.setdiff1d(np.flatnonzero(uses >= forecast.evidence.least_trials(uses)), series.terms)
             menu = forecast.menu(forecast.evidence.open_to_advice(retired))
             if len(menu.terms):
-                worth = menu.worth(forecast.model(series).gains(domain.places, menu.terms, series.baseline))
-                lead = worth.mean(axis=0) - forecast.worth(series, domain.places)[:, domain.option].mean()
+                worth = menu.worth(
+                    forecast.model(series).gains(domain.places, menu.terms, series.baseline), domain.places.market
+                )
+                lead = worth.mean(axis=0) - self.outlooks[domain.name].worth[domain.option]
+                lead *= menu.is_affordable(domain.places.market)
                 leads |= dict(zip(forecast.evidence.names(menu.terms[lead > 0]), lead[lead > 0], strict=True))
         return tuple(sorted(leads, key=lambda name: -leads[name]))
 
@@ -210,7 +247,7 @@ class Advice:
             sites=len(domain.sites),
             trials=int(domain.trials.sum()),
             checks=self.forecast.evidence.names(domain.series.checks),
-            blanket=options[self.forecast.blanket_option(domain.series)],
+            blanket=options[self.tracking.decision.blanket.first_of(domain.series).option],
         )
         if not self.panel.relative:
             return recommendation
@@ -219,5 +256,24 @@ class Advice:
             trials=outlook.trials[outlook.columns(outlook.menu.terms)[domain.option]],
             share_worse=outlook.share_worse,
             as_good=tuple(options[each] for each in outlook.as_good),
-            highest=options[outlook.highest] if outlook.highest != domain.option else None,
+            highest=_rival(outlook, options),
+            barred=_barred(outlook, options),
+            is_within_risk=domain.choice.is_within_risk,
         )
+
+
+def _rival(outlook: Outlook, names: Sequence[str]) -> Rival | None:
+    if outlook.market is None or outlook.highest == outlook.domain.option:
+        return None
+    terms = outlook.menu.terms[[outlook.domain.option, outlook.highest]]
+    (more,) = np.diff(outlook.yields[outlook.columns(terms)])
+    (dearer,) = np.diff(outlook.market.costs[outlook.forecast.treatments[terms]])
+    return (
+        Rival(names[outlook.highest], 100 * (more * outlook.market.prices.worth / dearer - 1)) if dearer > 0 else None
+    )
+
+
+def _barred(outlook: Outlook, names: Sequence[str]) -> Barred | None:
+    best = int(outlook.worth.argmax())
+    bar = Bar(outlook.domain.choice.bars[best])
+    return None if bar is Bar.NONE else Barred(names[best], bar)

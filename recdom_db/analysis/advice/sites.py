@@ -50,6 +50,8 @@ class Farms:
         table = table.where(table.notna(), stored)
         zone = np.where(site >= 0, forecast.sites.zone[site], _zones_by_class(forecast, table))
         places = replace(forecast.gazetteer.places(table), site=site, zone=zone)
+        if forecast.markets:
+            places = replace(places, market=forecast.markets.at(ids, table))
         home = _series_of_sites(forecast)
         series = np.where((site >= 0) & (home[site] >= 0), home[site], _nearest_series(forecast, places, home))
         return cls(names, places, series, table, forecast.gazetteer.unused_columns(farms))
@@ -127,7 +129,7 @@ def _part(forecast: Forecast, farms: Farms, series: Series, rows: Array) -> Seri
     gains, variances = model.gains_and_variances(farms.places.take(rows), series.terms, series.baseline)
     menu = forecast.menu(series.eligible)
     columns = np.searchsorted(series.terms, menu.terms)
-    best = menu.worth(gains[:, columns]).argmax(axis=1)
+    best = menu.worth(gains[:, columns], farms.places.market[rows]).argmax(axis=1)
     chosen_gains, chosen_variances = menu.of_chosen(best, gains[:, columns], variances[:, columns])
     sites = farms.places.site[rows]
     trials = np.bincount(series.record.site, minlength=len(forecast.sites) + 1)[sites]

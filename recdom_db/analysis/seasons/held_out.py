@@ -12,6 +12,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.codes import PlacedBy, Support
 from recdom_db.model.estimate import Estimate
 from recdom_db.stats.series import holdout
+from recdom_db.stats.series.curves.model import CurvedModel
 from recdom_db.stats.series.division import fewest_recommendations, group_means
 from recdom_db.stats.series.forecast.fitting import is_quick
 from recdom_db.stats.series.forecast.model import Model
@@ -139,10 +140,13 @@ def _scores(
 ) -> Iterator[tuple[int, Score]]:
     """Everything is fitted again without the held-out trials."""
     training = record.of_trials(~is_held)
-    if training.trials < 2 or training.df < 1:
+    common = forecast.evidence.at_common_rates(training)
+    if common.trials < 2 or common.df < 1:
         return
     model = forecast.fitted(training)
-    is_known = training.uses >= min(forecast.evidence.least_trials(training.uses), training.uses.max())
+    is_known = (common.uses >= min(forecast.evidence.least_trials(common.uses), common.uses.max()))[
+        forecast.evidence.stand_in
+    ]
     for season in np.unique(record.season[is_held]).tolist():
         held = record.take((is_held & (record.season == season))[record.trial] & is_known[record.term])
         if held.trials and len(options := forecast.menu(forecast.evidence.open_to_advice(np.unique(held.term))).terms):
@@ -150,7 +154,12 @@ def _scores(
 
 
 def _score(
-    forecast: Forecast, model: Model, whole: Record, held: Record, options: Array, groups: SiteDomains | None
+    forecast: Forecast,
+    model: Model | CurvedModel,
+    whole: Record,
+    held: Record,
+    options: Array,
+    groups: SiteDomains | None,
 ) -> Score:
     """The domains are drawn among all the sites, for the held-out trials' treatments, however small the benefit."""
     group = groups.of_rows(forecast.across.outcomes)[whole.unit] if groups else whole.zone
@@ -160,15 +169,16 @@ def _score(
     at_places = model.gains(places, terms, np.zeros(held.terms))
     menu = forecast.menu(options)
     columns = np.searchsorted(terms, options)
-    domains = group[first] if groups else fewest_recommendations(menu.worth(at_places[:, columns]))
+    worth = menu.worth(at_places[:, columns], places.market)
+    domains = group[first] if groups else fewest_recommendations(worth)
     rows = place[np.searchsorted(whole.unit, held.unit)]
     expected = at_places[rows]
     by_domain = group_means(at_places, domains)[rows]
     overall = at_places.mean(axis=0, keepdims=True)
     observed = held.table(terms)
-    realised = menu.worth(observed[:, columns])
-    outcomes = [holdout.outcome(realised, menu.worth(each[:, columns])) for each in (by_domain, overall)]
-    plain = model.record.additive.effects[terms]
+    realised = menu.worth(observed[:, columns], places.market[rows])
+    outcomes = [holdout.outcome(realised, each) for each in (group_means(worth, domains)[rows], worth.mean(axis=0))]
+    plain = model.record.additive.effects[forecast.evidence.stand_in[terms]]
     return Score(
         differences=holdout.mean_squares(observed, held.relative),
         plain=holdout.mean_squares(observed - plain, held.relative),

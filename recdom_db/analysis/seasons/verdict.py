@@ -16,9 +16,9 @@ class Decision:
     @cached_property
     def proposal(self) -> Division:
         asked = self.forecast.across.asked
-        if asked and (division := by_groups(self.forecast, asked)).domains:
+        if asked and (division := by_groups(self.blanket, asked)).domains:
             return division
-        return proposed(self.forecast)
+        return proposed(self.blanket)
 
     @cached_property
     def blanket(self) -> Division:

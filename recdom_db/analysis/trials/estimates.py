@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.analysis.omissions import ConfoundedMeans, LeftOut
-from recdom_db.analysis.profiles import check_treatments, chosen_basis, natural_basis, season_profiles
+from recdom_db.analysis.profiles import (
+    check_treatments,
+    chosen_basis,
+    natural_basis,
+    nutrient_contrasts,
+    season_profiles,
+)
 from recdom_db.analysis.study import Study, positions
 from recdom_db.model.arrays import Array
 from recdom_db.model.choices import Basis
@@ -15,6 +21,7 @@ from recdom_db.model.profiles import Profiles
 from recdom_db.model.refusals import Refusal, Why
 from recdom_db.model.summary import Summary
 from recdom_db.stats.inference import two_sided_p
+from recdom_db.stats.trial.factorial import main_effects
 from recdom_db.stats.trial.profiles import standard_errors
 
 
@@ -68,7 +75,7 @@ def contrasts(study: Study) -> Contrasts:
 
 
 def _contrast_basis(study: Study) -> Basis:
-    """Unless told: the factorial effects if there are any, else a stored set, the check, or the trial's level."""
+    """Unless told: factorial effects, else the omission of each nutrient, a stored set, the check, or the level."""
     options = study.options
     chosen = chosen_basis(study)
     if chosen in (Basis.MEANS, Basis.ATTRIBUTES):
@@ -77,10 +84,21 @@ def _contrast_basis(study: Study) -> Basis:
         return chosen
     if options.check:
         return Basis.CONTRASTS
+    if nutrient_contrasts(study) and not _has_main_effects(study):
+        return Basis.CONTRASTS
     if study.levels or natural_basis(study) is Basis.EFFECTS:
         return Basis.EFFECTS
     is_defined = len(study.experiment.defined(DefinitionKind.CONTRASTS)) == 1 or len(check_treatments(study)) > 0
     return Basis.CONTRASTS if is_defined else Basis.RESPONSE
+
+
+def _has_main_effects(study: Study) -> bool:
+    """In some trial, every one can be estimated."""
+    if not study.levels:
+        return False
+    factorial = study.factorial(study.fitted.with_means)
+    is_main = np.isin(factorial.names, main_effects(factorial.names))
+    return any(np.isfinite(factorial.weights(each)[is_main]).all() for each in study.fitted.with_means)
 
 
 def _contrast_rows(study: Study, profiles: Profiles) -> pd.DataFrame:

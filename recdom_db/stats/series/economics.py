@@ -2,7 +2,6 @@
 Recommendations)."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -72,26 +71,3 @@ def partial_budget(yields: Array, costs: Array, prices: Prices) -> Budget:
     low = (dearer[more < 0] / more[more < 0]).max(initial=0.0)
     high = (dearer[more > 0] / more[more > 0]).min(initial=np.inf)
     return Budget(order, adjusted, gross, net, dominated, marginal, choice, (float(low), float(high)))
-
-
-class Optimum(NamedTuple):
-    rate: float
-    gain: float
-    """In yield, over the lowest rate tested."""
-
-
-def economic_optimum(rates: Array, yields: Array, others: Array, unit_cost: float, prices: Prices) -> Optimum:
-    """The rate, within those tested, whose last unit just earns the minimum return.
-
-    The response is b x + c x², with x the rate scaled from 0 to 1, and a level for each combination of the `others`
-    factors. If k is the yield that pays for the whole range of rates, (b − k) x + c x² is greatest at an end or, for a
-    curve that bends down, at x = (k − b) / 2c.
-    """
-    x = (rates - rates.min()) / np.ptp(rates)
-    bend = x**2 if len(np.unique(rates)) > 2 else np.zeros(len(x))
-    model = np.column_stack([x, bend, others[:, None] == np.unique(others)])
-    linear, square = np.linalg.lstsq(model, yields)[0][:2]
-    net_slope = linear - unit_cost * np.ptp(rates) * prices.hurdle / prices.worth
-    candidates = np.array([0, 1, np.clip(-net_slope / (2 * square), 0, 1) if square < 0 else 0])
-    best = candidates[(net_slope * candidates + square * candidates**2).argmax()]
-    return Optimum(rate=float(rates.min() + best * np.ptp(rates)), gain=float(linear * best + square * best**2))

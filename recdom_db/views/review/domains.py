@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from recdom_db.analysis.advice.budgets import Economics
 from recdom_db.analysis.advice.recommendations import Advice, Recommendation
 from recdom_db.analysis.attributes import coordinates
 from recdom_db.analysis.review import Review
 from recdom_db.model import counts
 from recdom_db.model.experiment import EVERYWHERE
-from recdom_db.model.messages import amount, joined, listed, plural, say, with_unit
+from recdom_db.model.messages import joined, listed, plural, say, with_unit
 from recdom_db.model.refusals import Why
 from recdom_db.views import advice as tables
 from recdom_db.views.charts import Interval, IntervalChart, SiteMap, StabilityChart
 from recdom_db.views.drivers import driver_sentences, drivers_table
 from recdom_db.views.key import description_table, key_sentence, key_table
 from recdom_db.views.refusals import SENTENCES
+from recdom_db.views.review import money
 from recdom_db.views.review.blocks import Block, Heading, Listing, Paragraph, Picture, omitted, paragraph
 
 MOST_DOMAINS = 8
@@ -22,7 +22,6 @@ MOST_TERMS = 16
 MOST_SITES = 40
 MOST_TREATMENTS = 6
 MOST_DRIVER_ROWS = 24
-MOST_WITH_DOMINATED = 12
 
 
 def blocks(review: Review) -> Iterator[Block]:
@@ -40,9 +39,13 @@ def blocks(review: Review) -> Iterator[Block]:
             )
         )
     yield _summary(advice)
-    yield _gains(advice, described) if advice.panel.relative else _effects(advice, described)
+    evidence = advice.forecast.evidence
+    if not advice.panel.relative:
+        yield _effects(advice, described)
+    elif not (len(evidence.inputs) == 1 and evidence.is_on_curve.all()):
+        yield _gains(advice, described)
     yield Listing(tables.newcomers_table(advice))
-    yield from _economics(advice)
+    yield from money.blocks(advice)
     for each in described:
         yield from _domain(advice, each.domain)
     if rest := len(advice.by_domain) - len(described):
@@ -111,20 +114,6 @@ def _gains(advice: Advice, described: list[Recommendation]) -> Picture:
     return Picture(caption, IntervalChart(intervals, label))
 
 
-def _economics(advice: Advice) -> Iterator[Block]:
-    if advice.economics:
-        note = say("An empty limit means that no price on that side changes the choice.")
-        yield Listing(tables.economics_table(advice.economics), [note])
-        yield Listing(tables.optimum_table(advice.economics))
-    elif advice.panel.relative:
-        yield omitted(
-            say(
-                "There is no partial budget. A price and the treatments' costs, stored with recdom costs, "
-                "would supply one."
-            )
-        )
-
-
 def _domain(advice: Advice, name: str) -> Iterator[Block]:
     members = advice.tracking.site_domains
     sites = members["site"][members["domain"] == name]
@@ -148,22 +137,8 @@ def _domain(advice: Advice, name: str) -> Iterator[Block]:
     else:
         table = tables.factors_table((each for each in advice.factors if each.domain == name), unit)
         yield Listing(table.showing(["factor", "effect", "low", "high", "level", "clear"]))
-    if advice.economics:
-        yield _budget(advice.economics, name)
-
-
-def _budget(economics: Economics, name: str) -> Listing:
-    choice = economics.choices[name]
-    lines = [line for line in economics.lines if line.domain == name]
-    if len(lines) > MOST_WITH_DOMINATED:
-        lines = [line for line in lines if not line.dominated]
-    columns = ["treatment", "adjusted_yield", "gross_benefit", "costs", "net_benefit", "dominated", "mrr"]
-    return Listing(
-        tables.budget_table(lines).showing(columns),
-        [say("The marked row is the choice, with a net benefit of {benefit}.", benefit=amount(choice.net_benefit))],
-        most=15,
-        flagged=[line.treatment == choice.treatment for line in lines],
-    )
+    if advice.budgets:
+        yield money.budget_listing(advice, advice.budgets[name])
 
 
 def _drivers(review: Review) -> Iterator[Block]:

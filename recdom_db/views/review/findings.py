@@ -1,6 +1,7 @@
 """Page one: the questions that a programme review asks, answered in plain sentences."""
 
 from collections.abc import Iterator
+from enum import Enum, auto
 
 from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.review import Review
@@ -14,8 +15,26 @@ from recdom_db.views.key import key_sentence
 from recdom_db.views.phrases import origin_of
 from recdom_db.views.refusals import SENTENCES
 from recdom_db.views.review.blocks import Answer, Block
+from recdom_db.views.risks import plot_error_sentence
 from recdom_db.views.tracking import interaction_sentence, repetition_sentence
 from recdom_db.views.verdict import assumption_sentence, evidence_sentences, verdict_sentence
+
+
+class _Extent(Enum):
+    NOWHERE = auto()
+    IN_SOME = auto()
+    EVERYWHERE = auto()
+
+
+_CLEAR = {
+    (False, _Extent.NOWHERE): say("No gain over {baseline} is certain."),
+    (False, _Extent.IN_SOME): say("The average gain over {baseline} is clear in {domains}."),
+    (False, _Extent.EVERYWHERE): say("The average gain over {baseline} is clear."),
+    (True, _Extent.NOWHERE): say("It is not certain that the advice pays, even on average."),
+    (True, _Extent.IN_SOME): say("It is clear that the advice pays on average in {domains}."),
+    (True, _Extent.EVERYWHERE): say("It is clear that the advice pays on average."),
+}
+"""By whether costs are counted."""
 
 
 def blocks(review: Review) -> Iterator[Block]:
@@ -102,6 +121,7 @@ def _certainty(review: Review) -> Answer:
             _unconfirmed(review),
             _ties(advice),
             assumption_sentence(advice.forecast),
+            plot_error_sentence(advice),
             precision,
             _lacking_errors(review),
             check,
@@ -115,18 +135,19 @@ def _certainty(review: Review) -> Answer:
 
 
 def _clear_gains(advice: Advice) -> Phrase:
-    clear = [each.domain for each in advice.by_domain if each.low > 0]
-    if all(each.checks == (each.treatment,) for each in advice.by_domain):
-        sentence = say("Nothing is expected to be worth a change from {baseline}.")
-    elif not clear:
-        sentence = say("No gain over {baseline} is certain.")
-    elif len(advice.by_domain) == 1:
-        sentence = say("The gain over {baseline} is clear.")
-    elif len(clear) == len(advice.by_domain):
-        sentence = say("The gain over {baseline} is clear in every domain.")
+    """With costs counted, what has to be clear is that the advice pays."""
+    changes = [each for each in advice.by_domain if each.domain in advice.changes]
+    if not changes:
+        return say(
+            "Nothing is expected to be worth a change from {treatments}.",
+            treatments=listed(dict.fromkeys(each.treatment for each in advice.by_domain)),
+        )
+    clear = [each.domain for each in changes if advice.risks[each.domain].surely_pays]
+    if not clear:
+        extent = _Extent.NOWHERE
     else:
-        sentence = say("The gain over {baseline} is clear in {domains}.")
-    return sentence.given(baseline=baseline_of_all(advice.forecast), domains=listed(clear))
+        extent = _Extent.EVERYWHERE if len(clear) == len(advice.by_domain) else _Extent.IN_SOME
+    return _CLEAR[bool(advice.budgets), extent].given(baseline=baseline_of_all(advice.forecast), domains=listed(clear))
 
 
 def _unconfirmed(review: Review) -> Phrase | None:

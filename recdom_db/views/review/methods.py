@@ -256,7 +256,22 @@ def _advice(review: Review) -> Iterator[Step]:
                 least=review.study.options.min_benefit,
             )
         )
-    if advice.economics:
+    if advice.forecast.evidence.layout:
+        yield Step(
+            say(
+                "Each site's response to a rate is the average of linear-plateau, quadratic-plateau, Mitscherlich and "
+                "quadratic curves, weighed by their evidence, and a domain's is the mean of its sites'. The interval "
+                "of the best rate has the doubt about the shape in it."
+            )
+        )
+    if advice.risks:
+        yield Step(
+            say(
+                "The risk comes from the spread of the trials' own gains, less any known plot error, and from the "
+                "doubt in the forecast."
+            )
+        )
+    if advice.budgets:
         yield Step(say("Budgets follow CIMMYT's practice."), (Reference.CIMMYT,))
     if StabilityChart.of(advice):
         yield Step(say("The regressions on the trial mean are Hildebrand's."), (Reference.HILDEBRAND,))

@@ -1,8 +1,7 @@
 import numpy as np
-import pytest
 from numpy.testing import assert_allclose
 
-from recdom_db.stats.series.economics import Prices, economic_optimum, partial_budget
+from recdom_db.stats.series.economics import Prices, partial_budget
 
 PRICES = Prices(price=0.2, adjustment=10, minimum_return=100)
 
@@ -29,15 +28,3 @@ def test_the_choice_changes_exactly_at_the_ends_of_its_price_range(rng):
         for end in (end for end in budget.price_range if 0 < end < np.inf):
             either_side = [(0.9 * yields * end * step - 2 * costs).argmax() for step in (0.999, 1.001)]
             assert either_side.count(budget.order[budget.choice]) == 1
-
-
-@pytest.mark.parametrize("square", [-0.1, 0.05])
-@pytest.mark.parametrize("unit_cost", [0.0, 0.9, 9.0])
-def test_the_economic_optimum_is_the_best_rate_on_a_fine_grid(unit_cost, square):
-    def curve(rate):
-        return 2000 + 30 * rate + square * rate**2
-
-    rates, others, grid = np.array([20.0, 60, 140, 20, 100, 140]), np.repeat([0, 1], 3), np.linspace(20, 140, 1201)
-    best = grid[(0.9 * 0.2 * curve(grid) - 2 * unit_cost * grid).argmax()]
-    found = economic_optimum(rates, curve(rates) + 500 * others, others, unit_cost, PRICES)
-    assert_allclose(found, [best, curve(best) - curve(20)], atol=1e-6)

@@ -28,6 +28,7 @@ def freeze(path):
         archive.import_files(plots)
     archive.define("nursery", "index", formula="GRAIN_YIELD * 2")
     archive.costs("tillage", price=2, cost="S1=5", level_cost=["A:1=0", "A:2=3"])
+    archive.costs("tillage", site="4", price=3)
     archive.cluster("tillage", method="average", k=4, save="first")
     archive.rename("site", "NA", "North Acre")
     archive.exclude("nursery", "goats", site="007", plot="2")

@@ -20,7 +20,7 @@ from recdom_db.stats.series.forecast.places import Places
 from recdom_db.stats.series.forecast.pooling import Pooled, fit_any_size
 from recdom_db.stats.series.forecast.posterior import Posterior
 from recdom_db.stats.series.forecast.record import Record
-from recdom_db.stats.series.forecast.responses import leading_responses
+from recdom_db.stats.series.forecast.responses import leading_responses, mean_response
 
 
 class Gains(NamedTuple):
@@ -37,6 +37,7 @@ class Model:
     kinds: Array
     """For each site, or −1."""
     seed: int
+    are_rates: bool = False
 
     @property
     def critical(self) -> float:
@@ -86,6 +87,19 @@ class Model:
         ]
         return self._combined(gains, within, self._levels.variance_of_mean(places), self._slopes(terms, baseline))
 
+    def covariance_of_mean(self, places: Places, terms: Array) -> Array:
+        """Of a few terms' gains over their own mean, made up as in `_combined`."""
+        places = self._in_the_season_to_come(places)
+        baseline = np.isin(np.arange(self.record.terms), terms) / len(terms)
+        gains = [self._gains(fit, places, terms, baseline).mean(axis=0) for fit in self._fits]
+        within = [fit.covariance_of_mean(places, self._scales(fit, places) / len(places), terms) for fit in self._fits]
+        mean = self._averaged(gains)
+        between = self._averaged([np.outer(each - mean, each - mean) for each in gains])
+        with_level = _power(self._fits[0]) * mean + self._slopes(terms, baseline)
+        of_level = self._levels.variance_of_mean(places) * np.outer(with_level, with_level)
+        centring = np.eye(len(terms)) - 1 / len(terms)
+        return np.asarray(centring @ self._averaged(within) @ centring + between + of_level)
+
     def _combined(
         self, gains: list[Array], variances: list[Array], level_variance: Array | float, slopes: Array
     ) -> Gains:
@@ -129,6 +143,8 @@ class Model:
         fits = [fit_any_size(record, replace(trials, kind=self.kinds[record.site]), self.seed)]
         if has_room_for_responses(record):
             responses = leading_responses(record, np.exp(USUAL_POWER * record.log_levels))
+            if self.are_rates and not len(responses.variances):
+                responses = mean_response(record)
             if len(responses.variances):
                 fits.append(fit_exactly(record, trials, responses, self.seed))
         return fits

@@ -30,6 +30,8 @@ class Places:
     site_weight: Array
     """A multiple of the variance between sites: more for an unusual site, and less for a mean of many."""
     trial_weight: Array
+    market: Array
+    """Which prices hold there. It has no part in the forecast."""
 
     def __len__(self) -> int:
         return len(self.site)
@@ -53,6 +55,7 @@ class Places:
             trial_level=zeros,
             site_weight=zeros + 1,
             trial_weight=zeros + 1,
+            market=unknown + 1,
         )
 
     @property

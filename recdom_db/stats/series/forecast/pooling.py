@@ -62,6 +62,11 @@ class Pooled:
         of_pools = self.pools.variances_of_mean(self._in_pools(places), shares, terms, baseline)
         return np.asarray(of_pools + shares**2 @ self._own_variances(places, terms, baseline))
 
+    def covariance_of_mean(self, places: Places, shares: Array, terms: Array) -> Array:
+        baselines = np.arange(self.departures.shape[1]) == terms[:, None]
+        own = np.vstack([shares**2 @ self._own_variances(places, terms, each.astype(float)) for each in baselines])
+        return np.asarray(self.pools.covariance_of_mean(self._in_pools(places), shares, terms) - own / 2)
+
     def _in_pools(self, places: Places) -> Places:
         return replace(places, site=self.pool_of_site[self._rows(places)])
 

@@ -50,10 +50,14 @@ class Posterior:
         return np.vstack([self._variances(self._at(part), terms, baseline) for part in _in_parts(places)])
 
     def variances_of_mean(self, places: Places, shares: Array, terms: Array, baseline: Array) -> Array:
-        """The same, for the sum over the places with these shares. Evenly spaced ones stand for very many."""
-        rows = slice(None, None, -(-len(places) // _MOST_AVERAGED))
-        shares = shares[rows] * shares.sum() / shares[rows].sum()
-        return np.asarray(self._variances(self._over(places.take(rows), shares), terms, baseline)[0])
+        """The same, for the sum over the places with these shares."""
+        return np.asarray(self._variances(self._over(places, shares), terms, baseline)[0])
+
+    def covariance_of_mean(self, places: Places, shares: Array, terms: Array) -> Array:
+        """Of a few terms, from the variances of their differences: only a free level is lost by that."""
+        targets = self._over(places, shares)
+        baselines = np.arange(self.solution.problem.record.terms) == terms[:, None]
+        return np.vstack([-self._variances(targets, terms, each.astype(float)) / 2 for each in baselines])
 
     def level_slopes(self, terms: Array) -> Array:
         """How much each term moves for one unit of `trial_level`."""
@@ -98,7 +102,10 @@ class Posterior:
         return Targets(with_trials, own)
 
     def _over(self, places: Places, shares: Array) -> Targets:
-        places = self._weighed(places)
+        """Evenly spaced places stand for very many."""
+        rows = slice(None, None, -(-len(places) // _MOST_AVERAGED))
+        shares = shares[rows] * shares.sum() / shares[rows].sum()
+        places = self._weighed(places.take(rows))
         own = np.zeros((len(self.weights), 1)) + np.reshape(self.doubts, (-1, 1)) * (shares @ shares)
         for component, weights in zip(self.components, self.weights.T, strict=True):
             for part in component.lasting:

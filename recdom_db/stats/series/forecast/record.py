@@ -125,6 +125,15 @@ class Record:
             return own
         return np.asarray(own - (self.table(checks).mean(axis=1) if len(checks) else self.by_trial(self.value)))
 
+    def gain_errors(self, term: int, checks: Array) -> Array:
+        """The error variances of those gains, as if a trial's means were independent."""
+        errors = replace(self, value=self.error)
+        own = errors.table(np.array([term]))[:, 0]
+        if len(checks):
+            of_checks = errors.table(checks).mean(axis=1) / len(checks)
+            return np.asarray(own * (1 - 2 * (term in checks) / len(checks)) + of_checks)
+        return np.asarray(own * (1 - 2 / self.sizes) + self.by_trial(self.error) / self.sizes)
+
     @cached_property
     def additive(self) -> Additive:
         """By least squares."""

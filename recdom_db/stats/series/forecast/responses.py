@@ -1,6 +1,7 @@
 """The leading patterns in how treatments move together from trial to trial."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -30,6 +31,39 @@ class Responses:
     @classmethod
     def none(cls, record: Record) -> "Responses":
         return cls(np.zeros((record.terms, 0)), np.zeros(0), record.interaction)
+
+
+class Sizes(NamedTuple):
+    """How strongly each trial responds, as a multiple of the mean response (Finlay and Wilkinson's slope)."""
+
+    of_trials: Array
+    variance: float
+    """Of the true multiples."""
+    rest: float
+    """The variance that they leave in a value, with error in it."""
+
+
+def sizes_of_response(record: Record) -> Sizes:
+    """Each trial's slope b on the mean response λ has variance rest / Σλ², by which it is drawn toward 1."""
+    pattern = record.additive.effects[record.term]
+    pattern = pattern - record.by_trial(pattern)[record.trial]
+    squares = np.maximum(np.bincount(record.trial, pattern**2), 1e-12 * record.interaction)
+    slopes = np.bincount(record.trial, pattern * record.residuals) / squares
+    df = record.df - (record.trials - 1)
+    left = (np.sum(record.residuals**2) - squares @ slopes**2) / df if df > 0 else record.interaction / 2
+    rest = max(left, record.error.mean() / 2, 1e-3 * record.interaction)
+    variance = max(record.interaction - rest, 0.1 * record.interaction) * (record.sizes - 1).sum() / squares.sum()
+    return Sizes(1 + slopes * squares / (squares + rest / variance), float(variance), float(rest))
+
+
+def mean_response(record: Record) -> Responses:
+    """For rates on too few trials to show their own patterns: sites differ most in the size of the one response."""
+    effects = record.additive.effects
+    size = np.mean(effects[record.term] ** 2)
+    if size < 1e-9 * record.interaction:
+        return Responses.none(record)
+    sizes = sizes_of_response(record)
+    return Responses(effects[:, None] / np.sqrt(size), np.array([sizes.variance * size]), sizes.rest)
 
 
 def leading_responses(record: Record, scales: Array) -> Responses:

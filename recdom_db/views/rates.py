@@ -1,0 +1,182 @@
+"""Response curves, the rates that pay best, and the response to each nutrient."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from recdom_db.analysis.advice.rates import Line, Optimum, Surface
+from recdom_db.analysis.advice.recommendations import Advice
+from recdom_db.analysis.advice.responses import UNRESPONSIVE, NutrientResponse
+from recdom_db.model.messages import Number, Phrase, decimals_for, joined, listed, plural, say
+from recdom_db.views.frames import frame, frame_of
+from recdom_db.views.money import with_terms
+from recdom_db.views.phrases import chance, quantity
+from recdom_db.views.result import Shown, Table
+
+_OPTIMUM = [
+    "domain",
+    "factor",
+    "rate",
+    "low",
+    "high",
+    "near_low",
+    "near_high",
+    "gain",
+    "net_benefit",
+    "lowest",
+    "highest",
+    "at",
+]
+_CURVE_ROWS = 25
+
+
+def rate_tables(advice: Advice) -> dict[str, Table]:
+    tables = {}
+    if advice.budgets:
+        tables["optimum"] = optimum_table(advice, advised_lines(advice))
+    if advice.forecast.evidence.layout:
+        tables["curves"] = _curves_table(advice)
+        if advice.budgets:
+            tables["levels"] = levels_table(advice)
+        if not advice.study.options.less_is_better:
+            tables["ratios"] = ratios_table(advice)
+    if advice.nutrients:
+        tables["nutrients"] = nutrients_table(advice)
+    return tables
+
+
+def all_lines(advice: Advice) -> list[Line]:
+    return [line for surfaces in advice.surfaces.values() for surface in surfaces for line in surface.lines]
+
+
+def advised_lines(advice: Advice) -> list[Line]:
+    return [line for own in advice.surfaces.values() for surface in own if surface.is_advised for line in surface.lines]
+
+
+def _rate(line: Line, rate: float) -> Number:
+    return Number(rate, 0 if rate == round(rate) else decimals_for(np.ptp(line.rates), 2))
+
+
+def held_at(line: Line) -> Phrase:
+    """The levels and rates of the other factors."""
+    levels = [f"{name} {level}" if level[:1].isdigit() else level for name, level in line.surface.other_levels.items()]
+    rates = [
+        say("{factor} {rate}", factor=other.factor, rate=_rate(other, other.rate))
+        for other in line.surface.all_lines
+        if other.factor != line.factor
+    ]
+    return joined([*levels, *rates], " / ")
+
+
+def _optimum_rows(lines: Iterable[Line]) -> Iterator[list[object]]:
+    for line in lines:
+        if best := line.optimum:
+            rate = (best.rate.value, best.rate.low, best.rate.high)
+            yield [
+                line.domain,
+                line.factor,
+                *rate,
+                *best.near,
+                best.gain,
+                best.net_benefit,
+                *best.limits,
+                held_at(line),
+            ]
+
+
+def optimum_table(advice: Advice, lines: Iterable[Line]) -> Table:
+    title = say("The rate that pays best, its 95% interval, and the rates that earn nearly as much")
+    return Table(with_terms(title, advice.forecast), frame(_OPTIMUM, _optimum_rows(lines)))
+
+
+def levels_table(advice: Advice) -> Table:
+    title = with_terms(say("The rate that pays best at each level of the other factors"), advice.forecast)
+    return Table(title, lambda: frame(_OPTIMUM, _optimum_rows(all_lines(advice))), Shown.IN_FILES)
+
+
+def ratios_table(advice: Advice) -> Table:
+    if advice.budgets:
+        title = with_terms(say("The best rate by the ratio of a unit's cost to the crop's price"), advice.forecast)
+    else:
+        title = say("The rate whose last unit just pays, by the ratio of a unit's cost to the crop's price")
+    return Table(
+        title,
+        lambda: frame(
+            ["domain", "factor", "price_ratio", "rate", "low", "high"],
+            (
+                [line.domain, line.factor, ratio, rate.value, rate.low, rate.high]
+                for line in advised_lines(advice)
+                for ratio, rate in line.by_price_ratio()
+            ),
+        ),
+        Shown.IN_FILES,
+    )
+
+
+def _curves_table(advice: Advice) -> Table:
+    def rows() -> Iterator[list[object]]:
+        for line in all_lines(advice):
+            rates = np.linspace(line.rates[0], line.rates[-1], _CURVE_ROWS)
+            columns = [np.interp(rates, line.rates, each) for each in (line.yields, *line.band, line.net_benefits)]
+            yield from ([line.domain, line.factor, *row, held_at(line)] for row in zip(rates, *columns, strict=True))
+
+    title = with_terms(say("The response curves, with 95% limits for the gain over the lowest rate"), advice.forecast)
+    columns = ["domain", "factor", "rate", "mean", "low", "high", "net_benefit", "at"]
+    return Table(title, lambda: frame(columns, rows()), Shown.IN_FILES, advice.study.trait.unit)
+
+
+def nutrients_table(advice: Advice) -> Table:
+    title = with_terms(say("What each nutrient adds to the full dressing, with its 95% interval"), advice.forecast)
+    return Table(title, frame_of(NutrientResponse, advice.nutrients), unit=advice.study.trait.unit)
+
+
+def rate_sentences(surface: Surface) -> Iterator[Phrase]:
+    optima = [(line, line.optimum) for line in surface.lines if line.optimum]
+    if len(optima) == 1:
+        yield from _of_one_rate(*optima[0])
+    elif optima:
+        rates = [say("{factor} {rate} ({low} to {high})", **_facts(line, best)) for line, best in optima]
+        yield say("On the curves, the best rates together are {rates}, with 95% intervals.", rates=listed(rates))
+    if at_top := [line.factor for line, best in optima if best.rate.value == best.limits[1] == line.rates[-1]]:
+        yield plural(
+            "That is the most {factors} that was tried, so more may pay.",
+            "Those are the most {factors} that were tried, so more may pay.",
+            len(at_top),
+            factors=listed(at_top),
+        )
+
+
+def _facts(line: Line, best: Optimum) -> dict[str, object]:
+    rates = {
+        "rate": best.rate.value,
+        "low": best.rate.low,
+        "high": best.rate.high,
+        "least": best.near[0],
+        "most": best.near[1],
+    }
+    return {"factor": line.factor, **{name: _rate(line, rate) for name, rate in rates.items()}}
+
+
+def _of_one_rate(line: Line, best: Optimum) -> Iterator[Phrase]:
+    facts = _facts(line, best)
+    yield say("On the curve, the best rate of {factor} is {rate} (95% interval {low} to {high}).", **facts)
+    if str(facts["least"]) != str(facts["most"]):
+        yield say("Any from {least} to {most} earns nearly as much.", **facts)
+
+
+def nutrient_sentences(advice: Advice, domain: str) -> Iterator[Phrase]:
+    own = [each for each in advice.nutrients if each.domain == domain]
+    if own:
+        unit = advice.study.trait.unit
+        gains = [
+            say("{gain} from {nutrient}", gain=quantity(each.response, unit), nutrient=each.nutrient) for each in own
+        ]
+        yield say("Leaving out each nutrient in turn shows a gain of {gains}.", gains=listed(gains))
+        shares = [
+            say("{share} for {nutrient}", share=chance(each.unresponsive), nutrient=each.nutrient) for each in own
+        ]
+        yield say(
+            "The share of farms that had {most:.0%} of the full yield without it was {shares}.",
+            most=UNRESPONSIVE,
+            shares=listed(shares),
+        )

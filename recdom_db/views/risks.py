@@ -1,0 +1,137 @@
+"""How often the advice fails a farm."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from recdom_db.analysis.advice.recommendations import Advice
+from recdom_db.analysis.advice.risks import Odds, Risk
+from recdom_db.model.messages import Phrase, amount, say
+from recdom_db.views.frames import frame
+from recdom_db.views.money import with_terms
+from recdom_db.views.phrases import baseline, chance, interval, quantity, treatment
+from recdom_db.views.result import Shown, Table
+
+_ODDS = ["gain", "low", "high", "loses", "misses", "profit", "poor_gain", "poor_profit"]
+
+
+def _cells(odds: Odds) -> list[float]:
+    return [getattr(odds, name) for name in _ODDS]
+
+
+def risk_table(advice: Advice) -> Table:
+    columns = ["domain", "treatment", "advised", *_ODDS, "extra_cost", "poor_net", "poor_net_reference", "reference"]
+    return Table(
+        with_terms(
+            say("One farm in one season: its gain with the 95% range, and the chance of a loss"), advice.forecast
+        ),
+        lambda: frame(
+            columns,
+            (
+                [
+                    name,
+                    risk.treatment,
+                    risk.is_advised,
+                    *_cells(risk.odds),
+                    risk.extra_cost,
+                    *risk.minimum_returns,
+                    baseline(risk.reference),
+                ]
+                for name, risk in advice.risks.items()
+            ),
+        ),
+        Shown.IN_FILES,
+        advice.study.trait.unit,
+    )
+
+
+def season_risk_table(advice: Advice) -> Table:
+    return Table(
+        with_terms(say("How farms fared, season by season"), advice.forecast),
+        lambda: frame(
+            ["domain", "treatment", "season", "trials", *_ODDS],
+            (
+                [name, risk.treatment, each.season, each.trials, *_cells(each.odds)]
+                for name, risk in advice.risks.items()
+                for each in risk.by_season
+            ),
+        ),
+        Shown.IN_FILES,
+        advice.study.trait.unit,
+    )
+
+
+def profit_sentence(risk: Risk) -> Phrase | None:
+    profit = risk.odds.profit
+    if np.isnan(profit):
+        return None
+    if profit < 0:
+        sentence = say("It is expected to net {profit} less than {reference}.")
+    elif abs(risk.extra_cost) < 1e-9 * profit:
+        sentence = say("It is expected to net {profit} more than {reference}.")
+    elif risk.extra_cost > 0:
+        sentence = say("It costs {cost} more than {reference}, and is expected to net {profit} more.")
+    else:
+        sentence = say("It costs {cost} less than {reference}, and is expected to net {profit} more.")
+    return sentence.given(
+        cost=amount(abs(risk.extra_cost)), profit=amount(abs(profit)), reference=baseline(risk.reference)
+    )
+
+
+def chance_sentence(risk: Risk) -> Phrase:
+    odds = risk.odds
+    if not risk.is_advised and np.isnan(odds.profit):
+        sentence = say("With {other}, the next best, a farm's chance of doing worse in a season would be {loses}.")
+    elif not risk.is_advised:
+        sentence = say("With {other}, the next best, a farm's chance of losing money in a season would be {loses}.")
+    elif np.isnan(odds.profit):
+        sentence = say("On one farm in one season, the chance that it does worse than {reference} is {loses}.")
+    elif odds.misses > odds.loses:
+        sentence = say(
+            "On one farm in one season, the chance of losing money by it is {loses}, and that of missing the minimum "
+            "return {misses}."
+        )
+    else:
+        sentence = say("On one farm in one season, the chance of losing money by it is {loses}.")
+    return sentence.given(
+        loses=chance(odds.loses),
+        misses=chance(odds.misses),
+        other=treatment(risk.treatment),
+        reference=baseline(risk.reference),
+    )
+
+
+def detail_sentences(risk: Risk, unit: str) -> Iterator[Phrase]:
+    odds = risk.odds
+    limits = interval(odds.high, odds.low, odds.high, unit)
+    yield say("Nineteen times in twenty, a farm's gain should be between {low} and {gain}.", **limits)
+    if odds.poor_profit < 0:
+        yield say("In the worst quarter of cases it loses {amount} on average.", amount=amount(-odds.poor_profit))
+    elif odds.poor_profit > 0:
+        yield say(
+            "In the worst quarter of cases it still nets {amount} more on average.", amount=amount(odds.poor_profit)
+        )
+    if len(risk.by_season) < 2:
+        return
+    least, *_, most = sorted(risk.by_season, key=lambda each: each.odds.gain)
+    if np.isnan(odds.profit) or np.isnan(least.odds.low + most.odds.low):
+        sentence = say("Season by season, its gain ran from {least} in {poor} to {most} in {good}.")
+    else:
+        sentence = say(
+            "Season by season, its gain ran from {least} in {poor}, when {poor_share} of farms lost money, to {most} "
+            "in {good}, when {good_share} did."
+        )
+    yield sentence.given(
+        least=quantity(least.odds.gain, unit),
+        poor=least.season,
+        poor_share=chance(least.odds.loses),
+        most=quantity(most.odds.gain, unit),
+        good=most.season,
+        good_share=chance(most.odds.loses),
+    )
+
+
+def plot_error_sentence(advice: Advice) -> Phrase | None:
+    if all(risk.has_errors for risk in advice.risks.values()):
+        return None
+    return say("With no replication, plot error cannot be told from a farm's own luck, and counts as risk.")
