@@ -10,6 +10,7 @@ from recdom_db.analysis.advice.choices import Bar
 from recdom_db.analysis.advice.drivers import drivers
 from recdom_db.analysis.advice.forecast import Forecast
 from recdom_db.analysis.advice.recommendations import Advice, FactorEffect, Recommendation, TreatmentMean
+from recdom_db.analysis.advice.risks import Risk
 from recdom_db.analysis.advice.stability import Stability
 from recdom_db.model import counts
 from recdom_db.model.experiment import EVERYWHERE
@@ -71,7 +72,10 @@ def recommend_result(advice: Advice) -> Result:
     def sentences() -> Iterator[Phrase | None]:
         yield verdict_sentence(advice.tracking)
         yield from evidence_sentences(advice.tracking)
-        yield from domain_sentences(advice).values()
+        risk_of_domain = risk_sentences(advice)
+        for domain, sentence in domain_sentences(advice).items():
+            yield sentence
+            yield risk_of_domain.get(domain)
         yield from general_sentences(advice)
         yield from driver_sentences(found_drivers, baseline_of_all(advice.forecast))
         yield assumption_sentence(advice.forecast)
@@ -152,6 +156,12 @@ def domain_sentences(advice: Advice) -> dict[str, Phrase]:
     return {each.domain: _recommendation(advice, each) for each in advice.by_domain[:MOST_TOLD]}
 
 
+def risk_sentences(advice: Advice) -> dict[str, Phrase]:
+    """By domain."""
+    told = [each.domain for each in advice.by_domain[:MOST_TOLD] if each.domain in advice.risks]
+    return {domain: joined(_risk(advice, advice.risks[domain])) for domain in told}
+
+
 def general_sentences(advice: Advice) -> Iterator[Phrase | None]:
     yield limits_sentence(advice.forecast)
     yield terms_sentence(advice.forecast)
@@ -191,7 +201,7 @@ def _where(advice: Advice, own: Recommendation) -> Phrase:
 
 
 def _recommendation(advice: Advice, own: Recommendation) -> Phrase:
-    return joined([*_what_to_do(advice, own), *_rates(advice, own), *_passed_over(advice, own), *_risk(advice, own)])
+    return joined([*_what_to_do(advice, own), *_rates(advice, own), *_passed_over(advice, own)])
 
 
 def _what_to_do(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
@@ -246,11 +256,16 @@ def _rates(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
         yield from nutrient_sentences(advice, own.domain)
 
 
-def _risk(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
-    if risk := advice.risks.get(own.domain):
-        yield risks.chance_sentence(risk)
-        if risk.is_advised and len(advice.by_domain) <= (_MOST_TOLD_IN_FULL if advice.budgets else 1):
-            yield from risks.detail_sentences(risk, advice.study.trait.unit)
+def _risk(advice: Advice, risk: Risk) -> Iterator[Phrase]:
+    yield risks.chance_sentence(risk, _farm_in(advice, risk.outlook.domain.name))
+    if risk.is_advised and len(advice.by_domain) <= (_MOST_TOLD_IN_FULL if advice.budgets else 1):
+        yield from risks.detail_sentences(risk, advice.study.trait.unit)
+
+
+def _farm_in(advice: Advice, domain: str) -> Phrase:
+    if domain != EVERYWHERE:
+        return say("one farm of domain {domain}", domain=domain)
+    return say("one farm") if len(advice.by_domain) == 1 else say("one farm outside these groups")
 
 
 def _effects_in(advice: Advice, own: Recommendation) -> list[FactorEffect]:

@@ -1,6 +1,5 @@
 """`figure`: one chart by itself."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,12 +19,6 @@ from recdom_db.views.charts import Biplot, Chart, Legend, StabilityChart, TreeCh
 from recdom_db.views.money_charts import BenefitChart, CurveChart, GainChart, MoneyChart
 from recdom_db.views.result import Result
 from recdom_db.views.study import result_of
-
-_MONEY_CHARTS: Mapping[FigureKind, tuple[Callable[[Advice], MoneyChart | None], Why]] = {
-    FigureKind.CURVES: (CurveChart.of, Why.NO_CURVES),
-    FigureKind.BENEFIT: (BenefitChart.of, Why.NO_BUDGET),
-    FigureKind.RISK: (GainChart.of, Why.NO_RISK),
-}
 
 
 @dataclass(frozen=True)
@@ -63,9 +56,13 @@ def _of_the_advice(advice: Advice, kind: FigureKind) -> SingleChart:
         if (stability := StabilityChart.of(advice)) is None:
             raise Refusal(Why.NO_STABILITY)
         return SingleChart(stability, Legend(), say("the leading treatments against the trial mean"), advice.left_out)
-    chart_of, why_not = _MONEY_CHARTS[kind]
-    if (chart := chart_of(advice)) is None:
-        raise Refusal(why_not)
+    chart: MoneyChart | None
+    if kind is FigureKind.CURVES:
+        chart = CurveChart.of(advice)
+    else:
+        chart = BenefitChart.of(advice) if kind is FigureKind.BENEFIT else GainChart.of(advice)
+    if chart is None:
+        raise Refusal({FigureKind.CURVES: Why.NO_CURVES, FigureKind.BENEFIT: Why.NO_BUDGET}.get(kind, Why.NO_RISK))
     return SingleChart(chart, Legend(list(advice.outlooks)), chart.subject, advice.left_out, chart.caption)
 
 

@@ -85,22 +85,22 @@ def limits_sentence(forecast: Forecast) -> Phrase | None:
     return say("Only treatments that {limits} are advised.", limits=listed(limits)) if limits else None
 
 
-def with_terms(title: Phrase, forecast: Forecast) -> Phrase:
+def brief_terms(forecast: Forecast) -> Phrase | None:
     """For a table or a figure, which may be seen by itself."""
     if forecast.markets is None:
-        return title
-    return say(
-        "{title}; price {price}, yields less {adjustment:g}%, minimum return {minimum:g}%",
-        title=title,
-        **_terms(forecast),
-    )
+        return None
+    return say("price {price}, yields less {adjustment:g}%, minimum return {minimum:g}%", **_terms(forecast))
 
 
 def economics_table(advice: Advice) -> Table:
-    title = with_terms(say("The economic choice, and the prices between which it stands"), advice.forecast)
-    return Table(title, frame_of(EconomicChoice, (each.choice for each in advice.budgets.values())))
+    title = say("The economic choice, and the prices between which it stands")
+    return Table(
+        title,
+        frame_of(EconomicChoice, (each.choice for each in advice.budgets.values())),
+        terms=brief_terms(advice.forecast),
+    )
 
 
 def budget_table(advice: Advice, lines: Iterable[BudgetLine]) -> Table:
-    title = with_terms(say("Partial budget, with marginal rates of return in percent"), advice.forecast)
-    return Table(title, frame_of(BudgetLine, lines), Shown.IN_FILES)
+    title = say("Partial budget, with marginal rates of return in percent")
+    return Table(title, frame_of(BudgetLine, lines), Shown.IN_FILES, terms=brief_terms(advice.forecast))

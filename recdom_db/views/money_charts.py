@@ -13,7 +13,7 @@ from recdom_db.analysis.advice.risks import Risk
 from recdom_db.model.arrays import Array
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.messages import Phrase, joined, plural, say, with_unit
-from recdom_db.views.money import with_terms
+from recdom_db.views.money import brief_terms
 from recdom_db.views.phrases import baseline, treatment
 from recdom_db.views.rates import held_at
 
@@ -38,7 +38,7 @@ def _title(domain: str, *details: Phrase | str) -> Phrase:
 
 
 def _caption(advice: Advice, subject: Phrase, *rest: Phrase | None) -> Phrase:
-    return joined([say("{subject}.", subject=with_terms(subject, advice.forecast)), *rest])
+    return joined([say("{subject}.", subject=joined([subject, brief_terms(advice.forecast)], "; ")), *rest])
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class CurveChart:
             say("The response expected in a season to come"),
             say(
                 "The band has the 95% limits of the gain over the lowest rate. Each small point is one trial, moved to "
-                "the level of the curve."
+                "the level of the curve; the most extreme may be beyond the frame."
             ),
             say("Only the best {count} levels are drawn.", count=_MOST_LEVELS)
             if any(len(advice.surfaces[domain]) > _MOST_LEVELS for domain in domains)

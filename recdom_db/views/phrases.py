@@ -8,6 +8,8 @@ from recdom_db.model.choices import Basis
 from recdom_db.model.codes import Unit
 from recdom_db.model.messages import MOST_LISTED, Message, Number, Phrase, decimals_for, listed, plural, say
 
+LEAST_CHANCE = 0.01
+"""No forecast is sure enough to say 0% or 100%."""
 _BASES = {
     Basis.RESPONSE: say("their response to the treatments"),
     Basis.MEANS: say("their treatment means"),
@@ -65,10 +67,11 @@ def baseline(checks: Sequence[str]) -> Phrase:
 
 
 def chance(share: float) -> Phrase:
-    """No forecast is sure enough for 0% or 100%."""
-    if share < 0.01:
-        return say("under {share:.0%}", share=0.01)
-    return say("over {share:.0%}", share=0.99) if share > 0.99 else say("{share:.0%}", share=share)
+    if share < LEAST_CHANCE:
+        return say("under {share:.0%}", share=LEAST_CHANCE)
+    if share > 1 - LEAST_CHANCE:
+        return say("over {share:.0%}", share=1 - LEAST_CHANCE)
+    return say("{share:.0%}", share=share)
 
 
 def quantity(value: float, unit: str) -> Phrase:

@@ -9,9 +9,9 @@ from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.advice.responses import UNRESPONSIVE, NutrientResponse
 from recdom_db.model.messages import Number, Phrase, decimals_for, joined, listed, plural, say
 from recdom_db.views.frames import frame, frame_of
-from recdom_db.views.money import with_terms
+from recdom_db.views.money import brief_terms
 from recdom_db.views.phrases import chance, quantity
-from recdom_db.views.result import Shown, Table
+from recdom_db.views.result import Grid, Shown, Table
 
 _OPTIMUM = [
     "domain",
@@ -86,17 +86,22 @@ def _optimum_rows(lines: Iterable[Line]) -> Iterator[list[object]]:
 
 def optimum_table(advice: Advice, lines: Iterable[Line]) -> Table:
     title = say("The rate that pays best, its 95% interval, and the rates that earn nearly as much")
-    return Table(with_terms(title, advice.forecast), frame(_OPTIMUM, _optimum_rows(lines)))
+    return Table(title, frame(_OPTIMUM, _optimum_rows(lines)), terms=brief_terms(advice.forecast))
 
 
 def levels_table(advice: Advice) -> Table:
-    title = with_terms(say("The rate that pays best at each level of the other factors"), advice.forecast)
-    return Table(title, lambda: frame(_OPTIMUM, _optimum_rows(all_lines(advice))), Shown.IN_FILES)
+    title = say("The rate that pays best at each level of the other factors")
+    return Table(
+        title,
+        lambda: frame(_OPTIMUM, _optimum_rows(all_lines(advice))),
+        Shown.IN_FILES,
+        terms=brief_terms(advice.forecast),
+    )
 
 
 def ratios_table(advice: Advice) -> Table:
     if advice.budgets:
-        title = with_terms(say("The best rate by the ratio of a unit's cost to the crop's price"), advice.forecast)
+        title = say("The best rate by the ratio of a unit's cost to the crop's price")
     else:
         title = say("The rate whose last unit just pays, by the ratio of a unit's cost to the crop's price")
     return Table(
@@ -110,6 +115,8 @@ def ratios_table(advice: Advice) -> Table:
             ),
         ),
         Shown.IN_FILES,
+        grid=Grid(("factor", "price_ratio"), ("domain",), "rate"),
+        terms=brief_terms(advice.forecast),
     )
 
 
@@ -120,14 +127,25 @@ def _curves_table(advice: Advice) -> Table:
             columns = [np.interp(rates, line.rates, each) for each in (line.yields, *line.band, line.net_benefits)]
             yield from ([line.domain, line.factor, *row, held_at(line)] for row in zip(rates, *columns, strict=True))
 
-    title = with_terms(say("The response curves, with 95% limits for the gain over the lowest rate"), advice.forecast)
+    title = say("The response curves, with 95% limits for the gain over the lowest rate")
     columns = ["domain", "factor", "rate", "mean", "low", "high", "net_benefit", "at"]
-    return Table(title, lambda: frame(columns, rows()), Shown.IN_FILES, advice.study.trait.unit)
+    return Table(
+        title,
+        lambda: frame(columns, rows()),
+        Shown.IN_FILES,
+        advice.study.trait.unit,
+        terms=brief_terms(advice.forecast),
+    )
 
 
 def nutrients_table(advice: Advice) -> Table:
-    title = with_terms(say("What each nutrient adds to the full dressing, with its 95% interval"), advice.forecast)
-    return Table(title, frame_of(NutrientResponse, advice.nutrients), unit=advice.study.trait.unit)
+    title = say("What each nutrient adds to the full dressing, with its 95% interval")
+    return Table(
+        title,
+        frame_of(NutrientResponse, advice.nutrients),
+        unit=advice.study.trait.unit,
+        terms=brief_terms(advice.forecast),
+    )
 
 
 def rate_sentences(surface: Surface) -> Iterator[Phrase]:
@@ -136,11 +154,13 @@ def rate_sentences(surface: Surface) -> Iterator[Phrase]:
         yield from _of_one_rate(*optima[0])
     elif optima:
         rates = [say("{factor} {rate} ({low} to {high})", **_facts(line, best)) for line, best in optima]
-        yield say("On the curves, the best rates together are {rates}, with 95% intervals.", rates=listed(rates))
+        yield say(
+            "Along the whole curves, the best rates together are {rates}, with 95% intervals.", rates=listed(rates)
+        )
     if at_top := [line.factor for line, best in optima if best.rate.value == best.limits[1] == line.rates[-1]]:
         yield plural(
-            "That is the most {factors} that was tried, so more may pay.",
-            "Those are the most {factors} that were tried, so more may pay.",
+            "{factors} is then at the highest rate that was tried, and more may pay.",
+            "{factors} are then at the highest rates that were tried, and more may pay.",
             len(at_top),
             factors=listed(at_top),
         )
@@ -159,7 +179,7 @@ def _facts(line: Line, best: Optimum) -> dict[str, object]:
 
 def _of_one_rate(line: Line, best: Optimum) -> Iterator[Phrase]:
     facts = _facts(line, best)
-    yield say("On the curve, the best rate of {factor} is {rate} (95% interval {low} to {high}).", **facts)
+    yield say("Along the whole curve, the best rate of {factor} is {rate} (95% interval {low} to {high}).", **facts)
     if str(facts["least"]) != str(facts["most"]):
         yield say("Any from {least} to {most} earns nearly as much.", **facts)
 

@@ -12,7 +12,7 @@ from pandas.api.types import infer_dtype
 
 from recdom_db.model.codes import Thing
 from recdom_db.model.errors import unknown
-from recdom_db.model.messages import Phrase, say, with_unit
+from recdom_db.model.messages import Phrase, joined, say, with_unit
 from recdom_db.views.errors import worded_refusals
 
 MOST_ROWS_UNASKED = 20_000
@@ -50,14 +50,19 @@ class Table:
     grid: Grid | None = None
     as_list: bool = False
     """Its rows are sentences, which read better one below another than in columns."""
+    terms: Phrase | None = None
+    """On which its money is counted."""
 
     @property
     def caption(self) -> str:
-        return str(self.title)
+        return str(self._with_terms(self.title))
 
     @property
     def heading(self) -> Phrase | str:
-        return with_unit(self.title, self.unit)
+        return self._with_terms(with_unit(self.title, self.unit))
+
+    def _with_terms(self, title: Phrase | str) -> Phrase | str:
+        return joined([title, self.terms], "; ") if self.terms else title
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -84,7 +89,7 @@ class Table:
         return replace(self, title=title)
 
     def __reduce__(self) -> tuple[type["Table"], tuple[object, ...]]:
-        return Table, (self.title, self.cells, self.shown, self.unit, self.grid, self.as_list)
+        return Table, (self.title, self.cells, self.shown, self.unit, self.grid, self.as_list, self.terms)
 
 
 def _label_columns(frame: pd.DataFrame) -> list[str]:

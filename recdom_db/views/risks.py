@@ -8,8 +8,8 @@ from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.advice.risks import Odds, Risk
 from recdom_db.model.messages import Phrase, amount, say
 from recdom_db.views.frames import frame
-from recdom_db.views.money import with_terms
-from recdom_db.views.phrases import baseline, chance, interval, quantity, treatment
+from recdom_db.views.money import brief_terms
+from recdom_db.views.phrases import LEAST_CHANCE, baseline, chance, interval, quantity, treatment
 from recdom_db.views.result import Shown, Table
 
 _ODDS = ["gain", "low", "high", "loses", "misses", "profit", "poor_gain", "poor_profit"]
@@ -22,9 +22,7 @@ def _cells(odds: Odds) -> list[float]:
 def risk_table(advice: Advice) -> Table:
     columns = ["domain", "treatment", "advised", *_ODDS, "extra_cost", "poor_net", "poor_net_reference", "reference"]
     return Table(
-        with_terms(
-            say("One farm in one season: its gain with the 95% range, and the chance of a loss"), advice.forecast
-        ),
+        say("One farm in one season: its gain with the 95% range, and the chance of a loss"),
         lambda: frame(
             columns,
             (
@@ -42,12 +40,13 @@ def risk_table(advice: Advice) -> Table:
         ),
         Shown.IN_FILES,
         advice.study.trait.unit,
+        terms=brief_terms(advice.forecast),
     )
 
 
 def season_risk_table(advice: Advice) -> Table:
     return Table(
-        with_terms(say("How farms fared, season by season"), advice.forecast),
+        say("How farms fared, season by season"),
         lambda: frame(
             ["domain", "treatment", "season", "trials", *_ODDS],
             (
@@ -58,6 +57,7 @@ def season_risk_table(advice: Advice) -> Table:
         ),
         Shown.IN_FILES,
         advice.study.trait.unit,
+        terms=brief_terms(advice.forecast),
     )
 
 
@@ -78,27 +78,23 @@ def profit_sentence(risk: Risk) -> Phrase | None:
     )
 
 
-def chance_sentence(risk: Risk) -> Phrase:
+def chance_sentence(risk: Risk, farm: Phrase) -> Phrase:
     odds = risk.odds
     if not risk.is_advised and np.isnan(odds.profit):
-        sentence = say("With {other}, the next best, a farm's chance of doing worse in a season would be {loses}.")
+        sentence = say("On {farm} in one season, the next best, {choice}, has a chance of {loses} of doing worse.")
     elif not risk.is_advised:
-        sentence = say("With {other}, the next best, a farm's chance of losing money in a season would be {loses}.")
+        sentence = say("On {farm} in one season, the next best, {choice}, has a chance of {loses} of losing money.")
     elif np.isnan(odds.profit):
-        sentence = say("On one farm in one season, the chance that it does worse than {reference} is {loses}.")
-    elif odds.misses > odds.loses:
+        sentence = say("On {farm} in one season, the chance that {choice} does worse than {reference} is {loses}.")
+    elif odds.misses > max(odds.loses, LEAST_CHANCE):
         sentence = say(
-            "On one farm in one season, the chance of losing money by it is {loses}, and that of missing the minimum "
+            "On {farm} in one season, the chance that {choice} loses money is {loses}, and that it misses the minimum "
             "return {misses}."
         )
     else:
-        sentence = say("On one farm in one season, the chance of losing money by it is {loses}.")
-    return sentence.given(
-        loses=chance(odds.loses),
-        misses=chance(odds.misses),
-        other=treatment(risk.treatment),
-        reference=baseline(risk.reference),
-    )
+        sentence = say("On {farm} in one season, the chance that {choice} loses money is {loses}.")
+    chances = {"loses": chance(odds.loses), "misses": chance(odds.misses)}
+    return sentence.given(farm=farm, choice=treatment(risk.treatment), reference=baseline(risk.reference), **chances)
 
 
 def detail_sentences(risk: Risk, unit: str) -> Iterator[Phrase]:

@@ -33,7 +33,9 @@ def _finish(figure: Drawing, y_label: str) -> Drawing:
         label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     if entries:
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=4, columnspacing=1.2)
+        figure.legend(
+            entries.values(), entries, loc="outside lower center", ncols=min(len(entries), 5), columnspacing=1.2
+        )
     figure.supylabel(short(y_label, 50), fontsize="medium")
     return figure
 
@@ -48,7 +50,18 @@ def curves(chart: CurveChart, look: Look) -> Drawing:
             axes.plot(line.rates, line.yields, color=MUTED, linestyle=dashes, label=short(label))
         axes.set(xlabel=short(panel.lines[0].factor, 40), title=short(look.text(panel.title), 38))
         axes.grid()
+    grid[0].set_ylim(_yield_limits(chart))
     return _finish(figure, look.text(chart.y_label))
+
+
+def _yield_limits(chart: CurveChart) -> tuple[float, float]:
+    """A few wild plots must not flatten the curves."""
+    shown = [line.yields for panel in chart.panels for line in panel.lines]
+    for line in (panel.lines[0] for panel in chart.panels):
+        shown += [*line.band, np.quantile([*line.trial_points[1], line.yields[0]], [0.02, 0.98])]
+    values = np.concatenate(shown)
+    margin = np.ptp(values) or 1.0
+    return values.min() - 0.12 * margin, values.max() + 0.05 * margin
 
 
 def _curve_with_data(axes: Axes, chart: CurveChart, panel: CurvePanel, look: Look) -> None:

@@ -9,7 +9,7 @@ from recdom_db.model import counts
 from recdom_db.model.codes import Support, Verdict
 from recdom_db.model.messages import Phrase, listed, plural, say
 from recdom_db.model.refusals import Why
-from recdom_db.views.advice import baseline_of_all, domain_sentences, general_sentences
+from recdom_db.views.advice import baseline_of_all, domain_sentences, general_sentences, risk_sentences
 from recdom_db.views.drivers import driver_sentences
 from recdom_db.views.key import key_sentence
 from recdom_db.views.phrases import origin_of
@@ -44,6 +44,10 @@ def blocks(review: Review) -> Iterator[Block]:
         say("Does splitting pay?"), verdict_sentence(review.tracking), list(evidence_sentences(review.tracking))
     )
     yield _advice(review)
+    if review.advice and review.advice.risks:
+        yield Answer(
+            say("How often will it fail?"), None, [plot_error_sentence(review.advice)], risk_sentences(review.advice)
+        )
     yield _certainty(review)
 
 
@@ -121,7 +125,6 @@ def _certainty(review: Review) -> Answer:
             _unconfirmed(review),
             _ties(advice),
             assumption_sentence(advice.forecast),
-            plot_error_sentence(advice),
             precision,
             _lacking_errors(review),
             check,

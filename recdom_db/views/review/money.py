@@ -51,13 +51,13 @@ def _curves(advice: Advice) -> Iterator[Block]:
         has_levels = any(len(own) > 1 for own in advice.surfaces.values())
         table = rates.levels_table(advice) if has_levels else rates.optimum_table(advice, rates.all_lines(advice))
         note = say(
-            "From the first near rate to the second, a farm gives up less than {share:.1%} of the crop's value.",
+            "From the first near rate to the second, a farm gives up less than {share:.0%} of the crop's value.",
             share=NEARLY,
         )
         columns = ["domain", "at", "factor", "rate", "low", "high", "near_low", "near_high", "net_benefit"]
         yield Listing(table.showing(columns), [note], most=_MOST_ROWS)
     if not advice.study.options.less_is_better:
-        yield Listing(rates.ratios_table(advice), most=_MOST_ROWS)
+        yield Listing(rates.ratios_table(advice), most=_MOST_ROWS, as_grid=len(advice.outlooks) > 1)
 
 
 def _risk(advice: Advice) -> Iterator[Block]:
@@ -70,7 +70,7 @@ def _risk(advice: Advice) -> Iterator[Block]:
     yield Listing(table.showing(columns), list(filter(None, notes)), most=_MOST_ROWS)
     if not advice.budgets:
         return
-    title = money.with_terms(say("What a bad year brings: the means of the worst quarter"), advice.forecast)
+    title = say("What a bad year brings: the means of the worst quarter")
     columns = ["domain", "extra_cost", "profit", "poor_gain", "poor_profit", "poor_net", "poor_net_reference"]
     note = say("The last two columns are CIMMYT's minimum returns: net benefits in the worst quarter of the trials.")
     yield Listing(table.showing(columns).titled(title), [note], most=_MOST_ROWS)

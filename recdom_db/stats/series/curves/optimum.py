@@ -11,7 +11,7 @@ from recdom_db.model.estimate import Estimate
 from recdom_db.stats.inference import LEVEL
 from recdom_db.stats.series.curves.layout import interpolation
 
-NEARLY = 0.005
+NEARLY = 0.01
 """A rate earns nearly as much as the best if it falls short by less than this share of the crop."""
 
 
