@@ -28,6 +28,8 @@ _OPTIMUM = [
     "at",
 ]
 _CURVE_ROWS = 25
+_VAGUE = 0.8
+"""An interval that takes in this share of the rates says nothing."""
 
 
 def rate_tables(advice: Advice) -> dict[str, Table]:
@@ -153,14 +155,11 @@ def rate_sentences(surface: Surface) -> Iterator[Phrase]:
     if len(optima) == 1:
         yield from _of_one_rate(*optima[0])
     elif optima:
-        rates = [say("{factor} {rate} ({low} to {high})", **_facts(line, best)) for line, best in optima]
-        yield say(
-            "Along the whole curves, the best rates together are {rates}, with 95% intervals.", rates=listed(rates)
-        )
+        yield from _of_several_rates(optima)
     if at_top := [line.factor for line, best in optima if best.rate.value == best.limits[1] == line.rates[-1]]:
         yield plural(
-            "{factors} is then at the highest rate that was tried, and more may pay.",
-            "{factors} are then at the highest rates that were tried, and more may pay.",
+            "For {factors}, the best rate is the highest that was tried, so more may pay.",
+            "For {factors}, the best rates are the highest that were tried, so more may pay.",
             len(at_top),
             factors=listed(at_top),
         )
@@ -182,6 +181,19 @@ def _of_one_rate(line: Line, best: Optimum) -> Iterator[Phrase]:
     yield say("Along the whole curve, the best rate of {factor} is {rate} (95% interval {low} to {high}).", **facts)
     if str(facts["least"]) != str(facts["most"]):
         yield say("Any from {least} to {most} earns nearly as much.", **facts)
+
+
+def _of_several_rates(optima: list[tuple[Line, Optimum]]) -> Iterator[Phrase]:
+    vague = [line.factor for line, best in optima if best.rate.high - best.rate.low > _VAGUE * np.ptp(best.limits)]
+    rates = [
+        (
+            say("{factor} {rate}") if line.factor in vague else say("{factor} {rate} (95% interval {low} to {high})")
+        ).given(**_facts(line, best))
+        for line, best in optima
+    ]
+    yield say("Along the whole curves, the best rates together are {rates}.", rates=listed(rates))
+    if vague:
+        yield say("The trials are too few, or too unlike, to be sure of those of {factors}.", factors=listed(vague))
 
 
 def nutrient_sentences(advice: Advice, domain: str) -> Iterator[Phrase]:

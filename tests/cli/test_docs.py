@@ -69,6 +69,15 @@ def test_the_tutorial(recdom, write, tmp_path, monkeypatch, capsys):
     assert "--k is 0" in capsys.readouterr().out
 
 
+def test_the_page_on_money(recdom, write, tmp_path):
+    write(simulated_programme()[0])
+    shown = " ".join(" ".join(recdom(*words).stdout.split()) for words in typed("docs/money.md"))
+    assert all(
+        words in shown for words in ("price ratio", "were not stored", "have variety=Local and cost at most 100")
+    )
+    assert (tmp_path / "curves.png").exists()
+
+
 def test_the_demo_and_the_commands_that_it_suggests(recdom, tmp_path):
     shown = recdom("demo", ".").stdout
     assert all(words in shown for words in ("simulated data", "Splitting pays", "economic choice", "A key"))
