@@ -213,6 +213,13 @@ class WithoutCurve:
 
 
 @dataclass(frozen=True)
+class OwnDressings:
+    """Numeric factors whose one rate differs from trial to trial."""
+
+    factors: Names
+
+
+@dataclass(frozen=True)
 class BlocksApart:
     """Treatments that shared no block with the most of their trial."""
 
@@ -260,6 +267,7 @@ AdviceOmission = (
     | SeldomSownRates
     | OffTheCurves
     | WithoutCurve
+    | OwnDressings
     | BlocksApart
     | Unlinked
     | UnusedColumns

@@ -10,14 +10,14 @@ from recdom_db.intake import labels
 from recdom_db.intake.tables import Column, Table
 from recdom_db.model.errors import InputError
 from recdom_db.model.labels import folded
-from recdom_db.model.messages import say
+from recdom_db.model.messages import listed, say
 from recdom_db.model.options import ImportOptions
 from recdom_db.model.units import split_unit
 
 _CONTROL = r"ctrl?|control|check|utc|untreated"
 _STRIP = rf"(?P<strip>(?:trt|treated|treatment)\d*|{_CONTROL})"
 _HEADERS = [
-    re.compile(each, re.IGNORECASE) for each in (rf"{_STRIP}[ _.-]+(?P<trait>.+)", rf"(?P<trait>.+?)[ _.-]+{_STRIP}")
+    re.compile(each, re.IGNORECASE) for each in (rf"{_STRIP}([ _.-]+(?P<trait>.+))?", rf"(?P<trait>.+?)[ _.-]+{_STRIP}")
 ]
 
 _Strips = dict[str, dict[str, Column]]
@@ -26,7 +26,7 @@ _Strips = dict[str, dict[str, Column]]
 
 def with_a_row_for_each_strip(table: Table, options: ImportOptions) -> Table:
     """Each row of the file is a block, and the control is the check. Any other table stays as it is."""
-    if table.has_treatments or options.kind not in (None, "plots") or not (traits := _strips(table)):
+    if table.has_treatments or options.kind not in (None, "plots") or not (traits := _strips(table, options)):
         return table
     table = _with_sites_and_blocks(table, options)
     size = len(table.rows)
@@ -51,15 +51,24 @@ def _is_control(strip: str) -> bool:
     return bool(re.fullmatch(_CONTROL, strip, re.IGNORECASE))
 
 
-def _strips(table: Table) -> _Strips:
-    """The traits that have both a control and a treated strip, in one unit. Each column is named for its trait."""
+def _strips(table: Table, options: ImportOptions) -> _Strips:
+    """The traits that have both a control and a treated strip. Each column is named for its trait."""
     found: _Strips = {}
     for column in (each for each in table.others if each.use in ("", "trait")):
         subject, unit = split_unit(column.name)
         if parts := next(filter(None, (pattern.fullmatch(subject) for pattern in _HEADERS)), None):
-            name = f"{parts['trait']} ({unit})" if unit else parts["trait"]
-            found.setdefault(folded(name), {})[parts["strip"]] = replace(column, name=name)
-    return {trait: own for trait, own in found.items() if set(map(_is_control, own)) == {True, False}}
+            trait = parts["trait"] or options.trait_name or "yield"
+            found.setdefault(folded(trait), {})[parts["strip"]] = replace(
+                column, name=f"{trait} ({unit})" if unit else trait
+            )
+    paired = {trait: own for trait, own in found.items() if set(map(_is_control, own)) == {True, False}}
+    for own in paired.values():
+        if len({folded(column.name) for column in own.values()}) > 1:
+            problem = say("{place}: the strips {headers} are in different units. Give them in one.")
+            raise InputError(
+                problem.given(place=table.sheet.place, headers=listed(each.header for each in own.values()))
+            )
+    return paired
 
 
 def _with_sites_and_blocks(table: Table, options: ImportOptions) -> Table:

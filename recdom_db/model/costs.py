@@ -44,7 +44,20 @@ class PriceList:
             by_unit = pd.to_numeric(levels, errors="coerce") * amounts.get(EACH_UNIT, float("nan"))
             total += levels.map(amounts).astype(float).add(by_unit, fill_value=0).where(levels.notna(), 0)
             is_costed |= levels.notna()
+        if any(level == EACH_UNIT for _, level in self.of_levels):
+            is_costed &= own.notna() | ~_has_something_more(experiment)
         return total.where(is_costed).to_numpy(float)
+
+
+def _has_something_more(experiment: Experiment) -> pd.Series:
+    """Such as "NPK + manure" beside "NPK": it has the same levels, so they do not give all of its cost."""
+    names = experiment.treatments["name"]
+    alike = [experiment.levels[factor] for factor in experiment.levels]
+    plainest = names.groupby(alike, dropna=False).transform(lambda own: min(own, key=len))
+    rests = [
+        name.removeprefix(plain) if name.startswith(plain) else "" for name, plain in zip(names, plainest, strict=True)
+    ]
+    return pd.Series([bool(rest) and not rest[0].isdigit() for rest in rests], names.index)
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,15 @@ from recdom_db.model.messages import english
 from recdom_db.output.files import replacing
 from recdom_db.report.figures.canvas import Drawing, drawing, save, with_fonts
 from recdom_db.report.figures.charts import drawn
-from recdom_db.report.palette import Look
+from recdom_db.report.palette import MUTED, Look
 from recdom_db.views.figure import SingleChart
 
 
 def draw_figure(shown: SingleChart, path: Path | None) -> Drawing:
     with drawing():
         figure = drawn(shown.chart, Look.of(shown.legend, english()))
+        if shown.terms:
+            figure.suptitle(str(shown.terms), x=1, ha="right", fontsize="small", color=MUTED)
         with_fonts(figure)
         if path:
             with replacing(path) as scratch:

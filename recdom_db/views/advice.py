@@ -1,6 +1,7 @@
 """`recommend`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from recdom_db.analysis.advice.recommendations import Advice, FactorEffect, Reco
 from recdom_db.analysis.advice.risks import Risk
 from recdom_db.analysis.advice.stability import Stability
 from recdom_db.model import counts
+from recdom_db.model.estimate import Estimate
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.messages import Message, Phrase, joined, listed, say
 from recdom_db.views import risks
@@ -20,7 +22,7 @@ from recdom_db.views.drivers import driver_sentences, drivers_table
 from recdom_db.views.frames import LabelList, frame, frame_of
 from recdom_db.views.key import description_table, key_sentence, key_table
 from recdom_db.views.money import budget_table, economics_table, limits_sentence, terms_sentence
-from recdom_db.views.phrases import baseline, interval, treatment
+from recdom_db.views.phrases import baseline, chance, interval, treatment
 from recdom_db.views.rates import nutrient_sentences, rate_sentences, rate_tables
 from recdom_db.views.result import Grid, Result, Shown, Table
 from recdom_db.views.study import result_of
@@ -37,7 +39,7 @@ _KEEP = {
 _KEEP_WITHIN_LIMITS = say("{where}, keep {choice}: nothing that may be advised is expected to do better.")
 _BARRED = {
     Bar.NOT_SOWN: say("{other} might do better, but is beyond the rates that were sown there."),
-    Bar.RISK: say("{other} would do better on average, but is too risky."),
+    Bar.RISK: say("{other} would do better on average, but has a chance of {loses} of a loss."),
     Bar.COST: say("{other} would pay better, but costs too much."),
 }
 
@@ -205,6 +207,11 @@ def _recommendation(advice: Advice, own: Recommendation) -> Phrase:
 
 
 def _what_to_do(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
+    """Against the reference of the risk, so that all that is said of a domain has one baseline."""
+    risk = advice.risks.get(own.domain)
+    if risk and risk.reference != own.checks:
+        gain = risk.expected if risk.is_advised else Estimate(0, 0, 0)
+        own = replace(own, checks=risk.reference, gain=gain.value, low=gain.low, high=gain.high)
     values = {
         "where": _where(advice, own),
         "choice": treatment(own.treatment),
@@ -228,15 +235,17 @@ def _what_to_do(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
         yield say("The gain is not certain.")
     if unclear := [each.factor for each in _effects_in(advice, own) if not each.clear]:
         yield say("The better level is not clear for {factors}.", factors=listed(unclear))
-    if own.domain in advice.changes and (profit := risks.profit_sentence(advice.changes[own.domain])):
+    if risk and risk.is_advised and (profit := risks.profit_sentence(risk)):
         yield profit
+        if own.low > 0 and risk.odds.profit > 0 and not risk.surely_pays:
+            yield say("That it pays, even on average, is not certain.")
 
 
 def _passed_over(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
     if not own.is_within_risk:
         yield say("Nothing is within the limit on risk, so this is the least risky.")
     if own.barred:
-        yield _BARRED[own.barred.bar].given(other=treatment(own.barred.treatment))
+        yield _BARRED[own.barred.bar].given(other=treatment(own.barred.treatment), loses=chance(own.barred.loses))
     if own.highest is None:
         return
     if own.highest.marginal_return < 0:

@@ -16,6 +16,7 @@ from recdom_db.model.experiment import in_season
 from recdom_db.model.messages import Phrase, say
 from recdom_db.model.refusals import Refusal, Why
 from recdom_db.views.charts import Biplot, Chart, Legend, StabilityChart, TreeChart
+from recdom_db.views.money import brief_terms
 from recdom_db.views.money_charts import BenefitChart, CurveChart, GainChart, MoneyChart
 from recdom_db.views.result import Result
 from recdom_db.views.study import result_of
@@ -28,6 +29,8 @@ class SingleChart:
     subject: Phrase | str
     left_out: LeftOut
     caption: Phrase | None = None
+    terms: Phrase | None = None
+    """On which its money is counted."""
 
 
 def single_chart(study: Study) -> SingleChart:
@@ -63,7 +66,14 @@ def _of_the_advice(advice: Advice, kind: FigureKind) -> SingleChart:
         chart = BenefitChart.of(advice) if kind is FigureKind.BENEFIT else GainChart.of(advice)
     if chart is None:
         raise Refusal({FigureKind.CURVES: Why.NO_CURVES, FigureKind.BENEFIT: Why.NO_BUDGET}.get(kind, Why.NO_RISK))
-    return SingleChart(chart, Legend(list(advice.outlooks)), chart.subject, advice.left_out, chart.caption)
+    return SingleChart(
+        chart,
+        Legend(list(advice.outlooks)),
+        chart.subject,
+        advice.left_out,
+        chart.caption,
+        brief_terms(advice.forecast),
+    )
 
 
 def figure_result(study: Study, shown: SingleChart, path: Path | None) -> Result:

@@ -47,6 +47,7 @@ _HEADERS: Mapping[str, Message] = {
     "level": say("level"),
     "lineage": say("lineage"),
     "loses": say("chance of loss"),
+    "losing_trials": say("with a loss"),
     "lost": say("lost"),
     "low": say("low"),
     "lowest": say("lowest"),

@@ -68,10 +68,10 @@ def terms_sentence(forecast: Forecast) -> Phrase | None:
             **_terms(forecast),
         )
     ]
-    if len(markets.lists) > 1:
+    if markets.differ:
         sentences.append(say("Each site has its own price and costs, where those are stored."))
     if forecast.study.options.is_scenario:
-        sentences.append(say("The prices and costs given with the command hold everywhere, and were not stored."))
+        sentences.append(say("What was given with the command takes the place of what is stored, and was not stored."))
     return joined(sentences)
 
 

@@ -21,6 +21,7 @@ _MOST_PANELS = 9
 _MOST_LEVELS = 5
 _MOST_SEASONS = 4
 _BINS = (8, 36)
+_POINTS = 80
 
 
 def _shown(advice: Advice, names: Sequence[str], panels_each: int = 1) -> tuple[list[str], Phrase | None]:
@@ -70,7 +71,14 @@ class CurveChart:
                 surfaces = advice.surfaces[domain][:_MOST_LEVELS]
                 if lines := [line for each in surfaces for line in each.lines if line.factor == factor]:
                     labels = [held_at(line) for line in lines]
-                    panels.append(CurvePanel(domain, _title(domain, labels[0]), lines, labels))
+                    panels.append(
+                        CurvePanel(
+                            domain,
+                            _title(domain, say("with {levels}", levels=labels[0]) if str(labels[0]) else ""),
+                            lines,
+                            labels,
+                        )
+                    )
         if not panels:
             return None
         caption = _caption(
@@ -137,8 +145,8 @@ class GainPanel:
     edges: Array
     by_season: dict[str, Array]
     """The trials' gains."""
-    expected: Array
-    """How many of them would fall in each bin in a season to come."""
+    expected: tuple[Array, Array]
+    """Along the gains, how many trials would fall in a bin centred there in a season to come."""
     break_even: float
     minimum: float
     """The gain that earns the minimum return, or NaN."""
@@ -169,6 +177,8 @@ class GainChart:
 def _gain_panel(advice: Advice, domain: str, risk: Risk, by_season: bool) -> GainPanel:
     ends = [*risk.gains, risk.odds.low, risk.odds.high, risk.break_even]
     edges = np.histogram_bin_edges(ends, int(np.clip(2 * np.sqrt(len(risk.gains)), *_BINS)))
+    half = (edges[1] - edges[0]) / 2
+    middles = np.linspace(edges[0] - half, edges[-1] + half, _POINTS)
     seasons = risk.seasons if by_season else np.full(len(risk.gains), "")
     return GainPanel(
         domain,
@@ -176,7 +186,10 @@ def _gain_panel(advice: Advice, domain: str, risk: Risk, by_season: bool) -> Gai
         with_unit(say("gain over {baseline}", baseline=baseline(risk.reference)), advice.study.trait.unit),
         edges,
         {season: risk.gains[seasons == season] for season in dict.fromkeys(seasons.tolist())},
-        len(risk.gains) * np.diff([risk.spread.below(edge) for edge in edges]),
+        (
+            middles,
+            len(risk.gains) * np.array([risk.spread.below(x + half) - risk.spread.below(x - half) for x in middles]),
+        ),
         risk.break_even,
         risk.minimum_gain,
     )

@@ -201,6 +201,12 @@ def _on_advice(omission: kinds.AdviceOmission, experiment: Experiment) -> Phrase
                 "There is no curve for {factors}: that needs three rates, compared with all else equal.",
                 factors=listed(factors),
             )
+        case kinds.OwnDressings(factors):
+            return say(
+                "Each trial had its own rate of {factors}, so there is no curve. Those rates count as one typical "
+                "dressing, which alone is advised.",
+                factors=listed(factors),
+            )
         case kinds.BlocksApart(treatments, trials, others):
             return say(
                 "{treatments} shared no block with {others}, so cannot be compared with them, and are left "

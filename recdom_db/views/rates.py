@@ -7,7 +7,8 @@ import numpy as np
 from recdom_db.analysis.advice.rates import Line, Optimum, Surface
 from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.advice.responses import UNRESPONSIVE, NutrientResponse
-from recdom_db.model.messages import Number, Phrase, decimals_for, joined, listed, plural, say
+from recdom_db.model.messages import Number, Phrase, decimals_for, either, joined, listed, plural, say
+from recdom_db.stats.series.curves.optimum import NEARLY
 from recdom_db.views.frames import frame, frame_of
 from recdom_db.views.money import brief_terms
 from recdom_db.views.phrases import chance, quantity
@@ -15,6 +16,7 @@ from recdom_db.views.result import Grid, Shown, Table
 
 _OPTIMUM = [
     "domain",
+    "at",
     "factor",
     "rate",
     "low",
@@ -25,7 +27,6 @@ _OPTIMUM = [
     "net_benefit",
     "lowest",
     "highest",
-    "at",
 ]
 _CURVE_ROWS = 25
 _VAGUE = 0.8
@@ -36,7 +37,7 @@ def rate_tables(advice: Advice) -> dict[str, Table]:
     tables = {}
     if advice.budgets:
         tables["optimum"] = optimum_table(advice, advised_lines(advice))
-    if advice.forecast.evidence.layout:
+    if advice.forecast.evidence.inputs:
         tables["curves"] = _curves_table(advice)
         if advice.budgets:
             tables["levels"] = levels_table(advice)
@@ -76,13 +77,13 @@ def _optimum_rows(lines: Iterable[Line]) -> Iterator[list[object]]:
             rate = (best.rate.value, best.rate.low, best.rate.high)
             yield [
                 line.domain,
+                held_at(line),
                 line.factor,
                 *rate,
                 *best.near,
                 best.gain,
                 best.net_benefit,
                 *best.limits,
-                held_at(line),
             ]
 
 
@@ -152,7 +153,12 @@ def nutrients_table(advice: Advice) -> Table:
 
 def rate_sentences(surface: Surface) -> Iterator[Phrase]:
     optima = [(line, line.optimum) for line in surface.lines if line.optimum]
-    if len(optima) == 1:
+    if surface.costs is None:
+        yield from _without_prices(surface)
+    elif any(best.is_capped for _, best in optima):
+        rates = [say("{factor} {rate}", factor=line.factor, rate=_rate(line, line.rate)) for line, _ in optima]
+        yield say("Within the limits, the best that the curve offers is {rates}.", rates=listed(rates))
+    elif len(optima) == 1:
         yield from _of_one_rate(*optima[0])
     elif optima:
         yield from _of_several_rates(optima)
@@ -163,6 +169,17 @@ def rate_sentences(surface: Surface) -> Iterator[Phrase]:
             len(at_top),
             factors=listed(at_top),
         )
+
+
+def _without_prices(surface: Surface) -> Iterator[Phrase]:
+    enough = [line for line in surface.lines if line.nearly_top < line.rate and surface.outlook.forecast.sign > 0]
+    if enough:
+        rates = [say("{factor} {rate}", factor=line.factor, rate=_rate(line, line.nearly_top)) for line in enough]
+        yield say(
+            "The yield is already within {share:.0%} of its highest at {rates}.", share=NEARLY, rates=either(rates)
+        )
+    if surface.lines and surface.outlook.forecast.sign > 0:
+        yield say("No costs are counted; the rate that pays best may be lower.")
 
 
 def _facts(line: Line, best: Optimum) -> dict[str, object]:

@@ -161,7 +161,7 @@ SENTENCES: Mapping[Why, Message] = {
         "have only effects."
     ),
     Why.NOTHING_HELD: say("No treatment that may be advised has {levels}. Hold other levels, or fewer factors."),
-    Why.NO_PRICE: say("Give a --price above zero."),
+    Why.NO_PRICE: say("There is no price to count money by. Give a --price above zero."),
     Why.PRICE_OF_LESS: say("A trait of which less is better has no price. Leave out the prices and costs."),
     Why.LEVELS_WITHOUT_UNIT: say(
         "The levels of {factor} are not numbers, so it has no unit. Use --level-cost {factor}:LEVEL=AMOUNT."

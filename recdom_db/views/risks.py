@@ -6,7 +6,7 @@ import numpy as np
 
 from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.advice.risks import Odds, Risk
-from recdom_db.model.messages import Phrase, amount, say
+from recdom_db.model.messages import Phrase, amount, plural, say
 from recdom_db.views.frames import frame
 from recdom_db.views.money import brief_terms
 from recdom_db.views.phrases import LEAST_CHANCE, baseline, chance, interval, quantity, treatment
@@ -20,7 +20,18 @@ def _cells(odds: Odds) -> list[float]:
 
 
 def risk_table(advice: Advice) -> Table:
-    columns = ["domain", "treatment", "advised", *_ODDS, "extra_cost", "poor_net", "poor_net_reference", "reference"]
+    columns = [
+        "domain",
+        "treatment",
+        "advised",
+        *_ODDS,
+        "extra_cost",
+        "poor_net",
+        "poor_net_reference",
+        "reference",
+        "trials",
+        "losing_trials",
+    ]
     return Table(
         say("One farm in one season: its gain with the 95% range, and the chance of a loss"),
         lambda: frame(
@@ -34,6 +45,8 @@ def risk_table(advice: Advice) -> Table:
                     risk.extra_cost,
                     *risk.minimum_returns,
                     baseline(risk.reference),
+                    len(risk.gains),
+                    risk.losing_trials,
                 ]
                 for name, risk in advice.risks.items()
             ),
@@ -81,9 +94,13 @@ def profit_sentence(risk: Risk) -> Phrase | None:
 def chance_sentence(risk: Risk, farm: Phrase) -> Phrase:
     odds = risk.odds
     if not risk.is_advised and np.isnan(odds.profit):
-        sentence = say("On {farm} in one season, the next best, {choice}, has a chance of {loses} of doing worse.")
+        sentence = say(
+            "On {farm} in one season, the best of the others, {choice}, has a chance of {loses} of doing worse."
+        )
     elif not risk.is_advised:
-        sentence = say("On {farm} in one season, the next best, {choice}, has a chance of {loses} of losing money.")
+        sentence = say(
+            "On {farm} in one season, the best of the others, {choice}, has a chance of {loses} of losing money."
+        )
     elif np.isnan(odds.profit):
         sentence = say("On {farm} in one season, the chance that {choice} does worse than {reference} is {loses}.")
     elif odds.misses > max(odds.loses, LEAST_CHANCE):
@@ -99,6 +116,20 @@ def chance_sentence(risk: Risk, farm: Phrase) -> Phrase:
 
 def detail_sentences(risk: Risk, unit: str) -> Iterator[Phrase]:
     odds = risk.odds
+    if np.isnan(odds.profit):
+        seen = plural(
+            "That happened in {losing} of {count} trial.",
+            "That happened in {losing} of {count} trials.",
+            len(risk.gains),
+        )
+    else:
+        seen = plural(
+            "It lost money in {losing} of {count} trial.",
+            "It lost money in {losing} of {count} trials.",
+            len(risk.gains),
+        )
+    if len(risk.gains):
+        yield seen.given(losing=risk.losing_trials)
     limits = interval(odds.high, odds.low, odds.high, unit)
     yield say("Nineteen times in twenty, a farm's gain should be between {low} and {gain}.", **limits)
     if odds.poor_profit < 0:
@@ -110,7 +141,13 @@ def detail_sentences(risk: Risk, unit: str) -> Iterator[Phrase]:
     if len(risk.by_season) < 2:
         return
     least, *_, most = sorted(risk.by_season, key=lambda each: each.odds.gain)
-    if np.isnan(odds.profit) or np.isnan(least.odds.low + most.odds.low):
+    if str(quantity(least.odds.gain, unit)) == str(quantity(most.odds.gain, unit)):
+        return
+    if (
+        np.isnan(odds.profit)
+        or most.odds.loses >= least.odds.loses - LEAST_CHANCE
+        or np.isnan(least.odds.low + most.odds.low)
+    ):
         sentence = say("Season by season, its gain ran from {least} in {poor} to {most} in {good}.")
     else:
         sentence = say(

@@ -118,8 +118,12 @@ def _by_attributes(advice: Advice, farms: Farms) -> Iterator[Placing]:
     own = members[farms.places.site]
     own[~np.isin(farms.places.site, advice.tracking.site_domains.index)] = None
     rules = key.useful.place(values) if classes is None and key.useful else np.full(len(values), -1)
-    rules[pd.notna(own)] = -1
-    is_forecast = farms.places.is_described & (rules < 0) & pd.isna(own) & (classes is None) & (len(names) > 1)
+    has_own_prices = bool(advice.forecast.markets and advice.forecast.markets.differ)
+    # The key knows nothing of a farm's own prices.
+    rules[pd.notna(own) | has_own_prices] = -1
+    is_forecast = (
+        (farms.places.is_described | has_own_prices) & (rules < 0) & pd.isna(own) & (classes is None) & (len(names) > 1)
+    )
     forecast_domains, chances = _by_forecast(advice, farms, is_forecast)
     outside = _outside(advice, values)
     is_lacking = farms.table.reindex(columns=_needs(advice)).isna().to_numpy()

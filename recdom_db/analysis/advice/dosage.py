@@ -1,12 +1,14 @@
 """Which factors are rates, and where each treatment lies on their curves."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from recdom_db.analysis.omissions import LeftOut, OffTheCurves, Omission, WithoutCurve
+from recdom_db.analysis.omissions import LeftOut, OffTheCurves, Omission, OwnDressings, WithoutCurve
 from recdom_db.analysis.price_lists import known_level, typed_prices
 from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
@@ -20,14 +22,27 @@ _NUMBERED_THINGS = ("variet", "varied", "cultivar", "hybrid", "entry", "genot", 
 """A factor that is named so has codes for its levels, and no rates."""
 
 
-def held_treatments(study: Study) -> Array:
-    """Which of the experiment's have the levels of --hold."""
-    experiment = study.experiment
-    is_held = np.ones(len(experiment.treatments), bool)
-    for factor, level in pairs(study.options.hold, "--hold", "FACTOR=LEVEL").items():
-        level = known_level(experiment, factor, level)
-        is_held &= (experiment.levels[factor] == level).to_numpy()
-    return is_held
+def held_levels(study: Study) -> dict[str, str]:
+    """Those of --hold, by factor."""
+    asked = pairs(study.options.hold, "--hold", "FACTOR=LEVEL")
+    return {factor: known_level(study.experiment, factor, level) for factor, level in asked.items()}
+
+
+def having(study: Study, levels: Mapping[str, object]) -> Array:
+    """Which of the experiment's treatments have all these levels."""
+    return np.asarray((study.experiment.levels[list(levels)] == list(levels.values())).all(axis=1))
+
+
+def assumed_checks(study: Study, named: Array) -> Array:
+    """Which treatments could be the check, where `named` are the stored ones.
+
+    A farmer who is held to a level cannot use a check that has another, so it takes that level. With no check, they
+    are the treatments that have none of any input. A held rate has no part in either.
+    """
+    fixed = {factor: level for factor, level in held_levels(study).items() if factor not in study.doses.table}
+    if len(named) == 1:
+        return having(study, {**study.experiment.levels.iloc[named[0]].to_dict(), **fixed}) & bool(fixed)
+    return np.asarray(study.doses.controls & having(study, fixed))
 
 
 def rate_factors(study: Study) -> list[str]:
@@ -82,8 +97,11 @@ class Dosage:
     @property
     def left_out(self) -> LeftOut:
         found: list[Omission] = []
-        if without := tuple(name for name in self._factors if name not in self.inputs):
+        is_dressing = self.layout.is_dressing if self.layout else np.zeros(len(self._factors), bool)
+        if dressings := tuple(compress(self._factors, is_dressing)):
+            found.append(OwnDressings(dressings))
+        if without := tuple(name for name in compress(self._factors, ~is_dressing) if name not in self.inputs):
             found.append(WithoutCurve(without))
-        if self.layout and self._is_twin.any():
+        if self.inputs and self._is_twin.any():
             found.append(OffTheCurves(tuple(self.study.experiment.treatment_names[self.treatments[self._is_twin]])))
         return tuple(found)

@@ -66,7 +66,8 @@ def drivers(advice: Advice) -> list[Driver]:
     is_coordinate = np.array([is_a_coordinate(name) for name in names], bool)
     matters &= ~is_coordinate | ~(matters & ~is_coordinate).any()
     order = [at for at in np.lexsort((adjusted, ~is_advised)) if matters[at]]
-    return [_driver(advice, series, tests[at], adjusted[at]) for at in order]
+    found = [_driver(advice, series, tests[at], adjusted[at]) for at in order]
+    return [each for each in found if len(each.steps) > 1]
 
 
 def _advised_terms(advice: Advice, series: Series) -> list[int]:
@@ -88,10 +89,10 @@ def _leading_terms(advice: Advice, series: Series) -> list[int]:
 
 def _tests(advice: Advice, series: Series) -> Iterator[_Test]:
     attributes = advice.tracking.across.attributes
-    record = series.record
+    record = advice.forecast.model(series).record
     of_sites = {}
     for term in _leading_terms(advice, series) if attributes.encoding.attributes else ():
-        gains = pd.Series(record.gains(term, series.checks))
+        gains = pd.Series(series.trial_gains(record, advice.forecast.evidence.stand_in[term]))
         # Otherwise an attribute that shifts with the season, as rainfall does, would be credited with its weather.
         gains += gains.mean() - gains.groupby(record.season).transform("mean")
         of_sites[term] = gains.groupby(record.site).mean().reindex(series.sites).to_numpy()

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from recdom_db.analysis.advice.dosage import Dosage, held_treatments, rate_factors
+from recdom_db.analysis.advice.dosage import Dosage, assumed_checks, having, held_levels, rate_factors
 from recdom_db.analysis.omissions import (
     BlocksApart,
     Fillers,
@@ -62,6 +62,10 @@ class Series:
         baseline = means[self.checks] if len(self.checks) else means[self.eligible[trials.uses[self.eligible] > 0]]
         return np.asarray(means - (baseline.mean() if len(baseline) else np.nan))
 
+    def trial_gains(self, record: Record, term: int) -> Array:
+        """In each of its trials, over the baseline. NaN where the term or a check was not sown."""
+        return record.gains(term, self.checks) if len(self.checks) else record.gains_over_mean(term, self.eligible)
+
     @property
     def measured_from(self) -> Array:
         return self.checks if len(self.checks) else self.eligible
@@ -115,8 +119,8 @@ class Evidence:
         if retired := len(np.setdiff1d(compared, np.concatenate([each.terms for each in self.series]))):
             yield RetiredTreatments(retired)
         for each in self.series:
-            untried = np.setdiff1d(each.terms[self._is_held[each.terms] & ~self._is_local[each.terms]], each.eligible)
-            least = self.least_trials(self._uses(each.record)[each.terms])
+            untried = np.setdiff1d(self.open_to_advice(each.terms), each.eligible)
+            least = self.least_trials(self.uses(each.record)[each.terms])
             for kind, terms in (
                 (TooFewTrials, untried[~self.is_on_curve[untried]]),
                 (SeldomSownRates, untried[self.is_on_curve[untried]]),
@@ -143,11 +147,13 @@ class Evidence:
         if not self.panel.relative:
             return np.asarray(terms[np.isin(self.names(terms), main_effects(self.panel.terms))])
         is_open = self._is_held & ~self._is_local & ~self._marked(self.study.experiment.is_filler)
+        if self.layout:
+            is_open &= ~self.layout.has_own_dressing
         return np.asarray(terms[is_open[terms]])
 
     @cached_property
     def _is_held(self) -> Array:
-        return self._marked(held_treatments(self.study))
+        return self._marked(having(self.study, held_levels(self.study)))
 
     # Rates
 
@@ -180,9 +186,9 @@ class Evidence:
     def at_common_rates(self, record: Record) -> Record:
         return self.layout.at_common_rates(record) if self.layout else record
 
-    def _uses(self, record: Record) -> Array:
+    def uses(self, record: Record) -> Array:
         """The trials behind each term. A common rate has those of the rates for which it stands in."""
-        return np.asarray(np.maximum(record.uses, self.at_common_rates(record).uses) * (record.uses > 0))
+        return np.asarray(np.maximum(record.uses, self.at_common_rates(record).uses))
 
     def rates_sown(self, series: Series, trials: Array) -> tuple[Array, Array]:
         """The lowest and highest of each input in these trials or, if they have none, in the series."""
@@ -215,9 +221,10 @@ class Evidence:
 
     @cached_property
     def _is_check(self) -> Array:
-        """With none named, the one treatment that has none of any input is the check."""
-        controls = self._marked(self.study.doses.controls) & self._is_held & (self._whole.uses > 0)
-        return controls if controls.sum() == 1 and not self._is_named_check.any() else self._is_named_check
+        if self.study.options.check:
+            return self._is_named_check
+        assumed = self._marked(assumed_checks(self.study, check_treatments(self.study))) & (self._whole.uses > 0)
+        return assumed if assumed.sum() == 1 else self._is_named_check
 
     @cached_property
     def _whole(self) -> Record:
@@ -272,7 +279,8 @@ class Evidence:
         if self.layout is None:
             return terms
         surface = self.layout.surface
-        return np.union1d(terms, np.flatnonzero(self.is_on_curve & np.isin(surface, surface[terms])))
+        on_curves = np.flatnonzero(self.is_on_curve & np.isin(surface, surface[terms]))
+        return np.union1d(on_curves, np.flatnonzero(np.isin(self.stand_in, self.stand_in[terms])))
 
     @cached_property
     def _current_sets(self) -> list[Record]:
@@ -302,7 +310,7 @@ class Evidence:
             terms = np.union1d(record.term[is_current & np.isin(site_of_cell, sites)], checks)
             eligible = self.open_to_advice(terms)
             if record.relative:
-                uses = self._uses(record)
+                uses = self.uses(record)
                 least = self.least_trials(uses[terms])
                 eligible = eligible[(uses[eligible] >= least) | self._is_check[eligible]]
                 if self.study.options.min_trials and not len(eligible):

@@ -1,19 +1,35 @@
 """What a farm stands to gain or lose by a treatment, against what it would do otherwise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from recdom_db.analysis.advice.evidence import Series
 from recdom_db.analysis.advice.forecast import Forecast
 from recdom_db.model.arrays import Array
+from recdom_db.model.estimate import Estimate
 from recdom_db.stats.series.forecast.model import Gains
 from recdom_db.stats.series.forecast.places import Places
-from recdom_db.stats.series.forecast.record import Record
 from recdom_db.stats.series.risk import Spread, real_variance
 
 _LEAST_DF = 3
+
+
+class Seen(NamedTuple):
+    """The trials that had a treatment, or a rate near it, and the reference too."""
+
+    sites: Array
+    seasons: Array
+    yields: Array
+    gains: Array
+    errors: Array
+    """The error variances of the gains."""
+    is_own: Array
+
+    def own(self) -> "Seen":
+        return Seen(*(each[self.is_own] for each in self))
 
 
 @dataclass(frozen=True)
@@ -46,46 +62,61 @@ class Exposure:
     def is_reference(self, term: int) -> bool:
         return np.array_equal(self._compared, [term])
 
-    def seen(self, record: Record, term: int, reference: Array | None = None) -> tuple[Array, Array, Array]:
-        """The trials that had both, with their gains and the error variances of those."""
-        reference = self.reference if reference is None else reference
-        gains = self.forecast.sign * record.gains(term, reference)
-        known = np.flatnonzero(np.isfinite(gains))
-        return known, gains[known], record.gain_errors(term, reference)[known]
+    def seen(self, term: int) -> Seen:
+        """Over the whole series. A result at a nearby rate is moved along the curve."""
+        series = self.series
+        record = self.forecast.model(series).record
+        stand_in = self.forecast.evidence.stand_in
+        common = replace(series, checks=stand_in[self.reference], eligible=stand_in[series.eligible])
+        moves = self._gains.values - self._gains.values[np.searchsorted(series.terms, stand_in[series.terms])]
+        move = moves[np.searchsorted(series.terms, term)]
+        gains = common.trial_gains(record, stand_in[term]) + move
+        gains -= moves[np.searchsorted(series.terms, self._compared)].mean()
+        seen = (
+            record.site,
+            record.season,
+            record.table(stand_in[[term]])[:, 0] + move,
+            self.forecast.sign * gains,
+            record.gain_errors(stand_in[term], common.checks),
+            np.isin(record.unit, series.record.unit[self.trials]),
+        )
+        return Seen(*(each[np.isfinite(gains) & np.isin(record.site, series.sites)] for each in seen))
 
     def spread(self, term: int) -> Spread:
-        """Of one farm's gain in a season to come. Trials that used a nearby rate count too."""
-        record = self.forecast.model(self.series).record
-        stand_in = self.forecast.evidence.stand_in
-        known, gains, errors = self.seen(record, stand_in[term], stand_in[self.reference])
-        is_own = np.isin(record.unit[known], self.series.record.unit[self.trials])
+        """Of one farm's gain in a season to come."""
+        seen = self.seen(term)
         at = int(np.searchsorted(self.series.terms, term))
-        usual = self._usual_variance(at, record.site[known], gains, errors)
-        own = Spread.of_trials(gains[is_own], errors[is_own])
-        ahead = own.ahead(self.forecast.sign * self._gains.values[at], self._gains.variances[at], usual)
-        return ahead.of_unsure_width(max(len(gains) - 1, _LEAST_DF))
+        ahead = Spread.of_trials(seen.own().gains, seen.own().errors).ahead(
+            self.forecast.sign * self._gains.values[at],
+            self._gains.variances[at],
+            self._usual_variance(at, seen),
+            scales=len(self.reference) == 1
+            and bool(self.forecast.study.doses.controls[self.forecast.treatments[self.reference[0]]]),
+        )
+        return ahead.of_unsure_width(max(len(seen.gains) - 1, _LEAST_DF))
 
-    def _usual_variance(self, at: int, sites: Array, gains: Array, errors: Array) -> float:
+    def _usual_variance(self, at: int, seen: Seen) -> float:
         """Of a trial's true gain about its site's forecast, over the whole series."""
         series = self.series
-        is_in = np.isin(sites, series.sites)
-        if is_in.sum() < 2:
+        if len(seen.gains) < 2:
             return 2 * self.forecast.model(series).record.interaction
         table = self.forecast.site_gains(series)
         expected = table[:, at] - table[:, np.searchsorted(series.terms, self._compared)].mean(axis=1)
-        deviations = gains[is_in] - self.forecast.sign * expected[np.searchsorted(series.sites, sites[is_in])]
-        return real_variance(deviations, errors[is_in])
+        return real_variance(
+            seen.gains - self.forecast.sign * expected[np.searchsorted(series.sites, seen.sites)], seen.errors
+        )
 
     @cached_property
     def _gains(self) -> Gains:
         baseline = np.isin(np.arange(self.series.record.terms), self._compared) / len(self._compared)
         return self.forecast.model(self.series).mean_gains(self.places, self.series.terms, baseline)
 
-    def expected(self, term: int) -> tuple[float, float]:
-        """The long-run gain, and the half-width of its interval."""
+    def expected(self, term: int) -> Estimate:
+        """The long-run gain."""
         at = np.searchsorted(self.series.terms, term)
+        gain = self.forecast.sign * self._gains.values[at]
         margin = self.forecast.model(self.series).critical * np.sqrt(self._gains.variances[at])
-        return float(self.forecast.sign * self._gains.values[at]), float(margin)
+        return Estimate(gain, gain - margin, gain + margin)
 
     def extra(self, of_treatments: Array, term: int) -> Array:
         """By how much the last axis, which is of the experiment's treatments, is greater than for the reference."""

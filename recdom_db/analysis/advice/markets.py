@@ -50,11 +50,16 @@ class Markets:
         lists = [each.changed_by(typed) for each in (costs.general, *zones.values(), *sites)]
         return cls(study, Prices(**terms), lists)
 
+    @property
+    def differ(self) -> bool:
+        return any(each != self.lists[0] for each in self.lists)
+
     def at(self, site_ids: pd.Index, attributes: pd.DataFrame) -> Array:
         """Each site's market."""
         costs = self.study.costs
         zones = attributes.reindex(columns=[costs.zone_attribute]).iloc[:, 0]
-        zone = pd.Index(list(costs.zones), dtype=object).get_indexer(pd.Index(zones, dtype=object))
+        numbers = {name.casefold(): number for number, name in enumerate(costs.zones)}
+        zone = zones.astype("string").str.casefold().map(numbers).fillna(-1).to_numpy(int)
         own = pd.Index(list(costs.sites), dtype=int).get_indexer(site_ids)
         return np.where(own >= 0, 1 + len(costs.zones) + own, 1 + zone)
 

@@ -90,9 +90,8 @@ class Outlook:
 
     @property
     def highest(self) -> int:
-        """The option that does best, whatever it costs, of those that the domain may be given."""
-        gains = self.menu.sign * self.gains.values[self.columns(self.menu.terms)]
-        return int(np.where(self.domain.choice.is_open, gains, -np.inf).argmax())
+        """The option that does best, whatever it costs."""
+        return int((self.menu.sign * self.gains.values[self.columns(self.menu.terms)]).argmax())
 
     @cached_property
     def as_good(self) -> list[int]:
@@ -109,6 +108,6 @@ class Outlook:
     def share_worse(self) -> float:
         """Of the domain's trials that had both, those in which the treatment advised lost to the baseline."""
         series = self.domain.series
-        observed = self.menu.sign * self.record.gains(self.term, series.checks)
+        observed = self.menu.sign * series.trial_gains(series.record, self.term)[self.domain.trials]
         observed = observed[np.isfinite(observed)]
         return float((observed < 0).mean()) if len(observed) and series.baseline[self.term] < 1 else np.nan

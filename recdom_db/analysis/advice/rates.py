@@ -34,6 +34,8 @@ class Optimum:
     net_benefit: float
     limits: tuple[float, float]
     """The rates between which it was sought."""
+    is_capped: bool
+    """It is held below a better rate by a limit on cost or risk."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class Surface:
         if market is None:
             return None
         terms = self.layout.terms_on(self.curve.surface)
+        terms = terms[~self.layout.has_own_dressing[terms]]
         costs = market.costs[self.outlook.forecast.treatments[terms]]
         return CostSurface(self.layout.rates[terms[np.isfinite(costs)]], costs[np.isfinite(costs)])
 
@@ -199,7 +202,14 @@ class Line:
         at = np.searchsorted(self.rates, rate.value)
         near = nearly_as_good(self.rates, self.yields, self.charges)
         low, high = self.rates[np.isfinite(self.charges)][[0, -1]]
-        return Optimum(rate, near, self.yields[at] - self.yields[0], self.net_benefits[at], (low, high))
+        options = self._outlook.forecast.study.options
+        is_capped = rate.value == high < self.rates[-1] and (options.max_cost, options.max_risk) != (None, None)
+        return Optimum(rate, near, self.yields[at] - self.yields[0], self.net_benefits[at], (low, high), is_capped)
+
+    @property
+    def nearly_top(self) -> float:
+        """The lowest rate that gives nearly the highest yield."""
+        return nearly_as_good(self.rates, self.yields, np.zeros(len(self.rates)))[0]
 
     def by_price_ratio(self) -> Iterator[tuple[float, Estimate]]:
         """A ratio is the cost of a unit of the input over the price of a unit of the crop."""

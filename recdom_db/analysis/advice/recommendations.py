@@ -37,6 +37,8 @@ class Barred:
 
     treatment: str
     bar: Bar
+    loses: float
+    """Its chance of a loss, where that is what barred it."""
 
 
 @dataclass(frozen=True)
@@ -253,7 +255,7 @@ class Advice:
             return recommendation
         return replace(
             recommendation,
-            trials=outlook.trials[outlook.columns(outlook.menu.terms)[domain.option]],
+            trials=self.forecast.evidence.uses(outlook.record)[outlook.term],
             share_worse=outlook.share_worse,
             as_good=tuple(options[each] for each in outlook.as_good),
             highest=_rival(outlook, options),
@@ -263,9 +265,12 @@ class Advice:
 
 
 def _rival(outlook: Outlook, names: Sequence[str]) -> Rival | None:
-    if outlook.market is None or outlook.highest == outlook.domain.option:
-        return None
+    """None where it is only another rate on the curve of the one advised, or was ruled out by a limit."""
     terms = outlook.menu.terms[[outlook.domain.option, outlook.highest]]
+    layout = outlook.forecast.evidence.layout
+    share_a_curve = layout and layout.surface[terms[0]] == layout.surface[terms[1]] >= 0
+    if outlook.market is None or share_a_curve or not outlook.domain.choice.is_open[outlook.highest]:
+        return None
     (more,) = np.diff(outlook.yields[outlook.columns(terms)])
     (dearer,) = np.diff(outlook.market.costs[outlook.forecast.treatments[terms]])
     return (
@@ -276,4 +281,5 @@ def _rival(outlook: Outlook, names: Sequence[str]) -> Rival | None:
 def _barred(outlook: Outlook, names: Sequence[str]) -> Barred | None:
     best = int(outlook.worth.argmax())
     bar = Bar(outlook.domain.choice.bars[best])
-    return None if bar is Bar.NONE else Barred(names[best], bar)
+    loses = outlook.domain.exposure.chance_of_loss(outlook.menu.terms[best]) if bar is Bar.RISK else np.nan
+    return None if bar is Bar.NONE else Barred(names[best], bar, loses)

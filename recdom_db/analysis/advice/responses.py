@@ -9,27 +9,31 @@ import pandas as pd
 from recdom_db.analysis.advice.outlooks import Outlook
 from recdom_db.model.arrays import Array
 from recdom_db.model.summary import Summary
+from recdom_db.model.units import conversion
 from recdom_db.stats.series.risk import Spread
 
 UNRESPONSIVE = 0.9
 """A farm does not respond if it has this share of the full yield without the nutrient."""
+_NEARLY_ALL = 0.8
 
 
 @dataclass(frozen=True)
 class NutrientResponse:
     domain: str
     nutrient: str
-    rate: float
-    """NaN, with the efficiency, where only its presence is known."""
     response: float
     low: float
     high: float
     efficiency: float
-    """Agronomic: the response for each unit applied."""
-    value_cost: float
-    """What the response is worth, over what the nutrient costs."""
+    """Agronomic: the response for each unit applied, in kg if the yield is a mass by area."""
     unresponsive: float
     """The share of farms, with plot error taken out where it is known."""
+    value_cost: float
+    """What the response is worth, over what the nutrient costs."""
+    rate: float
+    """NaN, with the efficiency, where only its presence is known."""
+    observed: float
+    """The plain mean of the trials' responses."""
     trials: int
 
 
@@ -42,7 +46,16 @@ def nutrient_responses(outlook: Outlook) -> Iterator[NutrientResponse]:
     weighed = [(each, study.doses.weights(study.omitted_nutrients, each)) for each in summaries if len(each.trials)]
     for row, nutrient in enumerate(study.omitted_nutrients):
         if own := [(summary, weights[row]) for summary, weights in weighed if np.isfinite(weights[row]).all()]:
-            yield _response(outlook, nutrient, own)
+            yield _response(outlook, nutrient, _of_the_usual_pair(own))
+
+
+def _of_the_usual_pair(summaries: list[tuple[Summary, Array]]) -> list[tuple[Summary, Array]]:
+    """Where nearly all trials have one full dressing, the few that lost its plot are not judged by another."""
+    pairs = [tuple(summary.terms[weights != 0]) for summary, weights in summaries]
+    trials = pd.Series([len(summary.trials) for summary, _ in summaries]).groupby(pd.Series(pairs)).sum()
+    if trials.max() < _NEARLY_ALL * trials.sum():
+        return summaries
+    return [each for each, pair in zip(summaries, pairs, strict=True) if pair == trials.idxmax()]
 
 
 def _response(outlook: Outlook, nutrient: str, summaries: list[tuple[Summary, Array]]) -> NutrientResponse:
@@ -66,11 +79,12 @@ def _response(outlook: Outlook, nutrient: str, summaries: list[tuple[Summary, Ar
     return NutrientResponse(
         outlook.domain.name,
         nutrient,
-        rate,
         response,
         response - margin,
         response + margin,
-        efficiency=response / rate,
+        efficiency=response / rate * (conversion(forecast.study.trait.unit, "kg/ha") or 1),
+        rate=rate,
+        observed=float(np.concatenate([summary.estimates @ weights for summary, weights in summaries]).mean()),
         value_cost=value_cost,
         unresponsive=_share_unresponsive(summaries),
         trials=trials,

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recdom_db.analysis.advice.exposure import Seen
 from recdom_db.analysis.advice.outlooks import Outlook
 from recdom_db.analysis.omissions import Names
 from recdom_db.model.arrays import Array
+from recdom_db.model.estimate import Estimate
 from recdom_db.stats.inference import LEVEL
 from recdom_db.stats.series.risk import Spread, mean_of_worst
 
@@ -95,25 +97,38 @@ class Risk:
         return market.prices.hurdle * self.break_even if market and self.extra_cost > 0 else np.nan
 
     @property
+    def expected(self) -> Estimate:
+        """The long-run gain, over the domain."""
+        return self.outlook.domain.exposure.expected(self.term)
+
+    @property
     def surely_pays(self) -> bool:
-        """In the long run, over the domain."""
-        gain, margin = self.outlook.domain.exposure.expected(self.term)
-        return gain - margin > self.break_even
+        return self.expected.low > self.break_even
 
     @cached_property
-    def _seen(self) -> tuple[Array, Array, Array]:
-        return self.outlook.domain.exposure.seen(self.outlook.record, self.term)
+    def _seen(self) -> Seen:
+        return self.outlook.domain.exposure.seen(self.term).own()
 
     @property
     def gains(self) -> Array:
         """In the domain's own trials."""
-        return self._seen[1]
+        return self._seen.gains
+
+    @cached_property
+    def _shortfalls(self) -> Array:
+        """By how much each of those missed breaking even, at its own site's prices."""
+        market = self.outlook.forecast.sites.market[self._seen.sites]
+        return np.asarray(self.outlook.domain.exposure.break_even(self.term)[market] - self.gains)
+
+    @property
+    def losing_trials(self) -> int:
+        return int((self._shortfalls > 0).sum())
 
     @cached_property
     def seasons(self) -> Array:
         """Of those trials."""
         labels = np.array([each.season for each in self.outlook.forecast.evidence.panel.seasons], object)
-        return np.asarray(labels[self.outlook.record.season[self._seen[0]]])
+        return np.asarray(labels[self._seen.seasons])
 
     @property
     def has_errors(self) -> bool:
@@ -125,26 +140,23 @@ class Risk:
         return list(self._seasons())
 
     def _seasons(self) -> Iterator[SeasonOdds]:
-        _, gains, errors = self._seen
         for season in dict.fromkeys(self.seasons.tolist()):
             own = self.seasons == season
-            odds = self._odds(Spread.of_trials(gains[own], errors[own]), own.sum() >= _LEAST_FOR_A_RANGE)
+            odds = self._odds(
+                Spread.of_trials(self.gains[own], self._seen.errors[own]), own.sum() >= _LEAST_FOR_A_RANGE
+            )
             yield SeasonOdds(season, int(own.sum()), odds)
 
     @cached_property
     def minimum_returns(self) -> MinimumReturns:
         """As CIMMYT's manual has it: from the trials as they were, each at its own site's prices."""
         forecast = self.outlook.forecast
-        record = self.outlook.record
-        known, gains, _ = self._seen
-        if forecast.markets is None or len(known) < _LEAST_FOR_A_RANGE:
+        if forecast.markets is None or len(self.gains) < _LEAST_FOR_A_RANGE:
             return MinimumReturns()
-        market = forecast.sites.market[record.site[known]]
+        market = forecast.sites.market[self._seen.sites]
         worth = forecast.markets.worth[market]
-        costs = forecast.markets.costs[market, forecast.treatments[self.term]]
-        net = worth * record.table(np.array([self.term]))[known, 0] - costs
-        profits = worth * (gains - self.outlook.domain.exposure.break_even(self.term)[market])
-        return MinimumReturns(mean_of_worst(net), mean_of_worst(net - profits))
+        net = worth * self._seen.yields - forecast.markets.costs[market, forecast.treatments[self.term]]
+        return MinimumReturns(mean_of_worst(net), mean_of_worst(net + worth * self._shortfalls))
 
     def _odds(self, spread: Spread, has_range: bool) -> Odds:
         exposure = self.outlook.domain.exposure

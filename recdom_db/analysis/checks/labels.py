@@ -11,6 +11,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.codes import Thing
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.summary import Summary
+from recdom_db.stats.trial.factorial import numeric_levels
 from recdom_db.stats.trial.screening import similar_names
 
 LEAST_TRIALS = 4
@@ -58,6 +59,12 @@ def _similar(
             yield SimilarNames(int(trials.min()), thing, names[rare], names[usual])
 
 
+def _are_rates(experiment: Experiment) -> Array:
+    """A rate that no other trial had still lies on their curve."""
+    factors = [name for name, own in experiment.levels.items() if numeric_levels(list(own.fillna(""))) is not None]
+    return np.asarray(experiment.levels[factors].notna().any(axis=1), bool)
+
+
 def rare_treatments(experiment: Experiment, sown: Sown) -> Iterator[RareTreatments]:
     """Treatments that one trial alone has, in a season that is here nearly whole."""
     season = pd.factorize(experiment.trials["season"])[0]
@@ -65,6 +72,7 @@ def rare_treatments(experiment: Experiment, sown: Sown) -> Iterator[RareTreatmen
     is_whole = in_view >= np.maximum(NEARLY_WHOLE * np.bincount(season), LEAST_TRIALS)
     cell = pd.factorize(season[sown.trial] * len(experiment.treatments) + sown.treatment)[0]
     is_rare = (np.bincount(cell)[cell] == 1) & is_whole[season[sown.trial]] & ~experiment.is_local[sown.treatment]
+    is_rare &= ~_are_rates(experiment)[sown.treatment]
     by_trial: dict[int, list[str]] = {}
     for trial, name in zip(
         sown.trial[is_rare].tolist(), experiment.treatment_names[sown.treatment[is_rare]], strict=True

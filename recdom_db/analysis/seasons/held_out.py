@@ -144,11 +144,14 @@ def _scores(
     if common.trials < 2 or common.df < 1:
         return
     model = forecast.fitted(training)
+    layout = forecast.evidence.layout
     is_known = (common.uses >= min(forecast.evidence.least_trials(common.uses), common.uses.max()))[
         forecast.evidence.stand_in
     ]
     for season in np.unique(record.season[is_held]).tolist():
         held = record.take((is_held & (record.season == season))[record.trial] & is_known[record.term])
+        if layout and layout.is_dressing.any():  # Only the typical dressing is ever advised.
+            held = layout.at_common_rates(held)
         if held.trials and len(options := forecast.menu(forecast.evidence.open_to_advice(np.unique(held.term))).terms):
             yield season, _score(forecast, model, record, held, options, groups)
 

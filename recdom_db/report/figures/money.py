@@ -48,6 +48,8 @@ def curves(chart: CurveChart, look: Look) -> Drawing:
         for line, label in zip(panel.lines[1:], map(look.text, panel.labels[1:]), strict=True):
             dashes = _DASHES[1 + levels.index(label) % (len(_DASHES) - 1)]
             axes.plot(line.rates, line.yields, color=MUTED, linestyle=dashes, label=short(label))
+            if line.optimum:
+                axes.plot(line.rate, np.interp(line.rate, line.rates, line.yields), "D", color=MUTED, markersize=3)
         axes.set(xlabel=short(panel.lines[0].factor, 40), title=short(look.text(panel.title), 38))
         axes.grid()
     grid[0].set_ylim(_yield_limits(chart))
@@ -148,14 +150,13 @@ def gains(chart: GainChart, look: Look) -> Drawing:
 
 
 def _histogram(axes: Axes, chart: GainChart, panel: GainPanel, shades: dict[str, str], look: Look) -> None:
-    below = np.zeros(len(panel.expected))
+    below = np.zeros(len(panel.edges) - 1)
     for season, own in panel.by_season.items():
         counts = np.histogram(own, panel.edges)[0]
         label = short(season) if len(shades) > 1 else ""
         axes.stairs(below + counts, panel.edges, baseline=below, fill=True, color=shades[season], label=label)
         below = below + counts
-    middles = (panel.edges[1:] + panel.edges[:-1]) / 2
-    axes.plot(middles, panel.expected, color=INK, label=look.text(chart.expected_label))
+    axes.plot(*panel.expected, color=INK, label=look.text(chart.expected_label))
     axes.axvline(panel.break_even, color=_LOSS, linewidth=1.1, label=look.text(chart.break_even_label))
     if panel.minimum > panel.break_even:
         axes.axvline(panel.minimum, color=_LOSS, linewidth=0.8, linestyle="--", label=look.text(chart.minimum_label))

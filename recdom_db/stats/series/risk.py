@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import chdtri, ndtr
+from scipy.special import chdtri, gammaincinv, ndtr
 
 from recdom_db.model.arrays import Array
 
@@ -22,6 +22,7 @@ _LEAST_REAL = 0.1
 """However large the errors, this share of the variance is taken to be real."""
 _TRIALS_BORROWED = 3
 """The series' usual spread counts as so many trials."""
+_FACTORS = 10
 _SCALES = 6
 _ENOUGH_DF = 40
 _FAR = 9.0
@@ -52,24 +53,35 @@ class Spread:
         trust = np.divide(real, real + errors, out=np.ones(len(gains)), where=errors > 0)
         return cls(gains.mean() + trust * deviations, trust * errors, np.full(len(gains), 1 / len(gains)))
 
-    def ahead(self, mean: float, variance_of_mean: float, usual_variance: float) -> "Spread":
+    def ahead(self, mean: float, variance_of_mean: float, usual_variance: float, scales: bool) -> "Spread":
         """For a season to come, about the forecast mean.
 
         The variance of that counts twice: the mean is unsure by so much, and the trials' spread about their own mean
         is too small by so much. Few trials say little of their spread, so the usual one is mixed in.
+
+        `scales` is for the response to an input, which a season makes larger or smaller, and seldom turns into a
+        loss. As far as the mean is clear of zero, the doubt is then a factor with a gamma distribution.
         """
         trials = len(self.centres)
+        centres = mean + np.append(self.centres - self.mean, 0)
+        variances = np.append(self.variances, usual_variance)
+        weights = np.append(np.ones(trials), _TRIALS_BORROWED) / (trials + _TRIALS_BORROWED)
+        doubt = 2 * variance_of_mean
+        if not (scales and mean and doubt):
+            return Spread(centres, variances + doubt, weights)
+        shape = max(mean**2 / doubt, 1)
+        factors = gammaincinv(shape, _evenly(_FACTORS))[:, None]
+        factors /= factors.mean()
+        rest = max(doubt - mean**2 * factors.var(), 0)
         return Spread(
-            mean + np.append(self.centres - self.mean, 0),
-            np.append(self.variances, usual_variance) + 2 * variance_of_mean,
-            np.append(np.ones(trials), _TRIALS_BORROWED) / (trials + _TRIALS_BORROWED),
+            (factors * centres).ravel(), (factors**2 * variances).ravel() + rest, np.tile(weights, _FACTORS) / _FACTORS
         )
 
     def of_unsure_width(self, df: int) -> "Spread":
         """As Student's t is to the normal: mixed over evenly spaced quantiles of the scale √(df / χ²)."""
         if df >= _ENOUGH_DF:
             return self
-        scales = np.sqrt(df / chdtri(df, (np.arange(_SCALES) + 0.5) / _SCALES))[:, None]
+        scales = np.sqrt(df / chdtri(df, _evenly(_SCALES)))[:, None]
         centres = self.mean + scales * (self.centres - self.mean)
         return Spread(centres.ravel(), (scales**2 * self.variances).ravel(), np.tile(self.weights, _SCALES) / _SCALES)
 
@@ -94,6 +106,11 @@ class Spread:
     def _sds(self) -> Array:
         """A trial with no error is all but a point."""
         return np.asarray(np.maximum(np.sqrt(self.variances), 1e-9 * (np.abs(self.centres).max() or 1)))
+
+
+def _evenly(count: int) -> Array:
+    """The middles of so many equal shares."""
+    return (np.arange(count) + 0.5) / count
 
 
 def _bell(z: Array) -> Array:

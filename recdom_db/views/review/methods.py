@@ -256,7 +256,7 @@ def _advice(review: Review) -> Iterator[Step]:
                 least=review.study.options.min_benefit,
             )
         )
-    if advice.forecast.evidence.layout:
+    if advice.forecast.evidence.inputs:
         yield Step(
             say(
                 "Each site's response to a rate is the average of linear-plateau, quadratic-plateau, Mitscherlich and "

@@ -19,7 +19,8 @@ def blocks(advice: Advice) -> Iterator[Block]:
     yield from _curves(advice)
     if advice.nutrients:
         note = say(
-            "Efficiency is the response to one unit. A farm does not respond if it has {share:.0%} of the full yield "
+            "Efficiency is the response to one unit, in kg where the yield is a mass. "
+            "A farm does not respond if it has {share:.0%} of the full yield "
             "without the nutrient.",
             share=UNRESPONSIVE,
         )
@@ -63,10 +64,10 @@ def _curves(advice: Advice) -> Iterator[Block]:
 def _risk(advice: Advice) -> Iterator[Block]:
     yield Heading(say("The risk"))
     table = risks.risk_table(advice)
-    columns = ["domain", "treatment", "reference", "gain", "low", "high", "loses", "misses"]
+    columns = ["domain", "treatment", "reference", "gain", "low", "high", "loses", "misses", "trials", "losing_trials"]
     notes = [risks.plot_error_sentence(advice)]
     if len(advice.changes) < len(advice.risks):
-        notes.append(say("Where the advice is to change nothing, the row is of the next best treatment."))
+        notes.append(say("Where the advice is to change nothing, the row is of the best of the others."))
     yield Listing(table.showing(columns), list(filter(None, notes)), most=_MOST_ROWS)
     if not advice.budgets:
         return

@@ -28,7 +28,11 @@ class Layout:
     surface: Array
     """−1 for a term that is on none."""
     stand_in: Array
-    """The term at the nearest common rates. For one on no surface, it is itself."""
+    """The term at the nearest common rates. It is often the term itself."""
+    is_dressing: Array
+    """For each factor that was offered: a trial had one rate of it or none, so only its presence counts."""
+    has_own_dressing: Array
+    """It differs from its stand-in in such a factor."""
     has_line: Array
     """Surfaces × inputs: the input was varied by itself there."""
 
@@ -81,41 +85,64 @@ def interpolation(known: Array, wanted: Array) -> Array:
 
 
 def lay_out(record: Record, rates: Array, others: Array) -> Layout | None:
-    """None if nothing has a curve.
+    """None if no treatment has rates.
 
     `rates` is terms × numeric factors, with NaN for a term that is to be on no curve. `others` numbers the
-    combinations of all other factors. A numeric factor that is never varied by itself counts as one of those.
+    combinations of all other factors. A numeric factor that has no curve counts as one of those.
     """
-    is_placed = np.isfinite(rates).all(axis=1) & (record.uses > 0)
-    placed = record.take(is_placed[record.term])
+    placed = record.take((np.isfinite(rates).all(axis=1) & (record.uses > 0))[record.term])
     if not placed.trials:
         return None
     common = np.column_stack([_nearest_common(placed, own) for own in rates.T])
-    is_input = np.array([_lines(placed, common, others, at).nunique() >= LEAST_RATES for at in range(rates.shape[1])])
-    if not 0 < is_input.sum() <= MOST_INPUTS:
-        return None
-    group = _groups(others, *rates[:, ~is_input].T)
-    rates = rates[:, is_input]
-    common = common[:, is_input]
-    counts = [_lines(placed, common, group, at).groupby(level=0).nunique() for at in range(rates.shape[1])]
-    has_line = pd.concat(counts, axis=1).sort_index() >= LEAST_RATES
-    has_line = has_line[has_line.any(axis=1)]
-    if has_line.empty:
-        return None
+    is_input = _have_curves(placed, common, others)
+    is_dressing = ~is_input & np.array([_rates_in_a_trial(placed, np.where(own, own, np.nan)) <= 1 for own in rates.T])
+    for at in np.flatnonzero(~is_input):
+        common[:, at] = _typical_or_none(placed, rates[:, at]) if is_dressing[at] else rates[:, at]
+    group = _groups(others, *common[:, ~is_input].T)
+    has_line = pd.DataFrame(
+        {
+            at: _lines(placed, common, group, at).groupby("group")["rate"].nunique()
+            for at in np.flatnonzero(is_input).tolist()
+        }
+    )
+    has_line = (has_line >= LEAST_RATES).sort_index().pipe(lambda table: table[table.any(axis=1)])
     surface = np.where(placed.uses > 0, has_line.index.get_indexer(pd.Index(group)), -1)
-    stand_in = _stand_ins(surface, rates, common, record.uses)
-    return Layout(np.flatnonzero(is_input), rates, surface, stand_in, has_line.to_numpy())
+    common[np.ix_(surface < 0, is_input)] = rates[np.ix_(surface < 0, is_input)]
+    stand_in = _stand_ins(placed, others, rates, common)
+    has_own_dressing = (placed.uses > 0) & (rates != rates[stand_in])[:, is_dressing].any(axis=1)
+    is_input &= len(has_line) > 0
+    inputs = np.flatnonzero(is_input)
+    return Layout(inputs, rates[:, is_input], surface, stand_in, is_dressing, has_own_dressing, has_line.to_numpy())
+
+
+def _have_curves(record: Record, common: Array, others: Array) -> Array:
+    """Pairs of rates on many farms make a curve for one input. For several, the farms would be confounded with them."""
+    lines = [_lines(record, common, others, at) for at in range(common.shape[1])]
+    least = LEAST_RATES if sum(len(own) > 0 for own in lines) > 1 else 2
+    found = np.array([own["rate"].nunique() >= LEAST_RATES and own["length"].max() >= least for own in lines])
+    return np.asarray(found & (found.sum() <= MOST_INPUTS))
+
+
+def _rates_in_a_trial(record: Record, rates: Array) -> int:
+    """Three trials in four have no more than this."""
+    return int(pd.Series(rates[record.term]).groupby(record.trial).nunique().quantile(0.75, interpolation="higher"))
+
+
+def _typical_or_none(record: Record, rates: Array) -> Array:
+    sown = rates[record.term]
+    return np.where(rates == 0, 0, np.median(sown[sown != 0]) if sown.any() else 0)
 
 
 def _groups(*keys: Array) -> Array:
     return np.asarray(pd.DataFrame(dict(enumerate(keys))).groupby(list(range(len(keys))), dropna=False).ngroup())
 
 
-def _lines(record: Record, rates: Array, group: Array, factor: int) -> pd.Series:
-    """The rates of a factor that some trial compares with all else equal, indexed by their group."""
+def _lines(record: Record, rates: Array, group: Array, factor: int) -> pd.DataFrame:
+    """The rates of a factor that a trial compares with all else equal, with their group and how many they are."""
     line = _groups(record.trial, _groups(group, *np.delete(rates, factor, axis=1).T)[record.term])
-    sown = pd.Series(rates[record.term, factor], group[record.term])
-    return sown[sown.groupby(line).transform("nunique").to_numpy() > 1]
+    sown = pd.DataFrame({"rate": rates[record.term, factor], "group": group[record.term]})
+    sown["length"] = sown["rate"].groupby(line).transform("nunique")
+    return sown[sown["length"] > 1]
 
 
 def _nearest_common(record: Record, rates: Array) -> Array:
@@ -130,8 +157,7 @@ def _common_rates(record: Record, rates: Array) -> Array:
     """A few more than a trial has: the two ends, and then in turn whichever rate most shortens the moves."""
     sown = rates[record.term]
     distinct, counts = np.unique(sown, return_counts=True)
-    in_a_trial = pd.Series(sown).groupby(record.trial).nunique().quantile(0.75, interpolation="higher")
-    wanted = max(in_a_trial + 1, _LEAST_COMMON)
+    wanted = max(_rates_in_a_trial(record, rates) + 1, _LEAST_COMMON)
     if len(distinct) <= wanted:
         return np.asarray(distinct)
     spread = np.quantile(sown, np.linspace(0, 1, _MOST_CANDIDATES), method="nearest")
@@ -143,12 +169,12 @@ def _common_rates(record: Record, rates: Array) -> Array:
     return np.unique(candidates[chosen])
 
 
-def _stand_ins(surface: Array, rates: Array, common: Array, uses: Array) -> Array:
+def _stand_ins(record: Record, others: Array, rates: Array, common: Array) -> Array:
     """Of the terms that share common rates, the one nearest to them, and then the one sown most."""
-    terms = np.arange(len(surface))
-    on = terms[surface >= 0]
-    cluster = _groups(surface[on], *common[on].T)
-    apart = (np.abs(rates[on] - common[on]) / np.ptp(rates[on], axis=0).clip(1e-300)).sum(axis=1)
-    order = np.lexsort((-uses[on], apart, cluster))
-    terms[on] = on[order[np.unique(cluster[order], return_index=True)[1]]][cluster]
+    terms = np.arange(record.terms)
+    sown = terms[record.uses > 0]
+    cluster = _groups(others[sown], *common[sown].T)
+    apart = (np.abs(rates[sown] - common[sown]) / np.ptp(rates[sown], axis=0).clip(1e-300)).sum(axis=1)
+    order = np.lexsort((-record.uses[sown], apart, cluster))
+    terms[sown] = sown[order[np.unique(cluster[order], return_index=True)[1]]][cluster]
     return terms

@@ -119,14 +119,23 @@ class Record:
         return table
 
     def gains(self, term: int, checks: Array) -> Array:
-        """In each trial, over the mean of the checks, or with none that of the trial. NaN where one was not sown."""
+        """In each trial, over the mean of the checks. NaN where one was not sown."""
         own = self.table(np.array([term]))[:, 0]
-        if not self.relative:
-            return own
-        return np.asarray(own - (self.table(checks).mean(axis=1) if len(checks) else self.by_trial(self.value)))
+        return np.asarray(own - self.table(checks).mean(axis=1)) if self.relative else own
+
+    def gains_over_mean(self, term: int, others: Array) -> Array:
+        """Over the mean of the others, adjusted for those of them that a trial lacked."""
+        own = self.table(np.array([term]))[:, 0]
+        effects = self.additive.effects
+        is_in = np.isin(self.term, others)
+        if not self.relative or not is_in.any():
+            return own + (np.nan if self.relative else 0)
+        counts = np.bincount(self.trial, is_in)
+        levels = np.bincount(self.trial, is_in * (self.value - effects[self.term])) / np.where(counts, counts, np.nan)
+        return np.asarray(own - levels - effects[np.unique(self.term[is_in])].mean())
 
     def gain_errors(self, term: int, checks: Array) -> Array:
-        """The error variances of those gains, as if a trial's means were independent."""
+        """The error variances of the gains over the checks, or the trial's mean, as if its means were independent."""
         errors = replace(self, value=self.error)
         own = errors.table(np.array([term]))[:, 0]
         if len(checks):
