@@ -220,6 +220,11 @@ class OwnDressings:
 
 
 @dataclass(frozen=True)
+class CurveBetweenFarms:
+    factors: Names
+
+
+@dataclass(frozen=True)
 class BlocksApart:
     """Treatments that shared no block with the most of their trial."""
 
@@ -267,6 +272,7 @@ AdviceOmission = (
     | SeldomSownRates
     | OffTheCurves
     | WithoutCurve
+    | CurveBetweenFarms
     | OwnDressings
     | BlocksApart
     | Unlinked

@@ -207,6 +207,12 @@ def _on_advice(omission: kinds.AdviceOmission, experiment: Experiment) -> Phrase
                 "dressing, which alone is advised.",
                 factors=listed(factors),
             )
+        case kinds.CurveBetweenFarms(factors):
+            return say(
+                "Most trials had only one rate of {factors} besides none, so the curve compares farms. It holds only "
+                "if the rates were allotted to them at random.",
+                factors=listed(factors),
+            )
         case kinds.BlocksApart(treatments, trials, others):
             return say(
                 "{treatments} shared no block with {others}, so cannot be compared with them, and are left "

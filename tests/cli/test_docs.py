@@ -72,9 +72,7 @@ def test_the_tutorial(recdom, write, tmp_path, monkeypatch, capsys):
 def test_the_page_on_money(recdom, write, tmp_path):
     write(simulated_programme()[0])
     shown = " ".join(" ".join(recdom(*words).stdout.split()) for words in typed("docs/money.md"))
-    assert all(
-        words in shown for words in ("price ratio", "were not stored", "have variety=Local and cost at most 100")
-    )
+    assert all(words in shown for words in ("price ratio", "was not stored", "have variety=Local and cost at most 100"))
     assert (tmp_path / "curves.png").exists()
 
 

@@ -12,6 +12,7 @@ ROWS = "a,2020,51,48\na,2020,53,49\nb,2020,61,60\nb,2020,66,\n"
     [
         ("Trial_ID,Year,TRT_Yld,CTR_Yld", "TRT", "CTR", "Yld"),
         ("farm,year,Yield treated (t/ha),Yield control (t/ha)", "treated", "control", "Yield"),
+        ("site,season,Treated,Untreated", "Treated", "Untreated", "yield"),
         ("site,season,trt1.yield,check.yield", "trt1", "check", "yield"),
     ],
 )
@@ -34,6 +35,11 @@ def test_several_treatments_and_traits(archive, write):
     plots = archive.show(table="plots")["plots"].query("rep == '2'").set_index("treatment")
     assert plots["Yld"].to_dict() == {"TRT1": 7, "TRT2": 8, "CTR": 3}
     assert plots["Moist"].dropna().to_dict() == {"TRT2": 13, "CTR": 12}
+
+
+def test_strips_in_two_units_are_refused(archive, write):
+    with pytest.raises(RecdomError, match="different units"):
+        archive.import_files(write(f"farm,year,TRT_Yld (t/ha),CTR_Yld (kg/ha)\n{ROWS}"))
 
 
 def test_strips_of_no_known_farm_are_asked_about(archive, write):

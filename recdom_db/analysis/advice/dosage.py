@@ -8,14 +8,14 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from recdom_db.analysis.omissions import LeftOut, OffTheCurves, Omission, OwnDressings, WithoutCurve
+from recdom_db.analysis.omissions import CurveBetweenFarms, LeftOut, OffTheCurves, Omission, OwnDressings, WithoutCurve
 from recdom_db.analysis.price_lists import known_level, typed_prices
 from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
 from recdom_db.model.costs import EACH_UNIT
 from recdom_db.model.labels import folded
 from recdom_db.model.options import pairs
-from recdom_db.stats.series.curves.layout import LEAST_RATES, Layout, lay_out
+from recdom_db.stats.series.curves.layout import LEAST_RATES, Layout, has_one_rate, lay_out
 from recdom_db.stats.series.forecast.record import Record
 
 _NUMBERED_THINGS = ("variet", "varied", "cultivar", "hybrid", "entry", "genot", "accession", "clone", "line")
@@ -102,6 +102,8 @@ class Dosage:
             found.append(OwnDressings(dressings))
         if without := tuple(name for name in compress(self._factors, ~is_dressing) if name not in self.inputs):
             found.append(WithoutCurve(without))
+        if between := tuple(name for name in self.inputs if has_one_rate(self.record, self._levels[name].to_numpy())):
+            found.append(CurveBetweenFarms(between))
         if self.inputs and self._is_twin.any():
             found.append(OffTheCurves(tuple(self.study.experiment.treatment_names[self.treatments[self._is_twin]])))
         return tuple(found)

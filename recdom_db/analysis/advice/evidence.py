@@ -312,7 +312,10 @@ class Evidence:
             if record.relative:
                 uses = self.uses(record)
                 least = self.least_trials(uses[terms])
-                eligible = eligible[(uses[eligible] >= least) | self._is_check[eligible]]
+                # A common rate is advised for its neighbours' trials only where none of them has enough of its own.
+                has_own = record.uses[eligible] >= least
+                is_needed = (uses[eligible] >= least) & ~np.isin(eligible, self.stand_in[eligible[has_own]])
+                eligible = eligible[has_own | is_needed | self._is_check[eligible]]
                 if self.study.options.min_trials and not len(eligible):
                     raise Refusal(Why.NONE_WITH_ENOUGH_TRIALS, least=least, most=uses[terms].max())
                 if self.study.options.hold and not len(eligible):
@@ -322,4 +325,8 @@ class Evidence:
 
 
 def _varies(record: Record) -> bool:
-    return bool(record.trials > 1 and np.abs(record.residuals).max() > 1e-9 * np.abs(record.value).max())
+    if record.trials < 2 or record.df < 1:
+        return False
+    return bool(
+        max(np.abs(record.residuals).max(), np.ptp(record.additive.effects)) > 1e-9 * np.abs(record.value).max()
+    )

@@ -12,9 +12,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.estimate import Estimate
 from recdom_db.stats.series.forecast.model import Gains
 from recdom_db.stats.series.forecast.places import Places
-from recdom_db.stats.series.risk import Spread, real_variance
-
-_LEAST_DF = 3
+from recdom_db.stats.series.risk import Spread, between_seasons, real_variance
 
 
 class Seen(NamedTuple):
@@ -86,14 +84,15 @@ class Exposure:
         """Of one farm's gain in a season to come."""
         seen = self.seen(term)
         at = int(np.searchsorted(self.series.terms, term))
+        of_seasons, df = between_seasons(seen.gains, seen.seasons)
         ahead = Spread.of_trials(seen.own().gains, seen.own().errors).ahead(
             self.forecast.sign * self._gains.values[at],
-            self._gains.variances[at],
+            max(self._gains.variances[at], of_seasons),
             self._usual_variance(at, seen),
             scales=len(self.reference) == 1
             and bool(self.forecast.study.doses.controls[self.forecast.treatments[self.reference[0]]]),
         )
-        return ahead.of_unsure_width(max(len(seen.gains) - 1, _LEAST_DF))
+        return ahead.of_unsure_width(df)
 
     def _usual_variance(self, at: int, seen: Seen) -> float:
         """Of a trial's true gain about its site's forecast, over the whole series."""

@@ -9,16 +9,16 @@ KEPT = 0.9
 _MOST_SWAPS = 10
 
 
-def _benefit(worth: Array, chosen: Array) -> float:
+def benefit(worth: Array, chosen: Array) -> float:
     """What these options, one for each site, are worth above the best single one. `worth` is sites × options."""
     return float(worth[np.arange(len(worth)), chosen].mean() - worth.mean(axis=0).max())
 
 
 def fewest_recommendations(worth: Array) -> Array:
     """Each site's option. Options are added one at a time, and each is then swapped for any better one."""
-    wanted = KEPT * _benefit(worth, worth.argmax(axis=1))
+    wanted = KEPT * benefit(worth, worth.argmax(axis=1))
     options = [int(worth.mean(axis=0).argmax())]
-    while _benefit(worth, _best_among(worth, options)) < wanted - 1e-12 * np.abs(worth).max():
+    while benefit(worth, _best_among(worth, options)) < wanted - 1e-12 * np.abs(worth).max():
         options = _swapped(worth, [*options, _best_beside(worth, options)])
     return _best_among(worth, options)
 

@@ -1,11 +1,12 @@
 """How a gain varies from farm to farm and from season to season.
 
-The distribution keeps the shape of the trials' own gains, which is often skewed or has two humps. It is a mixture with
-one normal for each trial: if the gains d have true variance T² and a trial has error variance v, its true gain is
+The distribution keeps the shape of the trials' own gains, which is often skewed or has two humps. Plot error, which no
+farmer's field suffers, is taken out by EM. With weights w on a grid of true gains x, and a trial's gain d
+having error variance v, each step is
 
-    N(d̄ + B (d − d̄), B v),        B = T² / (T² + v),
+    w(x) ← the mean over the trials of  w(x) N(d; x, v) / Σ w N(d; ·, v).
 
-so plot error, which no farmer's field suffers, is taken out.
+It starts from a normal, and takes more steps the more trials there are, so few trials leave it smooth.
 """
 
 from dataclasses import dataclass
@@ -22,8 +23,14 @@ _LEAST_REAL = 0.1
 """However large the errors, this share of the variance is taken to be real."""
 _TRIALS_BORROWED = 3
 """The series' usual spread counts as so many trials."""
+_GRID = 100
+_STEPS_BY_ROOT = 2
+"""Steps of EM, for each unit of the square root of the number of trials."""
+_MOST_STEPS = 100
+_MOST_TRIALS = 5000
 _FACTORS = 10
 _SCALES = 6
+_LEAST_DF = 3
 _ENOUGH_DF = 40
 _FAR = 9.0
 """Standard deviations."""
@@ -32,6 +39,21 @@ _FAR = 9.0
 def real_variance(deviations: Array, errors: Array) -> float:
     seen = np.mean(deviations**2)
     return float(max(seen - errors.mean(), _LEAST_REAL * seen))
+
+
+def between_seasons(gains: Array, seasons: Array) -> tuple[float, float]:
+    """The variance of the mean of the seasons' means, and the df of the gains' variance, by Satterthwaite's rule.
+
+    Two seasons that differ widely say little of how widely seasons differ, however many trials each had.
+    """
+    season = np.unique(seasons, return_inverse=True)[1]
+    means = np.bincount(season, gains) / np.bincount(season)
+    if len(means) < 2 or not np.ptp(gains):
+        return 0.0, max(len(gains) - 1, _LEAST_DF)
+    within = np.mean((gains - means[season]) ** 2)
+    between = means.var(ddof=1)
+    df = (within + between) ** 2 / (within**2 / (len(gains) - 1) + between**2 / len(means))
+    return float(between / len(means)), max(float(df), _LEAST_DF)
 
 
 def mean_of_worst(values: Array) -> float:
@@ -43,15 +65,22 @@ class Spread:
     centres: Array
     variances: Array
     weights: Array
+    trials: int = 0
+    """Behind it."""
 
     @classmethod
     def of_trials(cls, gains: Array, errors: Array) -> "Spread":
-        if not len(gains):
-            return cls(gains, gains, gains)
-        deviations = gains - gains.mean()
-        real = real_variance(deviations, errors) if deviations.any() else errors.mean()
-        trust = np.divide(real, real + errors, out=np.ones(len(gains)), where=errors > 0)
-        return cls(gains.mean() + trust * deviations, trust * errors, np.full(len(gains), 1 / len(gains)))
+        trials = len(gains)
+        if not (errors.any() and np.ptp(gains)):
+            return cls(gains, errors / max(trials, 1), np.ones(trials) / max(trials, 1), trials)
+        grid, step = np.linspace(gains.min(), gains.max(), _GRID, retstep=True)
+        blur = step**2 / 4
+        sample = slice(None, None, -(-trials // _MOST_TRIALS))
+        likelihoods = _bell((gains[sample, None] - grid) / np.sqrt(errors[sample, None] + blur))
+        weights = _bell((grid - gains.mean()) / np.sqrt(real_variance(gains - gains.mean(), errors) + blur)) + 1e-12
+        for _ in range(min(round(_STEPS_BY_ROOT * np.sqrt(trials)), _MOST_STEPS)):
+            weights *= (likelihoods / (likelihoods @ weights)[:, None]).mean(axis=0)
+        return cls(grid + gains.mean() - weights @ grid, np.full(_GRID, blur), weights, trials)
 
     def ahead(self, mean: float, variance_of_mean: float, usual_variance: float, scales: bool) -> "Spread":
         """For a season to come, about the forecast mean.
@@ -62,10 +91,9 @@ class Spread:
         `scales` is for the response to an input, which a season makes larger or smaller, and seldom turns into a
         loss. As far as the mean is clear of zero, the doubt is then a factor with a gamma distribution.
         """
-        trials = len(self.centres)
         centres = mean + np.append(self.centres - self.mean, 0)
         variances = np.append(self.variances, usual_variance)
-        weights = np.append(np.ones(trials), _TRIALS_BORROWED) / (trials + _TRIALS_BORROWED)
+        weights = np.append(self.trials * self.weights, _TRIALS_BORROWED) / (self.trials + _TRIALS_BORROWED)
         doubt = 2 * variance_of_mean
         if not (scales and mean and doubt):
             return Spread(centres, variances + doubt, weights)
@@ -77,7 +105,7 @@ class Spread:
             (factors * centres).ravel(), (factors**2 * variances).ravel() + rest, np.tile(weights, _FACTORS) / _FACTORS
         )
 
-    def of_unsure_width(self, df: int) -> "Spread":
+    def of_unsure_width(self, df: float) -> "Spread":
         """As Student's t is to the normal: mixed over evenly spaced quantiles of the scale √(df / χ²)."""
         if df >= _ENOUGH_DF:
             return self

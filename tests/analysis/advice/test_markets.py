@@ -30,7 +30,7 @@ def test_prices_alone_make_domains_and_place_new_farms(like_farms):
     result = like_farms.recommend()
     assert dict(result["economics"][["treatment", "price"]].head(2).to_numpy()) == {"none": 0.5, "lime": 1}
     assert "a price of 0.5 to 1" in " ".join(result.sentences)
-    farms = pd.DataFrame({"site": ["x", "y"], "road": ["far", "near"]})
+    farms = pd.DataFrame({"site": ["x", "y"], "road": ["Far", "unheard of"]})
     assert limed(like_farms, sites=farms) == ["y"]
     assert list(like_farms.assign(sites=farms)["assignments"]["treatment"]) == ["none", "lime"]
 
@@ -58,7 +58,7 @@ def test_a_scenario_holds_everywhere_and_is_not_stored(like_farms, location, dum
     like_farms.costs(where="road=far", price=0.5)
     before = dump(location)
     assert len(limed(like_farms, price=0.7)) == 8 and limed(like_farms, minimum_return=100) == []
-    assert "were not stored" in " ".join(like_farms.recommend(price=0.7).sentences)
+    assert "was not stored" in " ".join(like_farms.recommend(price=0.7).sentences)
     assert dump(location) == before
 
 

@@ -26,11 +26,13 @@ def test_each_nutrients_response_efficiency_and_share_that_does_not_respond(arch
 
 
 def test_each_farm_may_have_its_own_dressing(archive, sow):
-    plots = sow(lambda farm: PRESENT * [80 + 40 * (farm // 4 % 2), 30, 50], response, farms=24)
+    plots = sow(lambda farm: PRESENT * [77 + 2 * farm, 20 + farm, 70 - farm], response, farms=24)
     archive.import_files(plots, experiment="e", factor=["N", "P", "K"])
-    found = archive.recommend(groups="all")["nutrients"].iloc[0]
+    result = archive.recommend(groups="all")
+    found = result["nutrients"].iloc[0]
     assert found["trials"] == 24 and found["rate"] == pytest.approx(100)
-    assert_allclose(found["response"], 1200, atol=40)
+    assert_allclose(result["nutrients"]["response"], [1200, 600, 0], atol=30)
+    assert "curves" not in result
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,41 @@ def test_trials_that_each_have_their_own_rates_share_one_curve(archive, sow, at_
     assert_allclose(result["optimum"]["rate"], 50 * np.log(7.5), rtol=0.06)
     means = result["means"].assign(N=lambda rows: rows["treatment"].map(rate_of))
     assert len(means) > 150 and (means["gain"] - diminishing(means)).std() < 25
+    assert "rare treatment" not in set(archive.check()["findings"]["kind"])
     assert result["newcomers"].empty and "Counted in the curves" in " ".join(result.left_out)
+
+
+def test_farms_that_respond_little_do_not_get_the_others_gain_from_rates_they_never_had(archive, sow, at_cost):
+    def response(rows):
+        return diminishing(rows, np.where(rows["farm"] % 2, 3000, 1000))
+
+    plots = sow(lambda farm: {"N": RATES["N"][: 6 if farm % 2 else 4]}, response, 20, 3, sd=150, recur=True)
+    archive.import_files(plots, experiment="e", factor="N")
+    gains = archive.forecast()["forecasts"].set_index(["site", "treatment"])["gain"]
+    assert_allclose(gains["F0", "N 200"] - gains["F0", "N 120"], 72, atol=60)
+    assert_allclose(archive.recommend(groups="all", **at_cost(N=8))["optimum"]["rate"], 50 * np.log(5), rtol=0.1)
+
+
+def test_farmers_own_rates_against_none_make_no_curve(archive, sow, at_cost):
+    """Those who respond more use more, so the gains rise with the rate though no farm gains from more than 40."""
+    plots = sow(lambda farm: {"N": [0, 40 + 5 * farm]}, lambda rows: (rows["N"] > 0) * (1000 + 100 * rows["farm"]), 30)
+    archive.import_files(plots, experiment="e", factor="N")
+    result = archive.recommend(groups="all", **at_cost(N=8))
+    assert result["optimum"].empty and "its own rate of N" in " ".join(result.left_out)
+    assert rate_of(result["advice"]["treatment"][0]) in (110, 115) and result["advice"]["trials"][0] == 30
+
+
+@pytest.mark.parametrize("sd", [0, 1])
+def test_data_with_little_or_no_error(archive, sow, at_cost, sd):
+    archive.import_files(sow(RATES, diminishing, sd=sd), experiment="e", factor="N")
+    assert_allclose(archive.recommend(**at_cost(N=8))["optimum"]["rate"], 50 * np.log(7.5), rtol=0.02)
+
+
+def test_a_held_rate_is_judged_against_none_and_a_capped_one_is_not_called_the_best(archive, sow, at_cost):
+    archive.import_files(sow(RATES, diminishing), experiment="e", factor="N")
+    assert_allclose(archive.recommend(hold="N=40", **at_cost(N=8))["risk"]["profit"], 1652 - 320, atol=20)
+    capped = " ".join(archive.recommend(max_cost=480, **at_cost(N=8)).sentences)
+    assert "the best that the curve offers is N 60" in capped and "best rate of N" not in capped
 
 
 def test_two_sets_of_rates_make_one_domain(archive):
@@ -183,6 +217,8 @@ def test_a_treatment_with_anothers_rates_keeps_its_own_gain(archive, sow):
     gains = result["means"].set_index("treatment")["gain"]
     assert_allclose(gains["N100 + manure"] - gains["N100"], 700, atol=30)
     assert "same rates: N100 + manure" in " ".join(result.left_out)
+    with pytest.raises(RecdomError, match=r"none for N100 \+ manure"):
+        archive.recommend(price=1, unit_cost="N=1")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The risk on one farm, the limits on advice, and what is said of money. All data are simulated."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,11 +24,15 @@ def said(result):
 
 
 def test_the_risk_is_that_of_the_farms_true_gains_without_the_plot_error(archive, sow):
-    gains = 500 + 300 * norm.ppf((np.random.default_rng(1).permutation(400) + 0.5) / 400)
-    archive.import_files(sow(TWO, by_farm(gains), farms=50, seasons=8, blocks=3, sd=400), experiment="e")
-    risk = archive.recommend(**MONEY)["risk"].iloc[0]
+    gains = 500 + 300 * norm.ppf((np.random.default_rng(1).permutation(120) + 0.5) / 120)
+    found = []
+    for seed in range(5):
+        plots = sow(TWO, by_farm(gains), farms=15, seasons=8, blocks=3, sd=400, seed=seed)
+        archive.import_files(plots, experiment=f"e{seed}")
+        found.append(archive.recommend(f"e{seed}", **MONEY)["risk"])
+    assert tuple(found[0].loc[0, ["treatment", "reference"]]) == ("spray", "none")
+    risk = pd.concat(found).mean(numeric_only=True)
     truth = norm(500, 300)
-    assert (risk["treatment"], risk["reference"]) == ("spray", "none")
     assert_allclose([risk["loses"], risk["misses"]], truth.cdf([200, 400]), atol=0.05)
     assert_allclose([risk["low"], risk["high"]], truth.ppf([0.025, 0.975]), atol=140)
     assert_allclose([risk["poor_gain"], risk["poor_profit"], risk["profit"]], [119, -81, 300], atol=60)
@@ -55,6 +61,40 @@ def test_two_humps_are_not_smoothed_into_one(archive, sow):
     assert_allclose([risk["loses"], risk["misses"]], 0.25, atol=0.025)
 
 
+def test_the_farms_that_gain_nothing_are_not_lost_in_the_plot_error(archive, sow):
+    gains = np.tile([0, 1600, 1600], 60)
+    archive.import_files(sow(TWO, by_farm(gains), farms=30, seasons=6, blocks=3, sd=400), experiment="e")
+    result = archive.recommend(**MONEY)
+    assert_allclose(result["risk"]["misses"], 1 / 3, atol=0.05)
+    assert_allclose(result["risk"]["gain"], gains.mean(), rtol=0.04)
+
+
+def test_all_that_is_said_of_a_domain_has_one_baseline(archive, sow, at_cost):
+    treatments = pd.DataFrame({"N": [0, 50, 100]}).merge(pd.DataFrame({"variety": ["Local", "Hybrid"]}), how="cross")
+    plots = sow(treatments, lambda rows: 10 * rows["N"] + 300 * (rows["variety"] == "Hybrid"), sd=5)
+    archive.import_files(plots, experiment="e", factor=["variety", "N"])
+    told = said(archive.recommend(level_cost={"variety:Local": 0, "variety:Hybrid": 50}, **at_cost(N=2)))
+    assert re.search(r"Hybrid / N 100: 1,(29|30)\d\S* above Local / N 0", told) and "average treatment" not in told
+
+
+@pytest.fixture
+def sowings(archive, sow):
+    """Late sowing loses 1,000, and then Short is 400 better than Local."""
+    treatments = {"sowing": ["early"] * 2 + ["late"] * 2, "variety": ["Local", "Short"] * 2}
+    plots = sow(treatments, lambda rows: (rows["sowing"] == "late") * (400 * (rows["variety"] == "Short") - 1000))
+    archive.import_files(plots, experiment="e", factor=["sowing", "variety"])
+    return archive
+
+
+def test_with_a_level_held_gains_are_over_what_can_be_sown_at_it(sowings):
+    held = sowings.recommend(hold="sowing=late")
+    assert held["advice"]["share_worse"][0] == 0
+    assert_allclose([held["advice"]["gain"][0], held["season_risk"]["gain"][0]], 200, atol=20)
+    sowings.mark("e", "early / Local", check=True)
+    risk = sowings.recommend(hold="sowing=late")["risk"].iloc[0]
+    assert (risk["treatment"], risk["reference"]) == ("late / Short", "late / Local")
+
+
 @pytest.fixture
 def three(archive, sow):
     """Bold gains 1,500 on average but fails on a third of farms. Mild always gains 500."""
@@ -74,7 +114,7 @@ def test_a_limit_on_risk_or_on_cost_gives_the_best_within_it(three):
     )
     safe = three.recommend(max_risk=15)
     assert safe["advice"]["treatment"][0] == safe["economics"]["treatment"][0] == "mild"
-    assert safe["risk"]["loses"][0] <= 0.15 and "bold would do better on average, but is too risky" in said(safe)
+    assert safe["risk"]["loses"][0] <= 0.15 and "bold would do better on average, but has a chance of 3" in said(safe)
     cheap = three.recommend(max_cost=100)
     assert cheap["advice"]["treatment"][0] == "mild" and "bold would pay better, but costs too much" in said(cheap)
     assert set(three.forecast(max_cost=100)["choices"]["treatment"]) == {"mild"}

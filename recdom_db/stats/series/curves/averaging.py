@@ -38,7 +38,7 @@ _MOST_AT_ONCE = 250_000
 class _Misfit:
     """Every shape at one τ, in units of the response. Arrays that differ by shape have it as their first axis."""
 
-    def __init__(self, size: float, x: Array, noise: Array, columns: Array) -> None:
+    def __init__(self, size: float, x: Array, noise: Array, columns: Array, log_chances: Array) -> None:
         self.size = size
         self.x = x
         covariance = self.covariance(x, x) + noise
@@ -49,7 +49,7 @@ class _Misfit:
         """A"""
         self.estimator = np.linalg.solve(self.information, self.weighted)
         determinants = np.linalg.slogdet(covariance).logabsdet + np.linalg.slogdet(self.information).logabsdet
-        self.log_prior = np.log(_MISFITS[size]) - determinants / 2
+        self.log_prior = np.log(_MISFITS[size]) + log_chances - determinants / 2
 
     def covariance(self, a: Array, b: Array) -> Array:
         """Of level + r. R is Matérn's, of smoothness 3/2."""
@@ -72,7 +72,8 @@ class _Misfit:
         alpha = y @ self.precision - np.einsum("de,den->dn", beta, self.weighted[shapes])
         between = self.covariance(self.x, x)
         values, vectors = np.linalg.eigh(self.covariance(x, x) - between.T @ self.precision @ between)
-        rest = rng.normal(size=(len(shapes), len(x))) * np.sqrt(np.maximum(values, 0)) @ vectors.T
+        # The symmetric root does not depend on the signs of the eigenvectors, so a seed gives the same on any machine.
+        rest = rng.normal(size=(len(shapes), len(x))) @ (vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T)
         return np.asarray(np.einsum("de,dex->dx", beta, columns[shapes]) + alpha @ between + rest)
 
 
@@ -108,14 +109,18 @@ class Averager:
         drawn = [each.draws(y, shape_of[misfit_of == at], x, columns, rng) for at, each in enumerate(self._misfits)]
         return np.asarray(values.mean() + self.response * np.vstack(drawn))
 
+    @cached_property
+    def _shapes(self) -> Shapes:
+        return Shapes.for_inputs(self.x.shape[1])
+
     def _columns(self, x: Array) -> Array:
-        return _VAGUE * Shapes.for_inputs(self.x.shape[1]).columns(x)
+        return _VAGUE * self._shapes.columns(x)
 
     @cached_property
     def _misfits(self) -> list[_Misfit]:
         noise = self.noise / self.response**2 + _LEAST_NOISE**2 * np.eye(len(self.x))
         columns = self._columns(self.x)
-        return [_Misfit(size, self.x, noise, columns) for size in _MISFITS]
+        return [_Misfit(size, self.x, noise, columns, self._shapes.log_chances) for size in _MISFITS]
 
     def _mixtures(self, values: Array) -> Iterator[Array]:
         """For some rows at a time: the mean, β for each shape, and α for each misfit, summed with their chances."""

@@ -14,6 +14,7 @@ from recdom_db.stats.series.forecast.record import Record
 LEAST_RATES = 3
 """For a curve."""
 _LEAST_COMMON = 6
+_MOST_ALLOTTED = 7
 _MOST_CANDIDATES = 50
 
 
@@ -94,8 +95,8 @@ def lay_out(record: Record, rates: Array, others: Array) -> Layout | None:
     if not placed.trials:
         return None
     common = np.column_stack([_nearest_common(placed, own) for own in rates.T])
-    is_input = _have_curves(placed, common, others)
-    is_dressing = ~is_input & np.array([_rates_in_a_trial(placed, np.where(own, own, np.nan)) <= 1 for own in rates.T])
+    is_input = _have_curves(placed, rates, common, others)
+    is_dressing = ~is_input & np.array([has_one_rate(placed, own) for own in rates.T])
     for at in np.flatnonzero(~is_input):
         common[:, at] = _typical_or_none(placed, rates[:, at]) if is_dressing[at] else rates[:, at]
     group = _groups(others, *common[:, ~is_input].T)
@@ -115,12 +116,22 @@ def lay_out(record: Record, rates: Array, others: Array) -> Layout | None:
     return Layout(inputs, rates[:, is_input], surface, stand_in, is_dressing, has_own_dressing, has_line.to_numpy())
 
 
-def _have_curves(record: Record, common: Array, others: Array) -> Array:
-    """Pairs of rates on many farms make a curve for one input. For several, the farms would be confounded with them."""
+def _have_curves(record: Record, rates: Array, common: Array, others: Array) -> Array:
+    """Where each farm compares only two rates, the curve is made by comparing farms.
+
+    That serves for one input, at a few rates that were allotted. It does not for several inputs, nor for one rate
+    against none that is each farm's own: farmers use more where it does more.
+    """
     lines = [_lines(record, common, others, at) for at in range(common.shape[1])]
     least = LEAST_RATES if sum(len(own) > 0 for own in lines) > 1 else 2
     found = np.array([own["rate"].nunique() >= LEAST_RATES and own["length"].max() >= least for own in lines])
+    found &= [not has_one_rate(record, own) or len(np.unique(own[record.term])) <= _MOST_ALLOTTED for own in rates.T]
     return np.asarray(found & (found.sum() <= MOST_INPUTS))
+
+
+def has_one_rate(record: Record, rates: Array) -> bool:
+    """In a typical trial, apart from none at all."""
+    return _rates_in_a_trial(record, np.where(rates, rates, np.nan)) <= 1
 
 
 def _rates_in_a_trial(record: Record, rates: Array) -> int:

@@ -20,7 +20,7 @@ from recdom_db.stats.series.forecast.model import Gains, Model
 from recdom_db.stats.series.forecast.places import Places
 from recdom_db.stats.series.forecast.posterior import Posterior
 from recdom_db.stats.series.forecast.record import Record
-from recdom_db.stats.series.forecast.responses import sizes_of_response
+from recdom_db.stats.series.forecast.responses import Sizes, sizes_of_response
 
 _MOVES = 6
 
@@ -45,12 +45,16 @@ class _Surfaces:
         return {each: columns for each, columns in found.items() if len(columns) > 1}
 
     @cached_property
+    def sizes(self) -> Sizes:
+        return sizes_of_response(self.record)
+
+    @cached_property
     def averagers(self) -> dict[int, Averager]:
-        noise = sizes_of_response(self.record).rest
+        noise = self.sizes.rest
         found = {}
         for surface, columns in self.columns.items():
             terms = self.common[columns]
-            response = max(np.ptp(self.record.additive.effects[terms]), np.sqrt(noise))
+            response = max(np.ptp(self.sizes.pattern[terms]), np.sqrt(noise))
             x = self.layout.scaled(surface, self.layout.rates[terms])
             found[surface] = Averager(x, np.diag(noise / self.record.uses[terms]), response)
         return found
@@ -71,9 +75,9 @@ def moved_to_common_rates(layout: Layout, record: Record) -> Record:
     moved = layout.at_common_rates(record)
     for _ in range(_MOVES * (layout.moves_any and moved.trials > 0)):
         surfaces = _Surfaces(layout, moved)
-        (curve,) = surfaces.values(moved.additive.effects[None, surfaces.common], np.arange(record.terms))
+        (curve,) = surfaces.values(surfaces.sizes.pattern[None, surfaces.common], np.arange(record.terms))
         sizes = np.ones(record.trials)
-        sizes[np.searchsorted(record.unit, moved.unit)] = sizes_of_response(moved).of_trials
+        sizes[np.searchsorted(record.unit, moved.unit)] = surfaces.sizes.of_trials
         moved = layout.at_common_rates(record, sizes[record.trial] * (curve[layout.stand_in] - curve)[record.term])
     return moved
 

@@ -14,6 +14,9 @@ from recdom_db.stats.series.curves.layout import interpolation
 NEARLY = 0.01
 """A rate earns nearly as much as the best if it falls short by less than this share of the crop."""
 
+_GRAIN = 0.015
+"""Half the step between the bends that are tried. No optimum is known more closely."""
+
 
 @dataclass(frozen=True)
 class CostSurface:
@@ -51,7 +54,9 @@ def best_rate(rates: Array, yields: Array, draws: Array, charges: Array) -> Esti
     """
     best = rates[(yields - charges).argmax()]
     low, high = np.quantile(rates[(draws - charges).argmax(axis=1)], [LEVEL / 2, 1 - LEVEL / 2], method="nearest")
-    return Estimate(float(best), float(min(low, best)), float(max(high, best)))
+    open_rates = rates[np.isfinite(charges)]
+    low, high = np.clip([min(low, best * (1 - _GRAIN)), max(high, best * (1 + _GRAIN))], open_rates[0], open_rates[-1])
+    return Estimate(float(best), float(low), float(high))
 
 
 def nearly_as_good(rates: Array, yields: Array, charges: Array) -> tuple[float, float]:

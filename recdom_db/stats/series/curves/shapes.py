@@ -14,12 +14,15 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import stdtrit
 
 from recdom_db.model.arrays import Array
 
-_FOR_ONE_INPUT = 384
+_FOR_ONE_INPUT = 640
 _FOR_SEVERAL = 1024
+_DF = 6
+_REACH = (-4.0, 3.0)
+"""Of log θ, in units of its family's scale."""
 _INTERACTION = 0.2
 """Before the data are seen, an interaction is expected to be this share of a main effect."""
 _PRIMES = np.array([2, 3, 5, 7, 11, 13, 17, 19, 23, 29])
@@ -28,7 +31,7 @@ MOST_INPUTS = len(_PRIMES)
 
 @dataclass(frozen=True)
 class Family:
-    """θ is log-normal. Rates are mostly chosen so that the response levels off among them."""
+    """log θ follows Student's t. Rates are mostly chosen so that the response levels off among them."""
 
     curve: Callable[[Array], Array]
     """Of x / θ."""
@@ -46,22 +49,31 @@ FAMILIES = (
 
 @dataclass(frozen=True)
 class Shapes:
-    """Equally likely shapes of a surface. The arrays are shapes × inputs."""
+    """Those that a surface can have. `family` and `bend` are shapes × inputs."""
 
     family: Array
     bend: Array
     """θ"""
+    log_chances: Array
 
     @classmethod
     def for_inputs(cls, inputs: int) -> "Shapes":
-        """Evenly spread over the families and θ: a grid for the first input, and Kronecker's sequence for the rest."""
+        """One input gets an even grid of log θ, fine enough for precise data.
+
+        Several have too many combinations for that, and get equally likely ones, by Kronecker's sequence.
+        """
         count = _FOR_ONE_INPUT if inputs == 1 else _FOR_SEVERAL
         steps = np.append(1 / count, np.sqrt(_PRIMES[: inputs - 1]))
-        position = np.outer(np.arange(count) + 0.5, steps) % 1
-        quantile, family = np.modf(len(FAMILIES) * position)
+        share, family = np.modf(len(FAMILIES) * (np.outer(np.arange(count) + 0.5, steps) % 1))
+        if inputs == 1:
+            z = _REACH[0] + share * np.ptp(_REACH)
+            log_chances = -(_DF + 1) / 2 * np.log1p(z[:, 0] ** 2 / _DF)
+        else:
+            z = np.clip(stdtrit(_DF, share), *_REACH)
+            log_chances = np.zeros(count)
         family = family.astype(int)
         medians, sds = np.array([(each.median, each.sd) for each in FAMILIES]).T
-        return cls(family, medians[family] * np.exp(sds[family] * ndtri(np.clip(quantile, 0.004, 0.996))))
+        return cls(family, medians[family] * np.exp(sds[family] * z), log_chances)
 
     def columns(self, x: Array) -> Array:
         """Shapes × effects × points: each input's curve, with a range of about 1, and the product of each two."""

@@ -24,6 +24,9 @@ from recdom_db.stats.series.forecast.record import Record
 _LARGE_BLOCK = 48
 """Above this size, one Cholesky factor a block is quicker than numpy's loop over them all."""
 
+_LEAST_NOISE = 3e-7
+"""As a share of a cell's variance. With less, a float could not tell the levels from the merits."""
+
 
 @dataclass(frozen=True)
 class Weights:
@@ -165,7 +168,8 @@ class Solution:
         problem = self.problem
         entries = np.tensordot(self.weights.own, problem.kernels, 1).ravel()[problem.pair_trials]
         entries += (self.weights.merit * problem.merit_scales)[problem.pair_terms]
-        entries[problem.diagonal] += self.noise + problem.roughness
+        least = _LEAST_NOISE * entries[problem.diagonal]
+        entries[problem.diagonal] += self.noise + problem.roughness + least
         log_determinant = 0.0
         for block in problem.in_blocks(entries):
             if block.shape[1] > _LARGE_BLOCK:

@@ -20,7 +20,10 @@ from recdom_db.stats.series.forecast.places import Places
 from recdom_db.stats.series.forecast.pooling import Pooled, fit_any_size
 from recdom_db.stats.series.forecast.posterior import Posterior
 from recdom_db.stats.series.forecast.record import Record
-from recdom_db.stats.series.forecast.responses import leading_responses, mean_response
+from recdom_db.stats.series.forecast.responses import leading_responses, responses_of_rates
+
+_MOSTLY_SOWN = 0.8
+"""A rate with a smaller share of the trials may have had only some kinds of site."""
 
 
 class Gains(NamedTuple):
@@ -140,14 +143,18 @@ class Model:
     def _fits(self) -> list[Posterior | Pooled]:
         record = self.record
         trials = self._levels.described_trials()
-        fits = [fit_any_size(record, replace(trials, kind=self.kinds[record.site]), self.seed)]
-        if has_room_for_responses(record):
-            responses = leading_responses(record, np.exp(USUAL_POWER * record.log_levels))
-            if self.are_rates and not len(responses.variances):
-                responses = mean_response(record)
-            if len(responses.variances):
-                fits.append(fit_exactly(record, trials, responses, self.seed))
-        return fits
+        with_kinds = replace(trials, kind=self.kinds[record.site])
+        if not has_room_for_responses(record):
+            return [fit_any_size(record, with_kinds, self.seed)]
+        scales = np.exp(USUAL_POWER * record.log_levels)
+        if self.are_rates and record.uses[record.uses > 0].min() < _MOSTLY_SOWN * record.trials:
+            # Without the responses, a site would get the other sites' gain from any rate that it never had.
+            return [fit_exactly(record, with_kinds, responses_of_rates(record, scales), self.seed)]
+        responses = leading_responses(record, scales)
+        if self.are_rates and not len(responses.variances):
+            responses = responses_of_rates(record, scales)
+        fits = [fit_any_size(record, with_kinds, self.seed)]
+        return [*fits, fit_exactly(record, trials, responses, self.seed)] if len(responses.variances) else fits
 
     @cached_property
     def _levels(self) -> UsualLevels:

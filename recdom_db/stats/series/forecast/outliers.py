@@ -20,6 +20,8 @@ _SITE_STEPS = 2
 _CELL_DF = 6.0
 _TRIAL_DF = 25.0
 """A cell's residual is taken to follow Student's t, about a variance for its trial that is itself unsure."""
+_WILD = 3.0
+"""Standard errors. A practice's failures are real, and money needs its mean, so only values beyond this count less."""
 _LEAST_VARIANCE_LEFT = 0.5
 """However well a cell fits, it keeps this share of its variance."""
 
@@ -75,6 +77,8 @@ def _roughness(posterior: Posterior) -> Array:
     squares = np.where(is_checked, solution.alpha**2 / np.where(is_checked, precision, 1), 1)
     of_trial = ((_TRIAL_DF + np.bincount(record.trial, squares)) / (_TRIAL_DF + record.sizes))[record.trial]
     multiple = (_CELL_DF * of_trial + squares) / (_CELL_DF + 1)
+    if record.relative and not record.is_sample:
+        multiple = np.maximum(squares / _WILD**2, 1)
     return np.asarray(
         (np.maximum(multiple, _LEAST_VARIANCE_LEFT) - 1) * (solution.noise + posterior.weight_of(Way.TRIAL))
     )

@@ -79,7 +79,11 @@ def fit_weights(problem: Problem, priors: Priors) -> Solution:
         for fraction in (1, 0.4, 0.1):
             tried = vector + fraction * step
             tried[-1] = np.clip(tried[-1], 0, 1)
-            other = Solution(problem, priors.weights(tried))
+            try:
+                other = Solution(problem, priors.weights(tried))
+            except np.linalg.LinAlgError:  # Very precise data can send the weights too far apart for a float.
+                gain = -np.inf
+                continue
             gain = other.log_likelihood + priors.log_density(tried) - height
             if gain > 0:
                 vector = tried

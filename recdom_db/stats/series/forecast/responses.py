@@ -1,6 +1,6 @@
 """The leading patterns in how treatments move together from trial to trial."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,36 +34,52 @@ class Responses:
 
 
 class Sizes(NamedTuple):
-    """How strongly each trial responds, as a multiple of the mean response (Finlay and Wilkinson's slope)."""
+    """value = the trial's level + its size × the term's mean response (Finlay and Wilkinson's model)."""
 
+    pattern: Array
+    """The mean response. Unlike the additive one, it allows for a term having been sown only where sizes are large."""
     of_trials: Array
+    """They average 1."""
     variance: float
-    """Of the true multiples."""
+    """Of the true sizes."""
     rest: float
     """The variance that they leave in a value, with error in it."""
+    residuals: Array
 
 
 def sizes_of_response(record: Record) -> Sizes:
-    """Each trial's slope b on the mean response λ has variance rest / Σλ², by which it is drawn toward 1."""
-    pattern = record.additive.effects[record.term]
-    pattern = pattern - record.by_trial(pattern)[record.trial]
-    squares = np.maximum(np.bincount(record.trial, pattern**2), 1e-12 * record.interaction)
-    slopes = np.bincount(record.trial, pattern * record.residuals) / squares
+    """By EM. With λ the pattern about its mean in a trial, a size has variance rest / Σλ², which draws it toward 1."""
+    values = record.value - record.by_trial(record.value)[record.trial]
+    pattern = record.additive.effects
     df = record.df - (record.trials - 1)
-    left = (np.sum(record.residuals**2) - squares @ slopes**2) / df if df > 0 else record.interaction / 2
-    rest = max(left, record.error.mean() / 2, 1e-3 * record.interaction)
-    variance = max(record.interaction - rest, 0.1 * record.interaction) * (record.sizes - 1).sum() / squares.sum()
-    return Sizes(1 + slopes * squares / (squares + rest / variance), float(variance), float(rest))
+    for _ in range(_SWEEPS):
+        centre = record.by_trial(pattern[record.term])[record.trial]
+        own = pattern[record.term] - centre
+        squares = np.maximum(np.bincount(record.trial, own**2), 1e-12 * record.interaction)
+        slopes = np.bincount(record.trial, own * values) / squares
+        left = (values @ values - squares @ slopes**2) / df if df > 0 else record.interaction / 2
+        rest = max(left, record.error.mean() / 2, 1e-3 * record.interaction)
+        variance = max(squares @ (slopes - 1) ** 2 - rest * record.trials, 0.1 * rest * record.trials) / squares.sum()
+        doubt = rest / (squares + rest / variance)
+        sizes = 1 + (slopes - 1) * squares * doubt / rest
+        residuals = values - sizes[record.trial] * own
+        weights = np.bincount(record.term, (sizes**2 + doubt)[record.trial], record.terms)
+        pulls = np.bincount(record.term, sizes[record.trial] * residuals - doubt[record.trial] * own, record.terms)
+        pattern = (pattern + pulls / np.where(weights, weights, 1)) * sizes.mean()
+    return Sizes(pattern - pattern[record.term].mean(), sizes, float(variance), float(rest), residuals)
 
 
-def mean_response(record: Record) -> Responses:
-    """For rates on too few trials to show their own patterns: sites differ most in the size of the one response."""
-    effects = record.additive.effects
-    size = np.mean(effects[record.term] ** 2)
-    if size < 1e-9 * record.interaction:
-        return Responses.none(record)
+def responses_of_rates(record: Record, scales: Array) -> Responses:
+    """Sites differ most in the size of the one response. Where trials are few, or differ in their rates, the data alone
+    would not show that, so it comes first, and the leading patterns are sought in what it leaves."""
     sizes = sizes_of_response(record)
-    return Responses(effects[:, None] / np.sqrt(size), np.array([sizes.variance * size]), sizes.rest)
+    mean_square = np.mean(sizes.pattern[record.term] ** 2)
+    if mean_square < 1e-9 * record.interaction:
+        return Responses.none(record)
+    others = leading_responses(replace(record, value=sizes.residuals), scales)
+    loadings = np.column_stack([sizes.pattern / np.sqrt(mean_square), others.loadings[:, : MOST_RESPONSES - 1]])
+    variances = np.append(sizes.variance * mean_square, others.variances[: MOST_RESPONSES - 1])
+    return Responses(loadings, variances, sizes.rest)
 
 
 def leading_responses(record: Record, scales: Array) -> Responses:
