@@ -150,8 +150,7 @@ class Line:
         limits = self.surface.limits[:, self.input_]
         low = min(max(sown[0], own.min()), limits[0])
         high = max(min(sown[1], own.max()), limits[1])
-        options = layout.rates[self._outlook.menu.terms[self.surface.options], self.input_]
-        return np.unique([*np.linspace(low, high, _STEPS + 1), *options, self.rate])
+        return np.unique([*np.linspace(low, high, _STEPS + 1), *limits, self.rate])
 
     @cached_property
     def points(self) -> Array:

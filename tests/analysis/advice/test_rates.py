@@ -235,3 +235,13 @@ def test_the_figures_show_their_data_and_state_the_prices(archive, sow, at_cost,
 def test_a_figure_that_the_data_cannot_give_says_what_would(mead, kind, cure):
     with pytest.raises(RecdomError, match=cure):
         mead.figure("ipiales", None, kind=kind)
+
+
+def test_on_very_many_farms_each_still_gets_its_own_curve(archive, sow, at_cost):
+    plots = sow(RATES, lambda rows: diminishing(rows, 1000 + 3 * rows["farm"]), farms=900, blocks=1, sd=100)
+    archive.import_files(plots.assign(**{"site: need": plots["site"].str[1:]}), experiment="e", factor="N")
+    farms = pd.DataFrame({"site": [f"new {need}" for need in range(100, 800)], "need": range(100, 800)})
+    gains = archive.forecast(sites=farms)["forecasts"].query("treatment == 'N 120'")["gain"]
+    assert_allclose(gains, diminishing({"N": 120}, 1000 + 3 * farms["need"]), rtol=0.15)
+    optimum = archive.recommend(groups="all", **at_cost(N=8))["optimum"]
+    assert_allclose(optimum["rate"], 50 * np.log(2350 / 400), rtol=0.04)

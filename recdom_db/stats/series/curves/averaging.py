@@ -22,6 +22,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from recdom_db.model.arrays import Array
+from recdom_db.stats.series.curves.layout import interpolation
 from recdom_db.stats.series.curves.shapes import Shapes
 
 _MISFITS = {0.0: 0.4, 0.025: 0.35, 0.1: 0.2, 0.4: 0.05}
@@ -31,6 +32,8 @@ _MISFIT_REACH = 0.5
 _VAGUE = 3.0
 """The prior standard deviation of the level and of each input's effect, as a multiple of the response."""
 _LEAST_NOISE = 1e-4
+_BINS = (24, 10)
+"""Along the two main axes on which rows differ. Up to their product, every row is fitted by itself."""
 _MOST_AT_ONCE = 250_000
 """Coefficients, which bounds the memory."""
 
@@ -89,13 +92,16 @@ class Averager:
     """Its rough size, from the least value to the greatest."""
 
     def through(self, values: Array, x: Array) -> Array:
-        """Each row's curve at x."""
+        """Each row's curve at x. Of very many, it is that of the rows most like it, and the difference interpolated."""
+        typical, like = _typical_rows(values)
         basis = self._basis(x)
-        return np.vstack([mixtures @ basis for mixtures in self._mixtures(values)])
+        curves = np.vstack([mixtures @ basis for mixtures in self._mixtures(typical)])
+        return np.asarray(curves[like] + (values - typical[like]) @ interpolation(self.x, x).T)
 
     def mean_mixture(self, values: Array) -> Array:
         """A curve is linear in its mixture, so this gives the mean of the rows' curves, through `at`."""
-        return np.asarray(sum(mixtures.sum(axis=0) for mixtures in self._mixtures(values)) / len(values))
+        typical, like = _typical_rows(values)
+        return np.asarray(np.bincount(like) @ np.vstack(list(self._mixtures(typical))) / len(values))
 
     def at(self, mixture: Array, x: Array) -> Array:
         return np.asarray(mixture @ self._basis(x))
@@ -140,3 +146,16 @@ class Averager:
     def _basis(self, x: Array) -> Array:
         parts = [self._columns(x).reshape(-1, len(x)), *(misfit.covariance(self.x, x) for misfit in self._misfits)]
         return np.vstack([np.ones(len(x)), self.response * np.vstack(parts)])
+
+
+def _typical_rows(values: Array) -> tuple[Array, Array]:
+    """The means of sets of like rows, and each row's set."""
+    if len(values) <= np.prod(_BINS):
+        return values, np.arange(len(values))
+    shapes = values - values.mean(axis=1, keepdims=True)
+    axes = np.linalg.eigh(np.cov(shapes.T)).eigenvectors[:, [-1, -2]]
+    bins = [
+        np.argsort(np.argsort(shapes @ axis)) * count // len(values) for axis, count in zip(axes.T, _BINS, strict=True)
+    ]
+    like = np.unique(np.ravel_multi_index(bins, _BINS), return_inverse=True)[1]
+    return np.array([np.bincount(like, column) for column in values.T]).T / np.bincount(like)[:, None], like
