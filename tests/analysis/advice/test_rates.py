@@ -245,3 +245,11 @@ def test_on_very_many_farms_each_still_gets_its_own_curve(archive, sow, at_cost)
     assert_allclose(gains, diminishing({"N": 120}, 1000 + 3 * farms["need"]), rtol=0.15)
     optimum = archive.recommend(groups="all", **at_cost(N=8))["optimum"]
     assert_allclose(optimum["rate"], 50 * np.log(2350 / 400), rtol=0.04)
+
+
+def test_seasons_that_disagree_widen_the_interval_however_precise_each_is(archive, sow, at_cost):
+    """By themselves, the three seasons have optima of 46, 81 and 110."""
+    plots = sow(RATES, lambda rows: diminishing(rows, rows["season"].map({2020: 1000, 2021: 2000, 2022: 3600})), 10, 3)
+    archive.import_files(plots, experiment="e", factor="N")
+    best = archive.recommend(groups="all", **at_cost(N=8))["optimum"].iloc[0]
+    assert best["low"] < 65 < best["rate"] < 98 < best["high"]
