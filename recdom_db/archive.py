@@ -6,6 +6,9 @@ so that a command loads only the libraries that it needs, and `recdom --help` lo
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Unpack
 
@@ -47,6 +50,7 @@ NamedExperiment = Annotated[Text, Help("The experiment.", positional=True)]
 InExperiment = Annotated[MaybeText, Help("For a treatment or a domain.", metavar="NAME")]
 Output = Annotated[File, Help("The file to write.", short="-o")]
 Force = Annotated[Flag, Help("Replace the file if it exists.")]
+ForceResult = Annotated[Flag, Help("Replace the file even if recdom did not write it.")]
 
 
 class Archive:
@@ -69,7 +73,7 @@ class Archive:
     @command(Panel.DATA, ImportOptions, name="import")
     def import_files(
         self,
-        *files: Annotated[Data, Help("CSV, TSV, xlsx, xls or ods.", positional=True)],
+        *files: Annotated[Data, Help("CSV, TSV, xlsx, xls or ods, or a zip of them.", positional=True)],
         **options: Unpack[keywords.ImportKeywords],
     ) -> "Result":
         """Import plots, means with their EMS, effects or site attributes."""
@@ -98,9 +102,7 @@ class Archive:
         if Path(output).suffix.lower() != ".xlsx":
             raise RecdomError(say("A template is a workbook. End its name in .xlsx."))
         sheets = template_sheets(as_labels(site), as_labels(treatment), blocks, str(season), as_labels(trait))
-        return sheets_result(
-            write_sheets(sheets, Path(output), lambda path: self._check_output(path, replace=force)), sheets
-        )
+        return sheets_result(write_sheets(sheets, Path(output), partial(self._check_data_output, force=force)), sheets)
 
     @command(Panel.DATA)
     def list(self) -> "Result":
@@ -141,9 +143,7 @@ class Archive:
             raise RecdomError(say("Name the file to write, with --output FILE.csv or FILE.xlsx."))
         with self._database.session() as session:
             sheets = export_sheets(session, experiment)
-        return sheets_result(
-            write_sheets(sheets, Path(output), lambda path: self._check_output(path, replace=force)), sheets
-        )
+        return sheets_result(write_sheets(sheets, Path(output), partial(self._check_data_output, force=force)), sheets)
 
     @command(Panel.DATA, AnalysisOptions)
     def check(self, experiment: Experiment = None, **options: Unpack[keywords.DataKeywords]) -> "Result":
@@ -244,7 +244,7 @@ class Archive:
         from recdom_db.views.forecast import forecast_result
 
         study = self._study(experiment, AnalysisOptions.of({**options, "sites": sites}))
-        listed, notes = (None, []) if sites is None else new_farms(as_data(sites))
+        listed, notes = (None, []) if sites is None else new_farms(as_data(sites), study.options)
         return forecast_result(forecast_sites(Forecast(AcrossSeasons.of(study)), listed)).noting(notes)
 
     @command(Panel.ANALYSIS, AnalysisOptions)
@@ -268,8 +268,9 @@ class Archive:
         from recdom_db.curation.tables import new_farms
         from recdom_db.views.assignments import assign_result
 
-        study = self._study(experiment, AnalysisOptions.of({**options, "sites": sites}))
-        listed, notes = (None, []) if sites is None else new_farms(as_data(sites))
+        settings = AnalysisOptions.of({**options, "sites": sites})
+        study = self._study(experiment, replace(settings, site=(), to_place=settings.site))
+        listed, notes = (None, []) if sites is None else new_farms(as_data(sites), study.options)
         return assign_result(study, assign(study, listed)).noting(notes)
 
     @command(Panel.DOCUMENTS, AnalysisOptions, has_tables=False)
@@ -277,6 +278,7 @@ class Archive:
         self,
         experiment: Annotated[MaybeText, Help("Leave it out for an overview of the archive.", positional=True)] = None,
         output: Output = "review.pdf",
+        force: ForceResult = False,
         **options: Unpack[keywords.ReportKeywords],
     ) -> "Result":
         """Write the programme review, as PDF or HTML."""
@@ -293,7 +295,7 @@ class Archive:
             raise RecdomError(say("A report is a PDF or a web page. End {name} in .pdf or .html.", name=path.name))
         inputs = [settings.groups, settings.logo, settings.stylesheet]
         for target in [path, path.with_suffix(".xlsx")] if settings.workbook else [path]:
-            self._check_output(target, inputs)
+            self._check_output(target, inputs, force)
         if experiment:
             with self._database.session() as session:
                 review = load_review(session, experiment, settings)
@@ -301,7 +303,8 @@ class Archive:
         else:
             with self._database.session() as session:
                 document = overview_document(overview(session), settings.title)
-        written = write_report(document, path, settings, lambda new: self._check_output(new, inputs, replace=False))
+        written = write_report(document, path, settings, lambda page: self._check_output(page, inputs, force))
+        self._note_written(written.path, written.workbook)
         return report_result(document, written)
 
     @command(Panel.DOCUMENTS, AnalysisOptions, has_tables=False)
@@ -309,6 +312,7 @@ class Archive:
         self,
         experiment: Experiment = None,
         output: Annotated[MaybeFile, Help("The file to write.", short="-o")] = "figure.png",
+        force: ForceResult = False,
         **options: Unpack[keywords.FigureKeywords],
     ) -> "Drawing":
         """Draw one figure, such as a dendrogram or the response curves, as PNG, SVG or PDF.
@@ -323,10 +327,11 @@ class Archive:
         if path:
             if path.suffix.lower() not in (".png", ".svg", ".pdf"):
                 raise RecdomError(say("End {name} in .png, .svg or .pdf.", name=path.name))
-            self._check_output(path, [settings.groups])
+            self._check_output(path, [settings.groups], force)
         study = self._study(experiment, settings, sites_alone=not settings.kind.shows_advice)
         chart = single_chart(study)
         figure = draw_figure(chart, path)
+        self._note_written(path)
         figure.result = figure_result(study, chart, path)
         return figure
 
@@ -368,12 +373,16 @@ class Archive:
         new: Annotated[Text, Help("The name that it is to have.", positional=True)],
         experiment: InExperiment = None,
         saved: Annotated[MaybeText, Help("The saved analysis that has the domain.", metavar="NAME")] = None,
+        swap: Annotated[Flag, Help("Both exist, and each is to have the other's name.")] = False,
     ) -> "Result":
         """Rename a site, a treatment, an experiment or a saved domain."""
-        from recdom_db.curation.names import rename
-        from recdom_db.views.changes import rename_result
+        from recdom_db.curation.names import rename, swap_names
+        from recdom_db.views.changes import rename_result, swap_result
 
         with self._database.session(write=True) as session:
+            if swap:
+                swap_names(session, Renamable(kind), old, new, experiment, saved)
+                return swap_result(old, new)
             stored = rename(session, Renamable(kind), old, new, experiment, saved)
         return rename_result(Renamable(kind), old, stored)
 
@@ -392,6 +401,20 @@ class Archive:
         with self._database.session(write=True) as session:
             differing = merge(session, Mergeable(kind), name, into, experiment)
         return merge_result(Mergeable(kind), name, into, differing)
+
+    @command(Panel.CORRECTIONS)
+    def aliases(
+        self,
+        experiment: Annotated[MaybeText, Help("Only its treatments' aliases.", positional=True)] = None,
+        drop: Annotated[Labels, Help("An alias that imports are no longer to follow.", metavar="NAME")] = (),
+    ) -> "Result":
+        """List, or drop, the old names and ids that imports follow."""
+        from recdom_db.curation.aliases import drop_aliases, read_aliases
+        from recdom_db.views.changes import aliases_result
+
+        with self._database.session(write=bool(as_labels(drop))) as session:
+            summary = drop_aliases(session, experiment, as_labels(drop)) if as_labels(drop) else None
+            return aliases_result(read_aliases(session, experiment), summary)
 
     @command(Panel.CORRECTIONS, has_tables=False)
     def mark(
@@ -486,6 +509,7 @@ class Archive:
         self, target: Annotated[Address, Help("A new file, or a postgresql:// address.", positional=True)]
     ) -> "Result":
         """Copy the whole archive into a new file or an empty PostgreSQL database."""
+        from recdom_db.output.files import replacing
         from recdom_db.store.database import Database
         from recdom_db.store.journal import copy_archive
         from recdom_db.views.changes import copy_result
@@ -494,15 +518,33 @@ class Archive:
         name = other.backend.name
         if name == self._database.backend.name or (other.backend.path and other.backend.path.exists()):
             raise RecdomError(say("{name} already exists. Copy into a new file or an empty database.", name=name))
-        with self._database.session() as source, other.session(write=True, create=True) as destination:
-            copy_archive(source, destination)
+        with ExitStack() as stack:
+            source = stack.enter_context(self._database.session())
+            if other.backend.path:
+                self._check_output(other.backend.path)
+                scratch = stack.enter_context(replacing(other.backend.path))
+                self._database.backend.lend_permissions(scratch)
+                other = Database(scratch)
+                other.backend.name = name
+            copy_archive(source, stack.enter_context(other.session(write=True, create=True)))
         return copy_result(self._database.backend.name, name)
 
-    def _check_output(self, path: Path, inputs: Iterable[object] = (), replace: bool = True) -> None:
-        """Refuse to write over an archive, an imported file or one of these inputs."""
-        from recdom_db.curation.safeguards import check_target
+    def _check_output(self, path: Path, inputs: Iterable[object] = (), force: bool = False) -> None:
+        from recdom_db.curation.safeguards import Replacing, check_target
 
-        check_target(self._database, path, inputs, replace)
+        check_target(self._database, path, inputs, Replacing.ANY if force else Replacing.OWN)
+
+    def _check_data_output(self, path: Path, force: bool) -> None:
+        """An export or a template is data, and is not made again as a result is."""
+        from recdom_db.curation.safeguards import Replacing, check_target
+
+        check_target(self._database, path, (), Replacing.ANY if force else Replacing.NONE)
+
+    def _note_written(self, *paths: Path | None) -> None:
+        from recdom_db.curation.safeguards import note_written
+
+        for path in filter(None, paths):
+            note_written(path)
 
     def _study(self, experiment: str | None, options: AnalysisOptions, sites_alone: bool = False) -> "Study":
         from recdom_db.curation.loading import load_study

@@ -34,7 +34,7 @@ def test_help_names_and_explains_every_option_of_the_command_line(name):
     shown = " ".join(pydoc.render_doc(method, renderer=pydoc.plaintext).split())
     parameters = inspect.signature(method).parameters
     for option in get_command(app).commands[name].params:
-        if option.name not in ("db", "format", "table", "output"):
+        if option.name not in ("db", "format", "table", "output", "force"):
             assert parameters[option.name].annotation is not inspect.Parameter.empty
             assert f"{option.name} : " in shown
             assert option.help.removesuffix(" Repeatable.") in shown

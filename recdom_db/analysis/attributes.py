@@ -1,5 +1,6 @@
 """Site attributes as numbers: a column for a measurement or a yes/no answer, and one for each value of a category."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -43,6 +44,11 @@ def as_numbers(texts: pd.Series) -> Array:
     answers = texts.map(lambda text: _ANSWERS.get(text.casefold(), text) if isinstance(text, str) else text)
     numbers = pd.to_numeric(answers, errors="coerce").to_numpy(float)
     return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _are_codes(texts: Collection[str]) -> bool:
+    """Such as 007, which no measurement is typed as."""
+    return any(re.match(r"0\d", text) for text in texts)
 
 
 def find_attribute(names: Sequence[str], asked: str) -> str | None:
@@ -111,7 +117,7 @@ class Encoding:
         for name in names:
             given = table[name].dropna()
             categories = {text.casefold(): text for text in reversed(natural_order(given.unique()))}
-            numeric = not np.isnan(as_numbers(given)).any()
+            numeric = not (np.isnan(as_numbers(given)).any() or _are_codes(given.unique()))
             if len(categories) < 2 or not (numeric or len(categories) <= min(MOST_CATEGORIES, len(given) - 1)):
                 passed_over.append(name)
             else:

@@ -5,12 +5,15 @@ Archives store it. Any change to how it is computed would put every analysis tha
 
 import hashlib
 import json
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
 from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
+from recdom_db.model.codes import DefinitionKind
+from recdom_db.model.experiment import SavedAnalysis
 
 _LETTERS = 16
 
@@ -33,6 +36,34 @@ def fingerprint(study: Study) -> str:
     return digest.hexdigest()[:_LETTERS]
 
 
+def inputs_fingerprint(study: Study, command: str, contrasts: Collection[str]) -> str:
+    """Of what an analysis uses besides the results: named contrasts and, for advice, attributes, marks and costs."""
+    experiment = study.experiment
+    defined = experiment.defined(DefinitionKind.CONTRASTS)
+    parts: list[object] = [
+        [defined.get(name) for name in contrasts],
+        list(experiment.treatments.query("is_check")["name"]),
+    ]
+    if command == "track":
+        costs = study.costs
+        tables = (study.sites.attributes, study.sites.trial_attributes)
+        lists = [("", costs.general), *sorted(costs.zones.items()), *sorted(costs.sites.items())]
+        parts += [table.sort_index().sort_index(axis=1).to_csv() for table in tables]
+        parts += [
+            list(experiment.treatment_names[experiment.is_filler]),
+            costs.terms_of(study.trait.name),
+            costs.zone_attribute,
+        ]
+        parts += [(place, [sorted(amounts.items()) for amounts in vars(own).values()]) for place, own in lists]
+    return hashlib.sha256(json.dumps(parts, default=float).encode()).hexdigest()[:_LETTERS]
+
+
+def is_current(saved: SavedAnalysis, study: Study) -> bool:
+    """`study` has the saved analysis's trait and trials."""
+    inputs = inputs_fingerprint(study, saved.command, saved.settings.get("contrast", ()))
+    return saved.fingerprint == fingerprint(study) and (pd.isna(saved.inputs) or saved.inputs == inputs)
+
+
 def _label_codes(labels: pd.Series) -> Array:
     positions, distinct = pd.factorize(labels)
     codes = [int.from_bytes(hashlib.blake2b(str(label).encode(), digest_size=7).digest()) for label in distinct]
@@ -46,6 +77,7 @@ def _row_codes(rows: pd.DataFrame, trials: Array, treatments: Array) -> Array:
         cells.append(treatments[rows["treatment"]])
     cells += [_label_codes(rows[name]) for name in ("rep", "block", "whole_plot", "term") if name in rows]
     numbers = [name for name in ("value", "reps", "ems", "df") if name in rows]
+    numbers += ["se"] if "se" in rows and rows["se"].notna().any() else []
     cells += [rows[name].fillna(np.inf).to_numpy(float).view(np.uint64) for name in numbers]
     codes: Array = np.zeros(len(rows), np.uint64)
     for cell in cells:

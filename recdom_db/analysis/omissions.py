@@ -68,6 +68,11 @@ class BorrowedError:
 
 
 @dataclass(frozen=True)
+class AssumedDf:
+    trials: Trials
+
+
+@dataclass(frozen=True)
 class ConfoundedMeans:
     trials: Trials
 
@@ -253,7 +258,7 @@ class MissingCosts:
     treatments: Names
 
 
-DataOmission = Excluded | NoValue | LostPlots | EmptiedCells | MeansUnused | BorrowedError | ConfoundedMeans
+DataOmission = Excluded | NoValue | LostPlots | EmptiedCells | MeansUnused | BorrowedError | AssumedDf | ConfoundedMeans
 ProfileOmission = NoProfile | NeverEstimable | IdleAttributes | UndescribedSites
 GroupOmission = (
     ThinSeasons

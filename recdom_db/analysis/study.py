@@ -9,6 +9,7 @@ import pandas as pd
 
 from recdom_db.analysis.nutrients import Doses
 from recdom_db.analysis.omissions import (
+    AssumedDf,
     BorrowedError,
     EmptiedCells,
     Excluded,
@@ -57,7 +58,7 @@ class Study:
     trait: Trait
     """With no name, where sites are compared on their attributes alone."""
     trials: Array
-    """Those of the seasons that were asked for."""
+    """Those that were asked for."""
     fitted: Fitted
     excluded: tuple[Excluded, ...]
     sites: Sites
@@ -69,7 +70,7 @@ class Study:
     def left_out(self) -> LeftOut:
         if not self.trait.name:
             return ()
-        return (*self.excluded, *self._gaps(), *self._unused_means(), *self._borrowed_errors())
+        return (*self.excluded, *self._gaps(), *self._unused_means(), *self._borrowed_errors(), *self._assumed_df())
 
     def site_id(self, name: str) -> int:
         """By name or alias, for one of the experiment's sites."""
@@ -168,6 +169,11 @@ class Study:
         source = ErrorSource.POOLED if self.options.error == POOL else ErrorSource.GIVEN
         trials = np.flatnonzero(self.fitted.error_source == source.value)
         return (BorrowedError(source, positions(trials)),) if len(trials) else ()
+
+    def _assumed_df(self) -> LeftOut:
+        is_reported = self.fitted.error_source == ErrorSource.REPORTED.value
+        trials = np.flatnonzero(is_reported & np.isnan(self.fitted.data.reported.df))
+        return (AssumedDf(positions(trials)),) if len(trials) else ()
 
 
 def positions(trials: Array) -> Trials:

@@ -7,6 +7,7 @@ import sys
 import textwrap
 
 from recdom_db.model.errors import RecdomError
+from recdom_db.model.messages import say
 
 
 def main() -> None:
@@ -23,7 +24,12 @@ def main() -> None:
     except MemoryError:
         sys.exit("There is not enough memory for that. Try fewer seasons at a time, with --season.")
     except OSError as error:
-        sys.exit(f"{error.filename or 'A file'} could not be read or written: {error.strerror or error}.")
+        problem = say(
+            "{file} could not be read or written: {reason}.",
+            file=error.filename or say("A file"),
+            reason=error.strerror or error,
+        )
+        sys.exit(str(RecdomError(problem)))
     finally:
         gc.freeze()
 

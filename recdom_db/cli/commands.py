@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from recdom_db.archive import Archive
-from recdom_db.cli.printing import check_format, print_result, progress_bar
+from recdom_db.cli.printing import check_format, discard_output, prepare_result, print_result, progress_bar, say_waiting
 from recdom_db.commands import COMMANDS, Command, Panel
 from recdom_db.model import progress
 from recdom_db.model.keywords import OutputKeywords
@@ -60,6 +60,7 @@ def recdom(
 
     Start with `recdom demo`, or with `recdom import` and your own file.
     """
+    progress.on_waiting.set(say_waiting)
     if sys.stderr.isatty():
         progress.display.set(progress_bar)
 
@@ -83,10 +84,20 @@ def _handler(command: Command) -> Callable[..., None]:
         archive = Archive(db)
         arguments, keywords = _split(command.parameters, given)
         if writing.output:
-            archive._check_output(writing.output, [*arguments, given.get("groups"), given.get("sites")])
+            archive._check_output(writing.output, [*arguments, given.get("groups"), given.get("sites")], writing.force)
         check_format(writing)
-        returned = getattr(archive, command.method)(*arguments, **keywords)
-        print_result(getattr(returned, "result", returned), writing)
+        # Whatever can be refused comes before the commit, so that a command that fails has stored nothing.
+        with archive._database.holding():
+            returned = getattr(archive, command.method)(*arguments, **keywords)
+            result = getattr(returned, "result", returned)
+            prepare_result(result, writing)
+        archive._note_written(writing.output)
+        try:
+            print_result(result, writing)
+        except (OSError, SystemExit):
+            if not archive._database.has_written:
+                raise
+            discard_output()
 
     # Where a command has --table itself, the flag serves both purposes.
     by_name = {each.name: each for each in (*command.parameters, *output)}

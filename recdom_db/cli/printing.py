@@ -1,6 +1,7 @@
 """Results go to standard output or a file, and notes and progress to standard error."""
 
 import io
+import os
 import sys
 import time
 from collections.abc import Collection, Iterable, Iterator
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from recdom_db.model.choices import Format
 from recdom_db.model.errors import RecdomError
+from recdom_db.model.labels import without_controls
 from recdom_db.model.messages import say
 from recdom_db.model.options import OutputOptions
 
@@ -35,24 +37,52 @@ def check_format(writing: OutputOptions) -> Format:
     return form
 
 
-def print_result(result: "Result", writing: OutputOptions) -> None:
+def prepare_result(result: "Result", writing: OutputOptions) -> None:
+    """Does all that can be refused: writes the file or, if there is none, finds the table that was asked for."""
     from recdom_db.output import files
 
     path = writing.output
     form = check_format(writing)
+    if writing.table:
+        result.table(writing.table)
     if path is None:
-        _prepare_stdout(form)
-        files.write_result(result, form, writing.table, sys.stdout)
-    elif form is Format.XLSX:
-        with files.replacing(path) as scratch:
+        return
+    with files.replacing(path) as scratch:
+        if form is Format.XLSX:
             files.write_workbook(files.frames_of(result, writing.table), scratch)
+        else:
+            with scratch.open("w", encoding="utf-8", newline="") as stream:
+                files.write_result(result, form, writing.table, stream)
+
+
+def print_result(result: "Result", writing: OutputOptions) -> None:
+    from recdom_db.output import files
+
+    form = check_format(writing)
+    if writing.output:
+        _print_notes([*result.left_out, str(say("Wrote {files}.", files=writing.output))])
+        return
+    _prepare_stdout(form)
+    if form is not Format.TABLE and sys.stdout.isatty():
+        text = io.StringIO()
+        files.write_result(result, form, writing.table, text)
+        sys.stdout.write(without_controls(text.getvalue()))
     else:
-        with files.replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
-            files.write_result(result, form, writing.table, stream)
-    if path:
-        _print_notes([*result.left_out, str(say("Wrote {files}.", files=path))])
-    elif result.left_out:
+        files.write_result(result, form, writing.table, sys.stdout)
+    sys.stdout.flush()
+    if result.left_out:
         _print_notes(["", *result.left_out] if form is Format.TABLE else result.left_out)
+
+
+def discard_output() -> None:
+    """Where it cannot be written. Python would otherwise try again as it exits, and exit with an error."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(nowhere, stream.fileno())
+
+
+def say_waiting(archive: str) -> None:
+    _print_notes([str(say("Waiting for another program that is using {archive}. Ctrl-C stops.", archive=archive))])
 
 
 def _prepare_stdout(form: Format) -> None:

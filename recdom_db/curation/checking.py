@@ -10,7 +10,7 @@ from recdom_db.analysis.checks.suspects import DataCheck, HighCv, WildPlot
 from recdom_db.analysis.checks.values import TraitScreen, find_suspects
 from recdom_db.analysis.trials.fitting import Fitted, fit_trait
 from recdom_db.analysis.trials.traits import Trait, find_trait
-from recdom_db.curation.loading import load_study, load_trait, plot_labels, read_excluded
+from recdom_db.curation.loading import chosen_trials, load_study, load_trait, plot_labels, read_excluded
 from recdom_db.model.arrays import Array
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.options import AnalysisOptions
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def check(session: Session, name: str | None, options: AnalysisOptions) -> DataCheck:
     """Every measured trait, unless one is asked for."""
     experiment = read_experiment(session, name)
-    trials = experiment.trials_in(options.season)
+    trials = chosen_trials(session, experiment, options)
     names = [options.trait] if options.trait else list(experiment.traits["name"])
     traits = [find_trait(experiment, each) for each in names]
     fitted = [(trait, fit_trait(load_trait(session, experiment, trait, trials))) for trait in traits]

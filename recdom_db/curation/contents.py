@@ -7,8 +7,7 @@ import pandas as pd
 
 from recdom_db.analysis.checks.suspects import DataCheck
 from recdom_db.curation.checking import check
-from recdom_db.curation.exclusions import selected_trials
-from recdom_db.curation.loading import plot_labels, read_exclusions
+from recdom_db.curation.loading import plot_labels, read_exclusions, selected_trials
 from recdom_db.curation.saved import SavedEntry, saved
 from recdom_db.model.codes import DesignName
 from recdom_db.model.experiment import TRIAL_COLUMNS, Experiment

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.curation.changes import change
-from recdom_db.curation.loading import plot_labels, read_exclusions
+from recdom_db.curation.loading import plot_labels, read_exclusions, selected_trials
 from recdom_db.model import counts
 from recdom_db.model.arrays import Array
 from recdom_db.model.codes import Action, Thing
@@ -15,7 +15,7 @@ from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.messages import Phrase, command, listed, say
 from recdom_db.model.options import Selection
-from recdom_db.store.experiment import read_experiment, site_ids
+from recdom_db.store.experiment import read_experiment
 from recdom_db.store.session import Session
 
 _TARGET = ["trial_id", "no", "treatment_id", "trait_id"]
@@ -79,22 +79,6 @@ def _counted(rules: pd.DataFrame) -> Phrase:
     trials = len(rules) - plots - len(by_treatment)
     parts = [counts.plots(plots), counts.treatments(by_treatment.nunique()), counts.trials(trials)]
     return listed(part for part in parts if part.count)
-
-
-def selected_trials(session: Session, experiment: Experiment, selection: Selection) -> pd.DataFrame:
-    trials = experiment.trials.iloc[experiment.trials_in(selection.season)]
-    if selection.site:
-        known = site_ids(session)
-        within = listed(selection.season) if selection.season else experiment.name
-        for site in selection.site:
-            if known.get(site) not in set(trials["site_id"]):
-                raise unknown(Thing.SITE, site, trials["site"].unique(), within)
-        trials = trials[trials["site_id"].isin([known[site] for site in selection.site])]
-    if selection.trial is None:
-        return trials
-    if selection.trial not in set(trials["trial"]):
-        raise unknown(Thing.TRIAL, selection.trial, trials["trial"].unique())
-    return trials[trials["trial"] == selection.trial]
 
 
 def _targets(session: Session, experiment: Experiment, selection: Selection, for_one_trial: bool) -> pd.DataFrame:

@@ -14,6 +14,12 @@ from recdom_db.store.session import Session
 
 LOST = "NA"
 """An empty cell is a value that was never recorded."""
+_SCOPES = {
+    "excluded trial": ["trial_id"],
+    "excluded treatment everywhere": ["treatment_id"],
+    "excluded treatment": ["trial_id", "treatment_id"],
+    "excluded": ["trial_id", "no"],
+}
 
 
 def export_sheets(session: Session, name: str | None) -> dict[str, pd.DataFrame]:
@@ -54,31 +60,44 @@ def _plots(session: Session, experiment: Experiment, values: pd.DataFrame) -> pd
     plots["treatment"] = experiment.treatment_positions(plots["treatment_id"])
     plots = plots.sort_values(["trial", "no"], ignore_index=True)
     columns = plots[["rep", "block", "whole_plot", "label"]].rename(columns={"label": "plot"})
-    reasons = {}
     for (name, unit), own in values.groupby(["trait", "unit"], sort=False):
         aligned = plots[["trial_id", "no"]].merge(own.assign(value=_marked(own["value"])), how="left")
         columns[f"trait: {with_unit(str(name), str(unit))}"] = aligned["value"]
-        reasons[f"excluded: {name}"] = aligned["excluded"]
-    return _labelled(session, experiment, plots, columns.assign(**reasons))
+    return _labelled(session, experiment, plots, columns.assign(**_reasons(experiment, plots)))
 
 
 def _means(session: Session, experiment: Experiment, means: pd.DataFrame) -> pd.DataFrame:
     means = means.sort_values(["trait", "trial", "treatment"], ignore_index=True)
-    values = means.assign(mean=_marked(means["mean"]))[["trait", "unit", "mean", "reps", "excluded"]]
-    return _labelled(session, experiment, means, values)
+    values = means.assign(mean=_marked(means["mean"]))[["trait", "unit", "mean", "reps", "se"]]
+    return _labelled(session, experiment, means, values.assign(**_reasons(experiment, means)))
 
 
 def _effects(session: Session, experiment: Experiment, effects: pd.DataFrame) -> pd.DataFrame:
     keys = ["trait", "unit", "trial"]
     terms = list(effects.sort_values("position")["term"].unique())
     wide = effects.assign(estimate=_marked(effects["estimate"])).pivot(index=keys, columns="term", values="estimate")
-    wide = wide[terms].add_prefix("effect: ").join(effects.groupby(keys)[["reps", "excluded"]].first()).reset_index()
-    return _labelled(session, experiment, wide, wide.drop(columns="trial"))
+    wide = wide[terms].add_prefix("effect: ").join(effects.groupby(keys)[["reps", "trial_id"]].first()).reset_index()
+    values = wide.drop(columns=["trial", "trial_id"])
+    return _labelled(session, experiment, wide, values.assign(**_reasons(experiment, wide)))
 
 
 def _errors(session: Session, experiment: Experiment, errors: pd.DataFrame) -> pd.DataFrame:
     errors = errors.sort_values(["trait", "trial"], ignore_index=True)
     return _labelled(session, experiment, errors, errors[["trait", "unit", "ems", "df", "reps"]])
+
+
+def _reasons(experiment: Experiment, rows: pd.DataFrame) -> dict[str, Array]:
+    """A column for each scope of exclusion, and for each trait that has its own. The rows covered have the reason."""
+    rules = experiment.exclusions
+    rules = rules.assign(trait=rules["trait_id"].map(experiment.traits.set_index("id")["name"]).fillna(""))
+    is_given = rules[["trial_id", "no", "treatment_id"]].notna()
+    columns = {}
+    for scope, keys in _SCOPES.items():
+        of_scope = rules[(is_given == is_given.columns.isin(keys)).all(axis=1)]
+        for trait, own in of_scope.groupby("trait") if set(keys) <= set(rows.columns) else ():
+            reasons = rows[keys].astype(float).merge(own.drop_duplicates(keys), how="left")["reason"]
+            columns[f"{scope}: {trait!s}" if trait else scope] = reasons.to_numpy()
+    return columns
 
 
 def _entry_types(session: Session, experiment: Experiment) -> Array:

@@ -14,9 +14,11 @@ from recdom_db.analysis.trials.traits import Trait, TraitData, computed, find_tr
 from recdom_db.curation.tables import group_table
 from recdom_db.model.arrays import Array
 from recdom_db.model.choices import Basis
-from recdom_db.model.codes import Verdict
+from recdom_db.model.codes import Thing, Verdict
+from recdom_db.model.errors import unknown
 from recdom_db.model.experiment import TRIAL_COLUMNS, Experiment, SavedAnalysis, SavedGrouping, Sites
-from recdom_db.model.options import AnalysisOptions
+from recdom_db.model.messages import listed
+from recdom_db.model.options import AnalysisOptions, Selection
 from recdom_db.store.costs import read_costs
 from recdom_db.store.experiment import no_experiment, read_attributes, read_experiment, read_values, site_ids
 from recdom_db.store.session import Session
@@ -29,10 +31,14 @@ def load_study(session: Session, name: str | None, options: AnalysisOptions, sit
     """`sites_alone`: the command can work on the sites' attributes, with no results and even no experiment."""
     needs_results = not (sites_alone and options.on is Basis.ATTRIBUTES)
     experiment = read_experiment(session, name) if needs_results or name else no_experiment(session)
-    trials = experiment.trials_in(options.season)
+    trials = chosen_trials(session, experiment, options) if experiment.id else np.zeros(0, int)
     trait = find_trait(experiment, options.trait) if needs_results else Trait("")
     measured = [find_trait(experiment, each).name for each in trait.formula.names] if trait.formula else [trait.name]
     sites = _read_sites(session, experiment)
+    if not needs_results and (options.site or options.trial is not None):
+        sites = sites.only(
+            experiment.trials["site_id"].iloc[trials] if experiment.id else map(sites.id_of, options.site)
+        )
     saved = read_saved(session, experiment)
     study = Study(
         experiment,
@@ -44,9 +50,30 @@ def load_study(session: Session, name: str | None, options: AnalysisOptions, sit
         sites=sites,
         costs=read_costs(session, experiment),
         saved=saved,
-        group_table=group_table(options.groups, sites, saved),
+        group_table=group_table(options, sites, saved),
     )
     return study.with_asked_error() if needs_results else study
+
+
+def selected_trials(session: Session, experiment: Experiment, selection: Selection | AnalysisOptions) -> pd.DataFrame:
+    trials = experiment.trials.iloc[experiment.trials_in(selection.season)]
+    if selection.site:
+        known = site_ids(session)
+        within = listed(selection.season) if selection.season else experiment.name
+        for site in selection.site:
+            if known.get(site) not in set(trials["site_id"]):
+                raise unknown(Thing.SITE, site, trials["site"].unique(), within)
+        trials = trials[trials["site_id"].isin([known[site] for site in selection.site])]
+    if selection.trial is None:
+        return trials
+    if selection.trial not in set(trials["trial"]):
+        raise unknown(Thing.TRIAL, selection.trial, trials["trial"].unique())
+    return trials[trials["trial"] == selection.trial]
+
+
+def chosen_trials(session: Session, experiment: Experiment, options: AnalysisOptions) -> Array:
+    """The positions of those that an analysis is narrowed to."""
+    return selected_trials(session, experiment, options).index.to_numpy()
 
 
 def load_trait(session: Session, experiment: Experiment, trait: Trait, trials: Array) -> TraitData:
@@ -71,7 +98,7 @@ def load_anova(session: Session, name: str | None, options: AnalysisOptions) -> 
     """The stored ANOVA, unless a formula, an error from outside or the components call for the plots."""
     experiment = read_experiment(session, name)
     trait = find_trait(experiment, options.trait)
-    chosen = experiment.trials_in(options.season)
+    chosen = chosen_trials(session, experiment, options)
 
     def stored(table: str, trials: Array) -> pd.DataFrame:
         rows = session.rows(table, trait_id=trait.id or 0, trial_id=experiment.trials["id"].to_numpy()[trials])
@@ -107,9 +134,7 @@ def read_saved(session: Session, experiment: Experiment) -> dict[str, SavedAnaly
         grouping = SavedGrouping(
             members[members["grouping_id"] == row["id"]], row["found"], verdict, row["error_ratio"]
         )
-        asked = tuple(settings.get("season", ()))
-        used = tuple(settings["seasons"])
-        found[row["name"]] = SavedAnalysis(grouping, settings["trait"], asked, used, row["fingerprint"])
+        found[row["name"]] = SavedAnalysis(grouping, row["command"], settings, row["fingerprint"], row["inputs"])
     return found
 
 

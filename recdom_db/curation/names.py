@@ -52,6 +52,23 @@ def rename(session: Session, kind: Renamable, old: str, new: str, experiment: st
     return new
 
 
+def swap_names(
+    session: Session, kind: Renamable, first: str, second: str, experiment: str | None, saved: str | None
+) -> None:
+    """Neither name becomes an alias, since both stay in use."""
+    if first == second:
+        raise RecdomError(say("Those are one name. Give the two that are to be swapped."))
+    scope = _scope(session, kind, experiment)
+    spare = f" {first}"  # No stored name starts with a space.
+    with change(session, Action.RENAMING) as record:
+        record.summary = str(say('"{first}" and "{second}" have each other\'s names.', first=first, second=second))
+        for old, new in ((first, spare), (second, first), (spare, second)):
+            if kind is Renamable.DOMAIN:
+                _rename_domain(record, scope, saved, old, new)
+            else:
+                record.update(kind.value, _stored(session, kind.value, old, scope), name=new)
+
+
 def _rename_experiment(record: Change, old: str, new: str) -> None:
     stored = _stored(record.session, "experiment", old, {})
     if len(record.session.rows("experiment", name=new)):
@@ -63,13 +80,24 @@ def _rename_with_alias(record: Change, table: str, scope: Scope, old: str, new: 
     stored = _stored(record.session, table, old, scope)
     number = stored["id"].iloc[0]
     aliases = record.session.rows(f"{table}_alias", alias=new, **scope)
-    if len(record.session.rows(table, name=new, **scope)) or (aliases[f"{table}_id"] != number).any():
+    if len(record.session.rows(table, name=new, **scope)):
         raise RecdomError(
             say(
-                'There is already a {kind} "{name}". If they are one, use: {command}',
+                'There is already a {kind} "{name}". If they have each other\'s names, add --swap. '
+                "If they are one, use: {command}",
                 kind=_THINGS[table],
                 name=new,
                 command=command("merge", table, old, new, experiment=experiment),
+            )
+        )
+    if (aliases[f"{table}_id"] != number).any():
+        within = record.session.rows("experiment", id=list(scope.values()))["name"]
+        raise RecdomError(
+            say(
+                '"{name}" is an old name of another {kind}, which imports follow. To free it, use: {command}',
+                kind=_THINGS[table],
+                name=new,
+                command=command("aliases", *within, drop=new),
             )
         )
     record.update(table, stored, name=new)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from recdom_db.analysis.fingerprint import fingerprint
+from recdom_db.analysis.fingerprint import fingerprint, inputs_fingerprint, is_current
 from recdom_db.analysis.study import Study
 from recdom_db.curation.changes import change
-from recdom_db.curation.loading import load_study
+from recdom_db.curation.loading import load_study, read_saved
 from recdom_db.model.choices import Basis
 from recdom_db.model.codes import Action, Verdict
 from recdom_db.model.errors import RecdomError
@@ -18,7 +18,7 @@ from recdom_db.model.labels import domain_order
 from recdom_db.model.messages import say
 from recdom_db.model.options import AnalysisOptions
 from recdom_db.model.release import VERSION
-from recdom_db.store.experiment import find_experiment
+from recdom_db.store.experiment import find_experiment, read_experiment
 from recdom_db.store.session import Session
 
 
@@ -44,6 +44,7 @@ def save(session: Session, study: Study, name: str, command: str, grouping: Save
         "found": grouping.found,
         "settings": json.dumps(settings, ensure_ascii=False),
         "fingerprint": fingerprint(study),
+        "inputs": inputs_fingerprint(study, command, study.options.contrast),
         "verdict": grouping.verdict and grouping.verdict.value,
         "error_ratio": grouping.error_ratio,
     }
@@ -92,7 +93,7 @@ def saved(session: Session, experiment: str | None) -> list[SavedEntry]:
             domains=", ".join(domain_order(domains)),
             verdict=None if pd.isna(row["verdict"]) else Verdict(row["verdict"]),
             error_ratio=row["error_ratio"],
-            is_current=_fingerprint_now(session, owner, row["settings"]) == row["fingerprint"],
+            is_current=_is_current(session, owner, row["name"]),
             saved=times[row["change_id"]],
             version=row["version"],
             fingerprint=row["fingerprint"],
@@ -102,12 +103,12 @@ def saved(session: Session, experiment: str | None) -> list[SavedEntry]:
     return entries
 
 
-def _fingerprint_now(session: Session, experiment: str, stored_settings: str) -> str | None:
-    """None if its trait or its season is gone."""
-    settings = json.loads(stored_settings)
-    on = None if settings["trait"] else Basis.ATTRIBUTES
-    options = AnalysisOptions(trait=settings["trait"] or None, season=settings.get("season", ()), on=on)
+def _is_current(session: Session, experiment: str, name: str) -> bool:
+    """Not if its trait, its season or its site is gone."""
+    analysis = read_saved(session, read_experiment(session, experiment))[name]
+    on = None if analysis.trait else Basis.ATTRIBUTES
+    options = AnalysisOptions.of({"trait": analysis.trait or None, "on": on, **analysis.narrowing})
     try:
-        return fingerprint(load_study(session, experiment, options, sites_alone=True))
+        return is_current(analysis, load_study(session, experiment, options, sites_alone=True))
     except RecdomError:
-        return None
+        return False

@@ -7,6 +7,7 @@ import pandas as pd
 
 from recdom_db.intake import labels
 from recdom_db.intake.classes import stated
+from recdom_db.intake.context import ImportContext
 from recdom_db.intake.faults import Faults
 from recdom_db.intake.fields import Field
 from recdom_db.intake.labels import Labels
@@ -20,15 +21,18 @@ _NUMBERS_PER_SLIP = 5
 
 
 def attributes(
-    records: Records, fields: Collection[Field], owner: str, keys: Labels | Array, faults: Faults
+    records: Records, fields: Collection[Field], owner: str, keys: Labels | Array, context: ImportContext
 ) -> pd.DataFrame:
     """One row for each owner and attribute. An owner with two values is a fault."""
     if not fields:
         return pd.DataFrame(columns=[owner, "name", "value", "row"])
-    return pd.concat([_attribute(records, field, owner, keys, faults) for field in fields], ignore_index=True)
+    return pd.concat([_attribute(records, field, owner, keys, context) for field in fields], ignore_index=True)
 
 
-def _attribute(records: Records, field: Field, owner: str, keys: Labels | Array, faults: Faults) -> pd.DataFrame:
+def _attribute(
+    records: Records, field: Field, owner: str, keys: Labels | Array, context: ImportContext
+) -> pd.DataFrame:
+    faults = context.faults
     if field.use != "factor":
         _check_numbers(field, records, faults)
     values = stated(field)
@@ -37,7 +41,10 @@ def _attribute(records: Records, field: Field, owner: str, keys: Labels | Array,
     rows = records.rows[given]
     groups = labels.group_ids(keys[given])
     first = labels.first_rows(groups)
-    _check_one_value_each(values, first[groups], rows, field.header, _two_values(owner, records.kind), faults)
+    numbers = np.where(field.use == "factor", np.nan, field.number[given])
+    differs = (values.codes != values.codes[first[groups]]) & (numbers != numbers[first[groups]])
+    _report_second_values(values, differs, first[groups], rows, field.header, _two_values(owner, records.kind), faults)
+    context.ledger.take(records.rows, field.origins)
     name = f"{field.name} ({field.unit})" if field.unit and field.use != "factor" else field.name
     return pd.DataFrame(
         {owner: np.asarray(keys[given][first]), "name": name, "value": np.asarray(values[first]), "row": rows[first]}
@@ -56,20 +63,20 @@ def _two_values(owner: str, kind: str) -> Message:
     }[owner]
 
 
-def _check_one_value_each(
-    values: Labels, earlier: Array, rows: Array, header: str, problem: Message, faults: Faults
+def _report_second_values(
+    values: Labels, differs: Array, earlier: Array, rows: Array, header: str, problem: Message, faults: Faults
 ) -> None:
     """`earlier` is, for each value, the position of its owner's first."""
 
-    def differs(at: int) -> Phrase:
+    def problem_at(at: int) -> Phrase:
         place = faults.place(rows[earlier[at]], beside=rows[at])
         return problem.given(value=values[at], other=values[earlier[at]], place=place)
 
-    faults.add(rows, values.codes != values.codes[earlier], header, differs)
+    faults.add(rows, differs, header, problem_at)
 
 
 def _check_numbers(field: Field, records: Records, faults: Faults) -> None:
     numbers = len(field.text[field.state == State.NUMBER].unique())
     words = len(field.text[field.state == State.TEXT].unique())
     words_are_slips = records.kind == "sites" and numbers >= _NUMBERS_PER_SLIP * max(words, 1)
-    field.check(records.rows, faults, among=words_are_slips or field.state == State.AMBIGUOUS)
+    field.check(records.rows, faults, among=words_are_slips or field.state != State.TEXT)

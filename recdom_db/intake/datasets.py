@@ -8,22 +8,23 @@ import pandas as pd
 
 from recdom_db.intake import labels
 from recdom_db.intake.attributes import attributes
-from recdom_db.intake.classes import UNUSED, class_of
+from recdom_db.intake.classes import Unused, class_of
 from recdom_db.intake.context import ImportContext
 from recdom_db.intake.entry_types import with_marks
-from recdom_db.intake.faults import Faults
 from recdom_db.intake.fields import Field
 from recdom_db.intake.label_checks import check_labels_are_filled, check_no_trial_is_torn
 from recdom_db.intake.measurements import Measurements, distinct
 from recdom_db.intake.plots import identify_plots
+from recdom_db.intake.readings import AVERAGED
 from recdom_db.intake.records import Records
 from recdom_db.intake.reported import reported_effects, reported_errors, reported_means
+from recdom_db.intake.series import several_series
 from recdom_db.model.arrays import Array
 from recdom_db.model.dataset import Dataset
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import listed, say
 
-_ByClass = dict[str, list[Field]]
+_ByClass = dict[str | Unused, list[Field]]
 _TAKEN_AS = {
     "trait": "trait",
     "effect": "effect",
@@ -32,7 +33,13 @@ _TAKEN_AS = {
     "trial": "trial attribute",
     "treatment": "treatment attribute",
     "excluded": "reason for exclusion",
-    UNUSED: "not stored: empty, or text that varies from row to row",
+}
+_NOT_STORED = {
+    Unused.WORDS: say("empty, or text that varies from row to row"),
+    Unused.SCORES: say("scores such as 20MS, which are not numbers"),
+    Unused.ID: say("an id, or the number of a row"),
+    Unused.POSITION: say("a place in the field"),
+    Unused.NO_PLACE: say("numbers that a file of this kind has no place for"),
 }
 
 
@@ -46,13 +53,16 @@ def build_dataset(
         check_no_trial_is_torn(records, trial, faults)
     classed = _classed_fields(records, trial, stored_traits, context)
     site = records.label("site")
-    site_attributes = attributes(records, classed["site"], "site", site, faults)
+    site_attributes = attributes(records, classed["site"], "site", site, context)
     dataset = Dataset(experiment, list(site.unique()), site_attributes=site_attributes, place=faults.place)
     if records.kind == "sites":
         return dataset
-    dataset = _with_trials(dataset, records, trial, classed, faults)
-    dataset = _with_treatments(dataset, records, classed, faults)
+    dataset = _with_trials(dataset, records, trial, classed, context)
+    dataset = _with_treatments(dataset, records, classed, context)
+    if note := several_series(records, trial):
+        context.notes.append(note)
     dataset = with_marks(dataset, records, context.notes)
+    dataset = replace(dataset, not_traits=_declared_no_traits(classed, stored_traits))
     measured = _measurements(records, classed["trait"], stored_traits, context)
     return _with_results(dataset, records, trial, classed, measured, context)
 
@@ -61,32 +71,51 @@ def _classed_fields(records: Records, trial: Array, stored_traits: Collection[st
     owners = {"site": labels.group_ids(records.label("site")), "trial": trial}
     if "treatment" in records.labels:
         owners["treatment"] = labels.group_ids(records.labels["treatment"])
-    classed: _ByClass = {use: [] for use in _TAKEN_AS}
+    classed: _ByClass = {use: [] for use in (*_TAKEN_AS, *Unused)}
     for each in records.fields.values():
         use = class_of(each, records.kind, owners, stored_traits)
         classed[use].append(each)
+        if isinstance(use, Unused):
+            context.columns[each.header] = f"not stored: {_NOT_STORED[use]}"
+            context.ledger.pass_over(records.rows, each.origins, _NOT_STORED[use], each.header)
+            continue
         context.columns[each.header] = f"trait, in {each.unit}" if use == "trait" and each.unit else _TAKEN_AS[use]
+        if use in ("trait", "site", "trial", "treatment") and each.use in ("", "measured"):
+            context.faults.needless.add(each.header)
+    if scores := [each.header for each in classed[Unused.SCORES]]:
+        context.notes.append(
+            say("{traits}: scores such as 20MS are not numbers, so none was stored.", traits=listed(scores))
+        )
     return classed
 
 
-def _with_trials(dataset: Dataset, records: Records, trial: Array, classed: _ByClass, faults: Faults) -> Dataset:
+def _declared_no_traits(classed: _ByClass, stored_traits: Collection[str]) -> list[str]:
+    """An export can have a trait and an attribute of one name, and means both."""
+    stored = set(stored_traits) - {each.name.casefold() for each in classed["trait"]}
+    declared = [each for use in ("factor", "site", "trial", "treatment") for each in classed[use] if each.use]
+    return [each.name for each in declared if each.name.casefold() in stored]
+
+
+def _with_trials(
+    dataset: Dataset, records: Records, trial: Array, classed: _ByClass, context: ImportContext
+) -> Dataset:
     first = labels.first_rows(trial)
     roles = {"site": "site", "season": "season", "label": "trial"}
     trials = {name: np.asarray(records.label(role)[first]) for name, role in roles.items()}
     return replace(
         dataset,
         trials=pd.DataFrame(trials, dtype=object),
-        trial_attributes=attributes(records, classed["trial"], "trial", trial, faults),
+        trial_attributes=attributes(records, classed["trial"], "trial", trial, context),
         site_codes=records.codes.get("site", {}),
     )
 
 
-def _with_treatments(dataset: Dataset, records: Records, classed: _ByClass, faults: Faults) -> Dataset:
+def _with_treatments(dataset: Dataset, records: Records, classed: _ByClass, context: ImportContext) -> Dataset:
     treatment = records.label("treatment")
     describing = [*classed["factor"], *classed["treatment"]]
     return replace(
         dataset,
-        treatment_attributes=attributes(records, describing, "treatment", treatment, faults),
+        treatment_attributes=attributes(records, describing, "treatment", treatment, context),
         factors=[each.name for each in classed["factor"]],
         treatment_codes=records.codes.get("treatment", {}),
     )
@@ -97,24 +126,26 @@ def _with_results(
 ) -> Dataset:
     plot = None
     if records.kind == "plots":
-        undeclared = [each for each in (*classed[UNUSED], *classed["trait"]) if not each.use]
+        undeclared = [each for each in (*classed[Unused.WORDS], *classed["trait"]) if each.use in ("", "attribute")]
         plot, plots = identify_plots(records, trial, undeclared, context.faults, context.notes)
         dataset = replace(
             dataset, plots=plots, observations=_observations(records, plot, measured.frame(trial), context)
         )
     elif records.kind == "means":
-        dataset = replace(dataset, means=reported_means(records, trial, measured.frame(trial), context.faults))
+        dataset = replace(dataset, means=reported_means(records, trial, measured.frame(trial), context))
     elif records.kind == "effects":
         dataset = replace(dataset, effects=reported_effects(records, trial, classed["effect"], measured, context))
-    if "ems" in records.numbers:
-        dataset = replace(dataset, errors=reported_errors(records, trial, measured, context.faults))
-    return replace(dataset, units=measured.units, exclusions=_exclusions(records, trial, plot, classed["excluded"]))
+    if records.numbers.keys() & {"ems", "df"}:
+        dataset = replace(dataset, errors=reported_errors(records, trial, measured, context))
+    return replace(
+        dataset, units=measured.units, exclusions=_exclusions(records, trial, plot, classed["excluded"], context)
+    )
 
 
 def _measurements(
     records: Records, columns: list[Field], stored_traits: Collection[str], context: ImportContext
 ) -> Measurements:
-    measured = Measurements(records, context.options, context.faults)
+    measured = Measurements(records, context)
     if records.kind not in ("plots", "means"):
         return measured
     for role in {"mean", "value"} & set(records.numbers):
@@ -123,7 +154,7 @@ def _measurements(
         measured.add_column(each)
     if measured.words:
         context.notes.append(
-            say("The values of {traits} are words, and were not stored.", traits=listed(measured.words))
+            say("The values of {traits} are words or scores, and were not stored.", traits=listed(measured.words))
         )
     if not measured.units:
         raise InputError(
@@ -137,14 +168,10 @@ def _measurements(
 
 def _observations(records: Records, plot: Array, values: pd.DataFrame, context: ImportContext) -> pd.DataFrame:
     at = values.pop("at").to_numpy()
+    context.ledger.take(records.rows[at], values.pop("origin").to_numpy())
     values = values.assign(plot=plot[at], row=records.rows[at])
     if records.readings and (again := values.duplicated(["plot", "trait"])).any():
-        context.notes.append(
-            say(
-                "Where a plot has several readings of {traits}, their mean is stored.",
-                traits=listed(values["trait"][again].unique()),
-            )
-        )
+        context.notes.append(AVERAGED.given(traits=listed(values["trait"][again].unique())))
         return values.groupby(["plot", "trait"], as_index=False).agg({"value": "mean", "row": "first"})
     problem = say(
         "this plot is also in {place}, with another value. Delete one, or add a trial column if these are two trials."
@@ -152,16 +179,23 @@ def _observations(records: Records, plot: Array, values: pd.DataFrame, context: 
     return distinct(values, ["plot", "trait"], ["value"], problem, context.faults)
 
 
-def _exclusions(records: Records, trial: Array, plot: Array | None, columns: list[Field]) -> pd.DataFrame:
-    frames = [Dataset(None).exclusions]
+def _exclusions(
+    records: Records, trial: Array, plot: Array | None, columns: list[Field], context: ImportContext
+) -> pd.DataFrame:
+    """A header is "excluded", then any scope wider than its row, and then any one trait after a colon."""
+    frames = []
     for each in columns:
+        context.ledger.take(records.rows, each.origins)
         at = np.flatnonzero(labels.where(each.text, bool))
-        by_treatment = plot is None and records.kind == "means"
+        words, _, trait = (part.strip() for part in each.header.partition(":"))
+        scope = words.casefold().split()[1:]
+        by_treatment = "treatment" in scope or (not scope and records.kind == "means")
         target = {
-            "trial": trial[at],
-            "plot": np.nan if plot is None else plot[at],
+            "trial": np.nan if "everywhere" in scope else trial[at],
+            "plot": np.nan if plot is None or scope else plot[at],
             "treatment": np.asarray(records.label("treatment")[at]) if by_treatment else None,
-            "trait": None if each.name.casefold() == "excluded" else each.name,
+            "trait": trait or None,
         }
-        frames.append(pd.DataFrame({**target, "reason": np.asarray(each.text[at])}))
-    return pd.concat(frames[1:] or frames, ignore_index=True).drop_duplicates()
+        frames.append(((not scope, bool(trait)), pd.DataFrame({**target, "reason": np.asarray(each.text[at])})))
+    widest_first = [frame for _, frame in sorted(frames, key=lambda each: each[0])]
+    return pd.concat(widest_first or [Dataset(None).exclusions], ignore_index=True).drop_duplicates()

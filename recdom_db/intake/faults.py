@@ -1,5 +1,6 @@
 """Collects a file's faults, so that the user sees them all at once."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import MOST_FAULTS, InputError
-from recdom_db.model.messages import Phrase, listed, plural, say
+from recdom_db.model.messages import Phrase, joined, listed, plural, say
 
 Place = str | Phrase
 """A file's name, or a phrase for a sheet, a row or a cell."""
@@ -15,6 +16,7 @@ Place = str | Phrase
 # More than any sheet can have, so that one integer holds both a row's sheet and its number there.
 _ROWS_PER_SHEET = 2**32
 _MOST_ROWS_NAMED = 10
+_EXAMPLES = 5
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Faults:
     def __init__(self) -> None:
         self._sheets: list[Place] = []
         self._found: list[_Fault] = []
-        self._total = 0
+        self._totals: Counter[str] = Counter()
+        self.needless: set[str] = set()
+        """The headers of columns that an import could do without."""
 
     def rows_of(self, sheet: Place, numbers: Array) -> Array:
         self._sheets.append(sheet)
@@ -54,14 +58,33 @@ class Faults:
         if isinstance(problem, Phrase):
             self._add_once_for_each_sheet(rows[positions], header, problem)
             return
-        self._total += len(positions)
+        self._totals[header] += len(positions)
         for at in positions[:MOST_FAULTS].tolist():
             self._keep(rows[at], self.place(rows[at]), header, problem(at))
 
     def stop_if_any(self) -> None:
-        if self._found:
-            in_order = sorted(self._found, key=lambda fault: (fault.row, fault.header))
-            raise InputError([fault.message for fault in in_order], self._total)
+        """Each column gets its share of the lines, so that one with many faults does not hide the others."""
+        by_header: dict[str, list[Phrase]] = {}
+        for fault in sorted(self._found, key=lambda fault: (fault.row, fault.header)):
+            by_header.setdefault(fault.header, []).append(fault.message)
+        if by_header:
+            share = (
+                MOST_FAULTS
+                if self._totals.total() <= MOST_FAULTS
+                else min(_EXAMPLES, max(MOST_FAULTS // len(by_header), 1))
+            )
+            raise InputError([line for header, own in by_header.items() for line in self._lines(header, own[:share])])
+
+    def _lines(self, header: str, shown: list[Phrase]) -> list[Phrase]:
+        last: list[Phrase] = [shown[-1]]
+        if more := self._totals[header] - len(shown):
+            if header:
+                last.append(plural("The column has {count} more fault.", "The column has {count} more faults.", more))
+            else:
+                last.append(plural("{count} more row has a fault.", "{count} more rows have faults.", more))
+        if header in self.needless:
+            last.append(say('If the column is not needed, add --ignore "{header}".', header=header))
+        return [*shown[:-1], joined(last)]
 
     def _add_once_for_each_sheet(self, rows: Array, header: str, problem: Phrase) -> None:
         for sheet in np.unique(sheet_of(rows)):
@@ -71,7 +94,7 @@ class Faults:
                 "{sheet}, row {rows}", "{sheet}, rows {rows}", len(own), sheet=self._sheets[sheet], rows=numbers
             )
             self._keep(own[0], place, header, problem)
-            self._total += 1
+            self._totals[header] += 1
 
     def _keep(self, row: int, place: Phrase, header: str, problem: Phrase) -> None:
         if header:

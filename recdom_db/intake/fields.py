@@ -8,6 +8,7 @@ import numpy as np
 from recdom_db.intake import labels
 from recdom_db.intake.faults import Faults
 from recdom_db.intake.labels import Labels
+from recdom_db.intake.ledger import NOWHERE
 from recdom_db.intake.numbers import Readings, State, complaint
 from recdom_db.intake.sheets import Sheet
 from recdom_db.intake.tables import Column, Table
@@ -31,23 +32,27 @@ class Field:
     text: Labels
     number: Array
     state: Array
+    origins: Array
+    """For the ledger."""
 
     def take(self, rows: Array) -> "Field":
-        return replace(self, text=self.text[rows], number=self.number[rows], state=self.state[rows])
+        return replace(
+            self, text=self.text[rows], number=self.number[rows], state=self.state[rows], origins=self.origins[rows]
+        )
 
     def is_numeric(self, rows: Array | slice = slice(None)) -> bool:
         """One slip must not turn a column of numbers into text that nobody looks at."""
         counts = np.bincount(self.state[rows], minlength=len(State))
-        return bool(counts[State.NUMBER] + counts[State.AMBIGUOUS] >= max(counts[State.TEXT], 1))
+        return bool(counts[[State.NUMBER, State.AMBIGUOUS, State.BROKEN]].sum() >= max(counts[State.TEXT], 1))
 
     def check(self, rows: Array, faults: Faults, among: Array | bool = True) -> None:
-        wrong = ((self.state == State.TEXT) | (self.state == State.AMBIGUOUS)) & among
+        wrong = np.isin(self.state, (State.TEXT, State.AMBIGUOUS, State.BROKEN)) & among
         faults.add(rows, wrong, self.header, lambda at: complaint(str(self.text[at]), self.state[at]))
 
 
 def read_fields(table: Table, columns: list[Column], options: ImportOptions) -> list[Field]:
     """A column's own cells settle its decimal mark; failing that, the rest of the sheet does."""
-    bare = [_bare(column, table.layout.cell_suffix) for column in columns]
+    bare = [_bare(column) for column in columns]
     readings = [Readings.of(cells, options.missing) for cells, _ in bare]
     marks_in_sheet = {mark for reading in readings for mark in reading.marks()}
     fields = []
@@ -58,7 +63,7 @@ def read_fields(table: Table, columns: list[Column], options: ImportOptions) -> 
         number, state = reading.settled(mark, points_are_decimal)
         name, unit_in_header = split_unit(column.name)
         unit = unit_in_cells or unit_in_header or _unit_by_layout(table, name)
-        fields.append(Field(column.header, name, unit, column.use, reading.cells, number, state))
+        fields.append(Field(column.header, name, unit, column.use, reading.cells, number, state, column.origins))
     return fields
 
 
@@ -77,10 +82,8 @@ def _unit_by_layout(table: Table, name: str) -> str:
     return "kg/ha" if is_carob and name == "yield" else ""
 
 
-def _bare(column: Column, suffix: str) -> tuple[Labels, str]:
-    """The cells without the layout's suffix, or without a unit that follows every number; and that unit."""
-    if suffix:
-        return labels.recoded(column.cells, lambda text: re.sub(suffix, "", text)), ""
+def _bare(column: Column) -> tuple[Labels, str]:
+    """The cells without a unit that follows every number, and that unit."""
     numbers = (text for text in column.cells.unique() if text[-1:].isdigit() or _WITH_UNIT.fullmatch(text))
     first = _WITH_UNIT.fullmatch(next(numbers, ""))
     if first is None or column.use == "factor" or not all(text.endswith(first[1]) for text in numbers):
@@ -100,6 +103,7 @@ def concatenated_field(parts: list[Field | None], sizes: list[int]) -> Field:
         text=labels.stacked([piece.text for piece in pieces]),
         number=np.concatenate([piece.number for piece in pieces]),
         state=np.concatenate([piece.state for piece in pieces]),
+        origins=np.concatenate([piece.origins for piece in pieces]),
     )
 
 
@@ -113,5 +117,9 @@ def _converted(part: Field, like: Field) -> Field:
 
 def _absent(like: Field, size: int) -> Field:
     return replace(
-        like, text=labels.constant("", size), number=np.full(size, np.nan), state=np.full(size, State.ABSENT, np.int8)
+        like,
+        text=labels.constant("", size),
+        number=np.full(size, np.nan),
+        state=np.full(size, State.ABSENT, np.int8),
+        origins=np.full(size, NOWHERE, np.int32),
     )

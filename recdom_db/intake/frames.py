@@ -40,7 +40,7 @@ def frame_sheet(frame: pd.DataFrame, place: Phrase) -> Sheet:
         columns.append(labels.from_codes(np.concatenate([[0], codes + 2]), texts))
         if _holds_floats(distinct):
             number_columns.add(position)
-    return Sheet(place, columns, first_row=_ROW_OF_NAMES, number_columns=number_columns)
+    return Sheet(place, columns, row_numbers=np.arange(_ROW_OF_NAMES, len(frame)), number_columns=number_columns)
 
 
 def checksum_of(sheet: Sheet) -> str:

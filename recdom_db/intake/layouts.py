@@ -3,34 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from recdom_db.model.labels import folded
+from recdom_db.intake.words import ROLES
 from recdom_db.model.messages import Message, say
-from recdom_db.model.units import split_unit
-
-ROLES: Mapping[str, str] = {
-    "experiment": "experiment experimentname expt",
-    "site": "site sitename sitecode siteid siteno location locationname loc locid locality farm farmid farmno station"
-    " farmer place village sitio localidad localite environment env",
-    "season": "season cycle ciclo saison cropseason seasonvar",
-    "year": "year yr cropyear harvestyear ano annee",
-    "trial": "trial trialname trialid study studyname environment env",
-    "treatment": "treatment treatmentname treatments trt treat tratamiento traitement gen genotype geno variety"
-    " varietyname cultivar hybrid accession accessionname germplasm germplasmname designation desig line clone"
-    " variedad variete genotipo entryname entry entryno treatmentno treatmentsite",
-    "rep": "rep replicate replication repno repnumber repetition repeticion",
-    "block": "block blockno blocknumber blk bloc bloque subblock iblock incompleteblock",
-    "whole_plot": "wholeplot mainplot",
-    "plot": "plot plotno plotnumber plotid plotname parcela parcelle",
-    "mean": "mean means lsmean blue",
-    "reps": "reps replicates replications nreps nrep",
-    "ems": "ems mse errorms errormeansquare",
-    "df": "df errordf dfe dferror",
-    "trait": "trait traitname variable",
-    "value": "value",
-    "unit": "unit units",
-    "entry_type": "entrytype",
-}
-"""Each role's usual headers, the preferred one first."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +17,7 @@ class Layout:
     """Replaces the usual headers of these roles."""
     ignored: str = ""
     traits: str | None = None
-    """If set, the headers that match this pattern are the traits, named by its group, and no other column is kept."""
+    """If set, the headers that match it are the traits, named without their ontology's ids. No other is kept."""
     level: str = ""
     """The header that says what each row describes. Only the rows of plots are read."""
     trial_parts: str = ""
@@ -54,8 +28,14 @@ class Layout:
     """Headers that are part of the treatment wherever they tell its plots apart."""
     factors_after: str = ""
     """So is every column after this one that is not a trait."""
-    cell_suffix: str = ""
-    """A pattern to take off the end of each value."""
+    has_timed_cells: bool = False
+    """A value can be followed by its time, and by other readings."""
+    factor_marks: str = ""
+    """A pattern for the headers that are a treatment's factor, named by its group."""
+    has_factor_pairs: bool = False
+    """A factor is two columns, its level's number and its value, as NFert_NO and NFert_kg."""
+    sown: str = ""
+    """The conditions whose date gives the year."""
     readings: bool = False
     """A plot can have several readings of a trait, which are averaged."""
     season_is_date: bool = False
@@ -76,10 +56,11 @@ LAYOUTS = (
         say("{place} was read as a Breedbase download."),
         signature="studyname germplasmname observationlevel",
         roles={"season": "studyyear", "trial": "studyname", "plot": "plotnumber observationunitname"},
-        traits=r"(.+?)\|.+",
+        traits=r".+\|.+",
         level="observationlevel",
         factors_after="notes",
-        cell_suffix=r",\d{4}-\d\d-\d\d.*|,$",
+        has_timed_cells=True,
+        factor_marks=r"(.+?)\|(?:.*\|)?EXPERIMENT_TREATMENT:\w+",
     ),
     Layout(
         say("{place} was read as a CIMMYT nursery."),
@@ -99,12 +80,28 @@ LAYOUTS = (
     *(
         Layout(
             say("{place} was read as a BMS workbook."),
-            signature=f"{designation} plotno",
-            roles={"site": "locationname site triallocation location", "trial": "trialinstance"},
+            signature=f"{designation} {plot}",
+            roles={
+                "site": "locationname site triallocation location",
+                "trial": "trialinstance",
+                "season": f"cropseasoncode {ROLES['season']}",
+            },
             ignored="entryno entrycode gid obsunitid plotid locationid seedsource fieldmapcolumn fieldmaprange",
             description="description",
+            has_factor_pairs=True,
+            sown="seedingdate plantingdate sowingdate startdate",
         )
         for designation in ("designation", "desig")
+        for plot in ("plotno", "plot gid")
+    ),
+    Layout(
+        say("{place} was read as a FielDHub split plot."),
+        signature="location plot wholeplot subplot trtcomb",
+        roles={"treatment": "trtcomb", "plot": ""},
+        ignored="id plot",
+    ),
+    Layout(
+        say("{place} was read as a FielDHub field book."), signature="id location plot iblock unit", ignored="id unit"
     ),
     *(
         Layout(
@@ -116,23 +113,19 @@ LAYOUTS = (
                 "season": "plantingdate",
                 "year": "",
                 "trial": "trialid",
-                "treatment": "treatment variety",
+                "treatment": "treatment variety varietycode",
             },
             ignored="recordid",
-            factors="variety",
+            factors="variety varietycode",
             season_is_date=True,
         )
-        for mark in ("trialid", "datasetid", "location treatment", "location variety")
+        for mark in ("trialid", "datasetid", "location treatment", "location variety", "location varietycode")
     ),
 )
 PLAIN = Layout()
 SITE_SHEETS = ("sites", "locations")
 """The folded titles of a workbook's sheet of site attributes."""
 KNOWN_HEADERS = {key for keys in (*ROLES.values(), *(layout.signature for layout in LAYOUTS)) for key in keys.split()}
-
-
-def key_of(header: str) -> str:
-    return folded(split_unit(header)[0])
 
 
 def layout_of(headers: Collection[str]) -> Layout:

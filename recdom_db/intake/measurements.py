@@ -1,27 +1,32 @@
 """Gathers the measured values, whether the traits are in columns or in rows."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from recdom_db.intake import labels
+from recdom_db.intake.classes import are_scores
+from recdom_db.intake.context import ImportContext
 from recdom_db.intake.faults import Faults
 from recdom_db.intake.fields import Field
-from recdom_db.intake.layouts import ROLES
 from recdom_db.intake.numbers import State
 from recdom_db.intake.records import Records
+from recdom_db.intake.tables import holds_a_yield
+from recdom_db.intake.words import ROLES, without_ids
 from recdom_db.model.arrays import Array
 from recdom_db.model.labels import folded
 from recdom_db.model.messages import Message, Phrase, say
-from recdom_db.model.options import ImportOptions
-from recdom_db.model.traits import is_yield
 from recdom_db.model.units import conversion, split_unit
 
 _CODES_FOR_LOST = (-9, -99, -999, -9999)
 # Two values are the same if they differ by no more than converting a unit can cause.
 _ROUNDING = 1e-12
+_WORDS = say("words or scores")
+_MERGED = say(
+    "the value is merged with the one above, so it would count twice. Unmerge them, and give each row its own."
+)
 
 
 @dataclass(frozen=True)
@@ -32,19 +37,21 @@ class _Part:
     at: Array
     values: Array
     is_blank: Array
+    origins: Array
 
 
 class Measurements:
     """Values by position among the records, with each trait's unit."""
 
-    def __init__(self, records: Records, options: ImportOptions, faults: Faults) -> None:
+    def __init__(self, records: Records, context: ImportContext) -> None:
         self._records = records
-        self._options = options
-        self._faults = faults
+        self._options = context.options
+        self._faults = context.faults
+        self._ledger = context.ledger
         self._parts: list[_Part] = []
         self.units: dict[str, str] = {}
         self.words: list[str] = []
-        """Traits in rows whose values are words, and are not stored."""
+        """Traits in rows whose values are words, or scores such as 20MS, and are not stored."""
 
     def add_column(self, field: Field) -> None:
         self._add(field.name, field.unit, field, field.state != State.ABSENT)
@@ -54,11 +61,12 @@ class Measurements:
         trait = self._records.label("trait")
         for label in trait.unique():
             rows = (trait == label) & (field.state != State.ABSENT)
-            name, unit = split_unit(label.partition("|")[0] or self.bare_name(field))
-            if not label or field.is_numeric(rows) or is_yield(name) or name.casefold() in stored_traits:
-                self._add(name, unit or field.unit, field, rows)
-            else:
+            name, unit = split_unit(without_ids(label) or self.bare_name(field))
+            if label and _is_no_measurement(replace(field, name=name), rows, stored_traits):
                 self.words.append(name)
+                self._ledger.pass_over(self._records.rows[rows], field.origins[rows], _WORDS, name)
+            else:
+                self._add(name, unit or field.unit, field, rows)
 
     def bare_name(self, field: Field | None) -> str:
         """The trait of values that no column names. Empty where nothing says what was measured."""
@@ -67,27 +75,38 @@ class Measurements:
         return self._options.trait_name or named
 
     def frame(self, trial: Array) -> pd.DataFrame:
-        """at, trait, value. A trait that is blank in a whole trial, where others are filled, was not measured."""
+        """at, origin, trait, value. A trait that is blank in a whole trial, beside others, was not measured."""
         filled = np.zeros(trial.max() + 1, bool)
         for part in self._parts:
             filled[trial[part.at[~part.is_blank]]] = True
         names = []
         positions = []
         values = []
+        origins = []
         for part in self._parts:
             measured = np.bincount(trial[part.at], ~part.is_blank, len(filled)) > 0
             kept = (measured | ~filled)[trial[part.at]]
             names.append(labels.constant(part.trait, kept.sum()))
             positions.append(part.at[kept])
             values.append(part.values[kept])
+            origins.append(part.origins[kept])
         return pd.DataFrame(
-            {"at": np.concatenate(positions), "trait": labels.stacked(names), "value": np.concatenate(values)}
+            {
+                "at": np.concatenate(positions),
+                "origin": np.concatenate(origins),
+                "trait": labels.stacked(names),
+                "value": np.concatenate(values),
+            }
         )
 
     def _add(self, name: str, unit: str, field: Field, rows: Array) -> None:
         name = next((known for known in self.units if known.casefold() == name.casefold()), name)
         field.check(self._records.rows, self._faults, among=rows)
         self._check_codes(field, rows)
+        is_merged = (
+            self._ledger.are_filled_down(self._records.rows, field.origins) & rows & (field.state == State.NUMBER)
+        )
+        self._faults.add(self._records.rows, is_merged, field.header, _MERGED)
         at = np.flatnonzero(rows)
         values = field.number[at]
         stated = self._records.label("unit")[at]
@@ -104,11 +123,19 @@ class Measurements:
                 self._faults.add(self._records.rows[at], stated == given, "", problem)
             elif factor != 1:
                 values[stated == given] *= factor
-        self._parts.append(_Part(name, at, values, field.state[at] == State.BLANK))
+        self._parts.append(_Part(name, at, values, field.state[at] == State.BLANK, field.origins[at]))
 
     def _check_codes(self, field: Field, rows: Array) -> None:
         negative = rows & (field.number < 0)
-        if negative.any() and not self._options.missing and np.isin(field.number[negative], _CODES_FOR_LOST).all():
+        # An export writes NA for what was lost, and its headers show that it is one.
+        is_exported = (
+            field.header.startswith("trait: ") or {"experiment", "trait", "mean"} <= self._records.headers.keys()
+        )
+        if (
+            negative.any()
+            and not (self._options.missing or is_exported)
+            and np.isin(field.number[negative], _CODES_FOR_LOST).all()
+        ):
             self._faults.add(
                 self._records.rows,
                 negative,
@@ -119,6 +146,11 @@ class Measurements:
                     text=field.text[at],
                 ),
             )
+
+
+def _is_no_measurement(field: Field, rows: Array, stored_traits: Collection[str]) -> bool:
+    is_known = holds_a_yield(field.name, field.text[rows]) or field.name.casefold() in stored_traits
+    return are_scores(field, rows) or not (field.is_numeric(rows) or is_known)
 
 
 def distinct(

@@ -14,10 +14,33 @@ from recdom_db.model.messages import Phrase, say
 
 MISSING = frozenset(
     {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nd", "n.d.", "null", "none", "missing", "lost", "\\n"}
-    | {".", "*", "-", "--", "---", "–", "—", "?", "#div/0!", "#value!", "#null!"}
+    | {
+        ".",
+        "*",
+        "-",
+        "--",
+        "---",
+        "–",
+        "—",
+        "?",
+        "#div/0!",
+        "#value!",
+        "#null!",
+        "#n/d",
+        "#¡div/0!",
+        "#¡valor!",
+        "#valor!",
+        "#valeur!",
+    }
 )
-# Far above any measurement, and small enough that sums of squares cannot overflow.
-_LARGEST = 1e100
+UNCALCULATED = "#UNCALCULATED!"
+"""Stands for a formula that was saved without its value."""
+BROKEN = frozenset(
+    {"#REF!", "#NAME?", "#NUM!", "#SPILL!", "#ERROR!", "#¡REF!", "#¿NOMBRE?", "#NOME?", "#NOM?", UNCALCULATED}
+)
+"""A spreadsheet's errors that hide a value, where others only follow from a lost one."""
+_LARGEST = 1e15
+"""Far above any measurement."""
 
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _WITH_POINT = re.compile(r"[+-]?[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|(?:[, '’]\d{3})+)(?:\.\d*)?", re.ASCII)
@@ -32,6 +55,8 @@ class State(IntEnum):
     AMBIGUOUS = 4
     ABSENT = 5
     """The row's sheet has no such column."""
+    BROKEN = 6
+    """It was meant to be a number."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +74,10 @@ class Readings:
         cells = cells.remove_unused_categories()
         texts = cells.categories.tolist()
         both = np.array([_read(text) for text in texts], dtype=float).reshape(-1, 2)
+        is_absurd = (np.abs(both) >= _LARGEST).any(axis=1) & np.array([not text.isdigit() for text in texts], bool)
         both[~(np.abs(both) < _LARGEST)] = np.nan
         state = np.where(np.isnan(both).all(axis=1), State.TEXT, State.NUMBER).astype(np.int8)
+        state[is_absurd | np.isin(texts, list(BROKEN))] = State.BROKEN
         state[[text.casefold() in lost for text in texts]] = State.LOST
         state[[not text for text in texts]] = State.BLANK
         both[state != State.NUMBER] = np.nan
@@ -103,4 +130,10 @@ def complaint(text: str, state: int) -> Phrase:
             "Say which the decimal mark is, with --decimal comma or --decimal point.",
             text=text,
         )
+    if text == UNCALCULATED:
+        return say("the formula was saved without its value. Open the workbook in a spreadsheet, and save it.")
+    if text in BROKEN:
+        return say("the formula gives {text}. Mend it, or leave the cell empty for a lost value.", text=text)
+    if not np.isnan(_read(text)).all():
+        return say('"{text}" is too large to have been measured. Correct it, or leave it empty.', text=text)
     return say('"{text}" is not a number. Correct it, or leave it empty for a lost value.', text=text)

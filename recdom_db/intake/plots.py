@@ -12,7 +12,7 @@ from recdom_db.intake.labels import Labels
 from recdom_db.intake.records import Records
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import InputError
-from recdom_db.model.messages import Phrase, listed, plural, say
+from recdom_db.model.messages import Message, Phrase, listed, plural, say
 
 # What a column must do to be taken for an unnamed trial or block. Each leaves room for lost plots.
 _WHOLE_SET = 0.75
@@ -39,8 +39,8 @@ def identify_plots(
     plot = labels.group_ids(trial, label, np.where(labelled, 0, cell)) if labelled.any() else cell
     entry = labels.group_ids(plot, part) if part.any() else plot
     again = labels.repeated(entry)
+    _stop_if_a_column_tells_them_apart(records, trial, labels.group_ids(cell, part), unused, faults)
     if (again & ~labelled).any():
-        _stop_if_a_column_tells_them_apart(records, trial, entry, unused, faults)
         occurrence = pd.Series(entry).groupby(entry).cumcount().to_numpy()
         plot = labels.group_ids(plot, np.where(labelled, 0, occurrence))
         _note_repeats(records, again & ~labelled, faults, notes)
@@ -48,21 +48,27 @@ def identify_plots(
     clashes = cell != cell[first[plot]]
     if not records.readings:
         clashes |= again & labelled
-    _report_clashes(records, clashes, label, first[plot], faults)
+    _report_clashes(records, clashes, label, first[plot], cell, faults)
     columns: dict[str, Labels | Array] = {**described, "label": label, "row": records.rows}
     return plot, pd.DataFrame({"trial": trial[first], **{name: cells[first] for name, cells in columns.items()}})
 
 
-def _report_clashes(records: Records, clashes: Array, label: Labels, earlier: Array, faults: Faults) -> None:
+def _report_clashes(
+    records: Records, clashes: Array, label: Labels, earlier: Array, cell: Array, faults: Faults
+) -> None:
     """`earlier` is, for each row, the position of its plot's first."""
     rows = records.rows
 
     def twice(at: int) -> Phrase:
-        return say(
-            'plot "{plot}" of this trial is also in {place}. Give each plot its own label, or delete the copy.',
-            plot=label[at],
-            place=faults.place(rows[earlier[at]], beside=rows[at]),
-        )
+        columns = [*records.numbers.values(), *records.fields.values()]
+        if cell[at] == cell[earlier[at]] and all(each.text[at] == each.text[earlier[at]] for each in columns):
+            problem = say('plot "{plot}" of this trial is also in {place}, with the same values. Delete the copy.')
+        else:
+            problem = say(
+                'plot "{plot}" of this trial is also in {place}, with other values. Give each plot its own label, or '
+                "add a trial column if these are two trials or two harvests."
+            )
+        return problem.given(plot=label[at], place=faults.place(rows[earlier[at]], beside=rows[at]))
 
     faults.add(rows, clashes, records.headers.get("plot", ""), twice)
 
@@ -115,17 +121,38 @@ def _stop_if_a_column_tells_them_apart(
     for each in unused:
         text = each.text[mostly]
         set_size = np.median(np.bincount(labels.group_ids(trials, text)))
-        if set_size >= max(2, _WHOLE_SET * treatments) and _tells_apart(entries, text):
+        is_a_set = set_size >= max(2, _WHOLE_SET * treatments)
+        is_by_design = not each.is_numeric() or _is_balanced(entries, text)
+        if is_a_set and is_by_design and _tells_apart(entries, text):
             raise InputError(
-                say(
-                    '{place}: treatments are repeated, and the column "{header}" ({values}) tells the repeats apart. '
-                    'Is it the trial? Then add --column "trial={header}". It could also be the site, the season or '
-                    "the block (name it likewise), or a --factor. If it is none of these, --ignore it.",
+                _question(records, treatments).given(
                     place=faults.place(records.rows[labels.repeated(entry).argmax()]),
                     header=each.header,
                     values=listed(text.unique(), 4),
                 )
             )
+
+
+def _question(records: Records, treatments: float) -> Message:
+    if treatments < _LEAST_PARTS:
+        return say(
+            '{place}: each trial has one "{treatment}", and the column "{header}" ({values}) tells its plots apart. '
+            'Is that the treatment? Then add --column "treatment={header}". If not, --ignore it.',
+            treatment=records.headers.get("treatment", ""),
+        )
+    return say(
+        '{place}: treatments are repeated, and the column "{header}" ({values}) tells the repeats apart. If it is part '
+        'of the treatment, add --factor "{header}". If it is the trial, add --column "trial={header}"; the site, the '
+        "season or the block is named likewise. If it was measured, add --trait, and otherwise --ignore it."
+    )
+
+
+def _is_balanced(entries: Array, text: Labels) -> bool:
+    """A factor's levels are sown equally often with each treatment. A score's values fall by chance."""
+    pairs = labels.group_ids(entries, text)
+    sizes = np.bincount(pairs)
+    levels = np.bincount(entries[labels.first_rows(pairs)])
+    return bool((sizes == np.median(sizes)).mean() >= _WHOLE_SET and (levels == np.median(levels)).mean() >= _WHOLE_SET)
 
 
 def _tells_apart(entries: Array, text: Labels) -> bool:

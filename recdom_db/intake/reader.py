@@ -1,6 +1,8 @@
 """The way in: from the files and DataFrames that a user names to checked datasets."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,20 +12,22 @@ import pandas as pd
 from recdom_db.intake import labels
 from recdom_db.intake.context import ImportContext
 from recdom_db.intake.datasets import build_dataset
-from recdom_db.intake.identities import following_aliases, identified
-from recdom_db.intake.layouts import key_of
+from recdom_db.intake.identities import Alias, following_aliases, identified
 from recdom_db.intake.records import Records, concatenated, read_records
 from recdom_db.intake.roles import matching, named_headers
 from recdom_db.intake.selection import tables_of
 from recdom_db.intake.shapes import shaped
 from recdom_db.intake.sheets import tidied
 from recdom_db.intake.sources import SourceFile, frame_numbers, read_source
+from recdom_db.intake.summaries import without_summary_rows
 from recdom_db.intake.tables import Table
 from recdom_db.intake.treatments import with_treatments
+from recdom_db.intake.trial_labels import complete_labels
+from recdom_db.intake.words import DOMAINS, key_of
 from recdom_db.model.codes import Thing
-from recdom_db.model.dataset import Dataset
+from recdom_db.model.dataset import Account, Dataset
 from recdom_db.model.errors import InputError, no_such
-from recdom_db.model.messages import Phrase, say
+from recdom_db.model.messages import Phrase, joined, listed, say
 from recdom_db.model.options import ImportOptions
 from recdom_db.model.progress import steps
 
@@ -35,8 +39,8 @@ class Known:
     """What the archive already holds that bears on how a file is read. The inner mappings are by experiment."""
 
     traits: Mapping[str, set[str]] = field(default_factory=dict)
-    site_aliases: Mapping[str, str] = field(default_factory=dict)
-    treatment_aliases: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    site_aliases: Mapping[str, Alias] = field(default_factory=dict)
+    treatment_aliases: Mapping[str, Mapping[str, Alias]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -46,48 +50,91 @@ class Intake:
     """Name and checksum."""
     columns: dict[str, str]
     notes: list[Phrase]
+    account: Account
 
 
 def read_files(sources: Sequence[Path | pd.DataFrame], options: ImportOptions, known: Known) -> Intake:
     if not sources:
         raise InputError(say("Name at least one file."))
     context = ImportContext(options)
-    files: list[tuple[str, str]] = []
-    headers: list[str] = []
-    parts: list[Records] = []
+    with with_columns_shown(context.columns):
+        files, parts = _read_all(sources, context)
+        datasets = list(_datasets(parts, known, context))
+        context.faults.stop_if_any()
+        account = context.ledger.closed(context.faults)
+    return Intake(datasets, files, context.columns, context.notes, account)
+
+
+@contextmanager
+def with_columns_shown(columns: Mapping[str, str]) -> Iterator[None]:
+    """A fault is often a column that was taken for the wrong thing, so a refusal says how each was taken."""
+    try:
+        yield
+    except InputError as error:
+        by_use: dict[str, list[str]] = {}
+        for header, use in columns.items():
+            by_use.setdefault(use, []).append(header)
+        uses = [say("{use}: {headers}", use=use, headers=listed(own)) for use, own in by_use.items()]
+        shown = [say("The columns were taken as {uses}.", uses=joined(uses, "; "))] if uses else []
+        raise InputError(error.faults, error.total, [*error.closing, *shown]) from None
+
+
+def _read_all(
+    sources: Sequence[Path | pd.DataFrame], context: ImportContext
+) -> tuple[list[tuple[str, str]], list[Records]]:
+    """The same file twice is read once."""
     numbers = frame_numbers(sources)
+    files: list[tuple[str, str]] = []
+    found: list[tuple[SourceFile, list[Table]]] = []
     for position, given in enumerate(steps(sources, "Reading")):
-        source = read_source(given, options.encoding, numbers.get(position))
-        if (source.name, source.sha256) in files:
-            continue
-        files.append((source.name, source.sha256))
-        _note_encoding(source, context)
-        tables = tables_of(source, context)
-        headers += [column.header for table in tables for column in table.columns]
-        if position == len(sources) - 1:  # Any of the files can have the column that an option names.
-            _check_named_headers(headers, options)
-        parts += _records_of(tables, source, context, is_one_of_several=len(sources) > 1)
-    datasets = list(_datasets(parts, known, context))
-    context.faults.stop_if_any()
-    return Intake(datasets, files, context.columns, context.notes)
+        source = read_source(given, context.options.encoding, numbers.get(position))
+        if (source.name, source.sha256) not in files:
+            files.append((source.name, source.sha256))
+            found += [(file, _tables(file, context)) for file in source.files]
+            if source.unread:
+                note = say("{name}: passed over {files}.", name=source.name, files=listed(source.unread))
+                context.notes.append(note)
+    _check_named_headers(
+        [column.header for _, tables in found for table in tables for column in table.columns], context.options
+    )
+    parts = [part for file, tables in found for part in _records_of(tables, file, context, len(found) > 1)]
+    _check_options_are_used(parts, context.options)
+    return files, parts
 
 
-def read_groups(source: Path | pd.DataFrame) -> pd.DataFrame:
+def _tables(file: SourceFile, context: ImportContext) -> list[Table]:
+    _note_encoding(file, context)
+    return tables_of(file, context)
+
+
+def _check_options_are_used(parts: list[Records], options: ImportOptions) -> None:
+    if (options.reps or options.df) and not any(part.kind in ("means", "ems", "effects") for part in parts):
+        raise InputError(
+            say("--reps and --df are for means or effects, and these are not. If they are, add --kind means.")
+        )
+
+
+def read_groups(source: Path | pd.DataFrame, options: ImportOptions) -> pd.DataFrame:
     """A table of site and domain, with season and trial where it has them, and the place of each row."""
-    context = ImportContext(ImportOptions())
-    table = tables_of(read_source(source), context)[0]
+    context = ImportContext(options)
+    file = read_source(source, options.encoding).files[0]
+    table = without_summary_rows(tables_of(file, context)[0], context)
+    _check_named_headers([column.header for column in table.columns], options)
     by_key = {key_of(column.header): column for column in table.others}
-    domain = next((by_key[key] for key in ("domain", "group", "cluster", "zone") if key in by_key), None)
+    domain = next(
+        (by_key[key] for key in DOMAINS.split() if key in by_key), table.others[0] if len(table.others) == 1 else None
+    )
     if domain is None or "site" not in table.roles:
         raise InputError(
             say('{place} needs the columns "site" and "domain", and can have "season".', place=table.sheet.place)
         )
     context.faults.stop_if_any()
-    roles = {"site": "site", "year": "season", "season": "season", "trial": "trial"}
-    found = {roles[role]: np.asarray(table.roles[role].cells) for role in roles if role in table.roles}
-    return pd.DataFrame(
-        {**found, "domain": np.asarray(domain.cells), "place": [*map(context.faults.place, table.rows)]}
-    )
+    complete_labels(table, "groups", options, [])
+    found: dict[str, object] = {
+        role: np.asarray(table.roles[role].cells) for role in ("site", "season", "trial") if role in table.roles
+    }
+    domains = labels.recoded(labels.blanked(domain.cells), lambda text: re.sub(r"^(\d+)\.0$", r"\1", text))
+    return pd.DataFrame({**found, "domain": np.asarray(domains), "place": [*map(context.faults.place, table.rows)]})
 
 
 def _note_encoding(source: SourceFile, context: ImportContext) -> None:
@@ -101,8 +148,15 @@ def _records_of(
 ) -> list[Records]:
     _check_sheets_agree_on_sites(tables)
     found = []
-    for kind, table in [shaped(table, source.sheets, context) for table in tables]:
+    for as_found in tables:
+        before = dict(context.columns)
+        _note_columns(as_found, context)  # For a refusal from the steps that follow.
+        kind, table = shaped(as_found, source.sheets, context)
+        context.columns.clear()
+        context.columns |= before
         _note_columns(table, context)
+        if table.layout.note:
+            context.notes.append(table.layout.note.given(place=table.sheet.place))
         records = read_records(kind, table, context.options, context.faults)
         found.append(_with_experiment(records, table, context.options, is_one_of_several))
     return found
@@ -128,8 +182,6 @@ def _check_named_headers(headers: list[str], options: ImportOptions) -> None:
 
 
 def _note_columns(table: Table, context: ImportContext) -> None:
-    if table.layout.note:
-        context.notes.append(table.layout.note.given(place=table.sheet.place))
     context.columns |= {column.header: role.replace("_", " ") for role, column in table.roles.items()}
     identifying = table.keyed(table.layout.identifying)
     for column in table.ignored:
@@ -169,7 +221,7 @@ def _datasets(parts: list[Records], known: Known, context: ImportContext) -> Ite
 
 
 def _experiments(records: Records, known: Known, context: ImportContext) -> Iterator[tuple[str | None, Records]]:
-    records = following_aliases(records, "site", known.site_aliases)
+    records = following_aliases(records, "site", known.site_aliases, context.faults)
     if records.kind == "sites":
         yield context.options.experiment and tidied(context.options.experiment), records
         return
@@ -181,4 +233,4 @@ def _experiments(records: Records, known: Known, context: ImportContext) -> Iter
     for name in names:
         own = records if len(names) == 1 else records.take(np.flatnonzero(experiment == name))
         own = with_treatments(own, context.options)
-        yield name, following_aliases(own, "treatment", known.treatment_aliases.get(name, {}))
+        yield name, following_aliases(own, "treatment", known.treatment_aliases.get(name, {}), context.faults)

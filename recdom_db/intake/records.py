@@ -1,7 +1,9 @@
 """Tables with their labels checked and their numbers read, so that files and sheets can be joined."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -9,16 +11,15 @@ from recdom_db.intake import labels
 from recdom_db.intake.faults import Faults
 from recdom_db.intake.fields import Field, concatenated_field, read_fields
 from recdom_db.intake.labels import Labels
-from recdom_db.intake.numbers import MISSING
-from recdom_db.intake.tables import Column, Table
+from recdom_db.intake.numbers import BROKEN, MISSING, State, complaint
+from recdom_db.intake.tables import Column, Table, holds_a_yield
 from recdom_db.model.arrays import Array
 from recdom_db.model.messages import say
 from recdom_db.model.options import ImportOptions
-from recdom_db.model.traits import is_yield
 
 LONGEST_LABEL = 500
 """Far longer than any name, and short enough for PostgreSQL to index."""
-NUMERIC_ROLES = ("value", "mean", "reps", "ems", "df")
+NUMERIC_ROLES = ("value", "mean", "se", "reps", "ems", "df")
 # Here "NA" means that there is none. A site or a treatment can truly be called that.
 _OPTIONAL_ROLES = ("rep", "block", "whole_plot", "plot", "trial", "unit")
 
@@ -82,8 +83,14 @@ def _checked_labels(table: Table, faults: Faults) -> dict[str, Labels]:
             continue
         cells = labels.blanked(column.cells) if role in _OPTIONAL_ROLES else column.cells
         faults.add(table.rows, labels.where(cells, lambda text: len(text) > LONGEST_LABEL), column.header, too_long)
+        _check_formulas(table, column, faults)
         found[role] = cells
     return found
+
+
+def _check_formulas(table: Table, column: Column, faults: Faults) -> None:
+    is_broken = labels.where(column.cells, BROKEN.__contains__)
+    faults.add(table.rows, is_broken, column.header, lambda at: complaint(str(column.cells[at]), State.BROKEN))
 
 
 def _codes(table: Table) -> dict[str, Labels]:
@@ -102,22 +109,25 @@ def _code(columns: list[Column]) -> Labels:
 
 
 def _by_name(fields: list[Field], kind: str) -> dict[str, Field]:
-    """Where two columns differ only in their brackets, as yield (fresh) and yield (dry), those are part of the name."""
-    keys = [_key(each) for each in fields]
+    """Two columns never get one name. Brackets tell yield (fresh) from yield (dry), or else whole headers do."""
+    for renamed in (_with_brackets, attrgetter("header")):
+        uses = Counter(map(_key, fields))
+        fields = [replace(each, name=renamed(each), unit="") if uses[_key(each)] > 1 else each for each in fields]
     named = {}
-    for key, each in zip(keys, fields, strict=True):
-        if keys.count(key) > 1:
-            each = replace(each, name=f"{each.name} ({each.unit})" if each.unit else each.name, unit="")
-        if kind != "sites" and each.use in ("", "measured") and is_yield(each.name):
-            each = replace(each, use="trait")
-        named[_key(each)] = each
+    for each in fields:
+        is_a_yield = kind != "sites" and each.use in ("", "measured") and holds_a_yield(each.name, each.text)
+        named[_key(each)] = replace(each, use="yield") if is_a_yield else each
     return named
 
 
+def _with_brackets(each: Field) -> str:
+    return f"{each.name} ({each.unit})" if each.unit else each.name
+
+
 def _key(each: Field) -> str:
-    """A trait's column of reasons for exclusion has the same name as its values."""
-    name = each.name.casefold()
-    return f"excluded {name}" if each.use == "excluded" else f"value {name}"
+    """A site's description may have the name of a trait, or of a trial's, where a header says which is which."""
+    name = each.header.casefold() if each.use == "excluded" else each.name.casefold()
+    return f"{each.use} {name}" if each.use in ("excluded", "site", "trial", "treatment") else f"value {name}"
 
 
 def concatenated(parts: Sequence[Records]) -> Records:

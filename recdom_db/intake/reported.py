@@ -16,14 +16,16 @@ from recdom_db.model.errors import InputError
 from recdom_db.model.messages import listed, say
 from recdom_db.model.units import split_unit
 
+_ALONE = say("in a row with no result")
+
 
 def _positive(records: Records, role: str, faults: Faults) -> Array:
-    """A column of reps, df or EMS, of which only the last can be zero."""
+    """A column of reps or df, or of the EMS or standard errors, which can be zero."""
     if role not in records.numbers:
         return np.full(len(records.rows), np.nan)
     each = records.numbers[role]
     each.check(records.rows, faults)
-    wrong = each.number < 0 if role == "ems" else each.number <= 0
+    wrong = each.number < 0 if role in ("ems", "se") else each.number <= 0
     faults.add(
         records.rows,
         wrong,
@@ -33,19 +35,30 @@ def _positive(records: Records, role: str, faults: Faults) -> Array:
     return each.number
 
 
-def reported_means(records: Records, trial: Array, values: pd.DataFrame, faults: Faults) -> pd.DataFrame:
+def _take(records: Records, at: Array, roles: str, context: ImportContext) -> None:
+    """In these rows. In any other, there is nothing for such a number to describe."""
+    for field in (records.numbers[role] for role in roles.split() if role in records.numbers):
+        context.ledger.take(records.rows[at], field.origins[at])
+        context.ledger.pass_over(records.rows, field.origins, _ALONE, field.header)
+
+
+def reported_means(records: Records, trial: Array, values: pd.DataFrame, context: ImportContext) -> pd.DataFrame:
+    faults = context.faults
     at = values.pop("at").to_numpy()
+    context.ledger.take(records.rows[at], values.pop("origin").to_numpy())
+    _take(records, at, "reps se", context)
     means = values.rename(columns={"value": "mean"}).assign(
         trial=trial[at],
         treatment=records.label("treatment")[at],
         reps=_positive(records, "reps", faults)[at],
+        se=_positive(records, "se", faults)[at],
         row=records.rows[at],
     )
     problem = say(
         "this treatment's mean is also in {place}, with another value. "
         "Delete one, or add a trial column if these are two trials."
     )
-    return distinct(means, ["trial", "trait", "treatment"], ["mean", "reps"], problem, faults)
+    return distinct(means, ["trial", "trait", "treatment"], ["mean", "reps", "se"], problem, faults)
 
 
 def _row_traits(records: Records, measured: Measurements) -> Labels:
@@ -59,7 +72,9 @@ def _row_traits(records: Records, measured: Measurements) -> Labels:
     return labels.recoded(records.label("trait"), lambda label: names.get(label, label))
 
 
-def reported_errors(records: Records, trial: Array, measured: Measurements, faults: Faults) -> pd.DataFrame:
+def reported_errors(records: Records, trial: Array, measured: Measurements, context: ImportContext) -> pd.DataFrame:
+    """Beside standard errors, a df is kept with no EMS."""
+    faults = context.faults
     if len(measured.units) > 1 and "trait" not in records.labels and "mean" not in records.numbers:
         raise InputError(
             say(
@@ -70,13 +85,8 @@ def reported_errors(records: Records, trial: Array, measured: Measurements, faul
         )
     ems = _positive(records, "ems", faults)
     df = _positive(records, "df", faults)
-    given = ~np.isnan(ems)
-    faults.add(
-        records.rows,
-        given & np.isin(records.numbers["df"].state, (State.BLANK, State.LOST)),
-        records.headers["df"],
-        say("an EMS needs its degrees of freedom. Fill them in."),
-    )
+    given = ~np.isnan(ems) | ~np.isnan(df) & ("se" in records.numbers)
+    _take(records, np.flatnonzero(given), "ems df reps" if records.kind == "ems" else "ems df", context)
     reps = _positive(records, "reps", faults) if records.kind == "ems" else np.nan
     errors = pd.DataFrame(
         {
@@ -92,7 +102,7 @@ def reported_errors(records: Records, trial: Array, measured: Measurements, faul
         "this trial's EMS is also in {place}, with another value. "
         "Delete one, or add a trial column if these are two trials."
     )
-    return distinct(errors[given], ["trial", "trait"], ["ems", "df"], problem, faults)
+    return distinct(errors[given], ["trial", "trait"], ["ems", "df", "reps"], problem, faults)
 
 
 def reported_effects(
@@ -106,14 +116,16 @@ def reported_effects(
         "trait": _row_traits(records, measured),
         "reps": _positive(records, "reps", context.faults),
     }
+    _take(records, np.arange(len(records.rows)), "reps", context)
     frames = []
     for position, each in enumerate(columns):
         each.check(records.rows, context.faults)
         frame = pd.DataFrame(
             {**shared, "term": each.name, "position": position, "estimate": each.number, "row": records.rows}
         )
+        context.ledger.take(records.rows, each.origins)
         frames.append(frame[~np.isin(each.state, (State.ABSENT, State.BLANK))])
     problem = say(
         "this trial is also in {place}, with another value. Delete one, or add a trial column if these are two trials."
     )
-    return distinct(pd.concat(frames), ["trial", "trait", "position"], ["estimate"], problem, context.faults)
+    return distinct(pd.concat(frames), ["trial", "trait", "position"], ["estimate", "reps"], problem, context.faults)

@@ -3,18 +3,23 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import pairwise
 
-from recdom_db.intake.layouts import PLAIN, ROLES, Layout, key_of, layout_of
+from recdom_db.intake.context import ImportContext
+from recdom_db.intake.layouts import PLAIN, Layout, layout_of
 from recdom_db.intake.sheets import Sheet
 from recdom_db.intake.tables import Column, Table
+from recdom_db.intake.words import ROLES, key_of, without_ids
 from recdom_db.model.arrays import Array
+from recdom_db.model.choices import RowKind
 from recdom_db.model.codes import Thing
 from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.labels import folded
 from recdom_db.model.messages import say
 from recdom_db.model.options import ImportOptions
 
-_PREFIXED = re.compile(r"(site|trial|treatment|factor|trait|effect|excluded): ?(.+)", re.IGNORECASE)
+_PREFIXED = re.compile(r"(site|trial|treatment|factor|trait|effect): ?(.+)", re.IGNORECASE)
+_EXCLUDED = re.compile(r"excluded( trial| treatment| treatment everywhere)?(: ?.+)?", re.IGNORECASE)
 _GPS = re.compile(r"-?[\d.]+ ?; ?-?[\d.]+.*")
 # The other columns of these kinds are named freely, so one called "plot" or "mean" must not be taken for that role.
 _ROLES_OF_KIND = {
@@ -37,19 +42,27 @@ def named_roles(options: ImportOptions) -> dict[str, str]:
 
 
 def named_headers(options: ImportOptions) -> list[str]:
-    return [*named_roles(options), *options.factor, *options.whole_plot, *options.trait, *options.ignore]
+    return [
+        *named_roles(options),
+        *options.factor,
+        *options.whole_plot,
+        *options.trait,
+        *options.attribute,
+        *options.ignore,
+    ]
 
 
 def matching(name: str, headers: list[str]) -> str | None:
     """The header that an option means: as typed, else without regard to case, spacing or unit."""
-    for form in (str, folded, key_of):
+    for form in (str, folded, key_of, lambda text: folded(text.rpartition("/")[2]) if text == name else folded(text)):
         if found := [header for header in headers if form(header) == form(name) and form(name)]:
             return found[0]
     return None
 
 
-def table_with_roles(sheet: Sheet, rows: Array, columns: list[Column], options: ImportOptions) -> Table:
+def table_with_roles(sheet: Sheet, rows: Array, columns: list[Column], context: ImportContext) -> Table:
     """Each step takes columns out of `free`, and files them in the table."""
+    options = context.options
     free = {column.header: column for column in columns}
     headers = list(free)
     layout = PLAIN if options.kind in _ROLES_OF_KIND else layout_of([key_of(header) for header in headers])
@@ -59,15 +72,17 @@ def table_with_roles(sheet: Sheet, rows: Array, columns: list[Column], options: 
     _take_ignored(table, free, {matching(name, headers) for name in options.ignore}, wanted=uses)
     free = {header: _with_use(column, uses) for header, column in free.items()}
     _take_usual_roles(table, free, options.kind)
+    if options.kind is RowKind.SITES:
+        _take_long_roles(table, free)
     # Those that options name come first, in the options' order.
-    table.others += [free.pop(header) for header in uses if header in free]
+    table.others += [_named_by_layout(free.pop(header), layout) for header in uses if header in free]
     _take_the_rest(table, free, headers)
     return table
 
 
 def _named_uses(headers: list[str], options: ImportOptions) -> dict[str, str]:
     """The traits and factors that options name, by header."""
-    named = {"trait": options.trait, "factor": [*options.factor, *options.whole_plot]}
+    named = {"trait": options.trait, "attribute": options.attribute, "factor": [*options.factor, *options.whole_plot]}
     return {header: use for use, names in named.items() for name in names if (header := matching(name, headers))}
 
 
@@ -94,7 +109,7 @@ def _with_use(column: Column, uses: Mapping[str, str]) -> Column:
         return replace(column, name=prefixed[2], use=prefixed[1].lower())
     if column.header in uses:
         return replace(column, use=uses[column.header])
-    if column.header.casefold() == "excluded":
+    if _EXCLUDED.fullmatch(column.header):
         return replace(column, use="excluded")
     return column
 
@@ -112,6 +127,15 @@ def _take_usual_roles(table: Table, free: dict[str, Column], kind: str | None) -
             table.ignored += [free.pop(column.header) for column in candidates]
 
 
+def _take_long_roles(table: Table, free: dict[str, Column]) -> None:
+    """A table of sites may have a row for each attribute."""
+    found = {role: own[0] for role in ("trait", "value", "unit") if (own := _candidates(role, table.layout, free))}
+    if {"trait", "value"} <= {*found, *table.roles}:
+        table.roles = {
+            role: free.pop(column.header) for role, column in found.items() if role not in table.roles
+        } | table.roles
+
+
 def _candidates(role: str, layout: Layout, free: dict[str, Column]) -> list[Column]:
     """The columns that could have this role, the preferred one first."""
     by_key = {key_of(column.header): column for column in reversed(free.values()) if not column.use}
@@ -127,15 +151,34 @@ def _first_text(column: Column) -> str:
     return next((text for text in column.cells.unique() if text), "")
 
 
+def _named_by_layout(column: Column, layout: Layout) -> Column:
+    return replace(column, name=without_ids(column.name)) if layout.traits else column
+
+
+def _factor_pairs(headers: list[str]) -> dict[str, str]:
+    """For each column of levels, the one before it that numbers them."""
+    return {
+        levels: numbers
+        for numbers, levels in pairwise(headers)
+        if (stem := re.fullmatch(r"(.+)_NO", numbers, re.IGNORECASE))
+        and levels.casefold().startswith(stem[1].casefold())
+    }
+
+
 def _take_the_rest(table: Table, free: dict[str, Column], headers: list[str]) -> None:
     """Another program's layout can say which of them are traits or factors, and which are of no use."""
     layout = table.layout
     keys = [key_of(header) for header in headers]
     trailing = headers[keys.index(layout.factors_after) + 1 :] if layout.factors_after in keys else []
+    paired = _factor_pairs(list(free)) if layout.has_factor_pairs else {}
     for header, column in free.items():
-        if layout.traits and (trait := re.fullmatch(layout.traits, header)):
-            table.others.append(replace(column, name=trait[1], use="measured"))
-        elif header in trailing or key_of(header) in layout.factors.split():
+        if layout.factor_marks and (factor := re.fullmatch(layout.factor_marks, header)):
+            table.others.append(replace(column, name=factor[1], use="possible factor"))
+        elif layout.traits and re.fullmatch(layout.traits, header):
+            table.others.append(replace(column, name=without_ids(header), use="measured"))
+        elif header in paired.values():
+            table.ignored.append(column)
+        elif header in trailing or header in paired or key_of(header) in layout.factors.split():
             table.others.append(replace(column, use="possible factor"))
         elif (layout.traits and not column.use) or key_of(header) in layout.identifying.split():
             table.ignored.append(column)

@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
+import numpy as np
+
 from recdom_db.intake.faults import Place, row_place
-from recdom_db.intake.labels import Labels
+from recdom_db.intake.labels import Labels, where
+from recdom_db.model.arrays import Array
 
 TOP_ROWS = 60
 """How far down a header is looked for: past any title and notes, but never through the whole of a large file."""
@@ -16,7 +19,7 @@ TOP_ROWS = 60
 _LARGEST_WHOLE = 1e15
 
 
-_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\x00-\x08\x1a]")
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 _FORMULA_GUARD = re.compile(r"'(?='*[=+\-@])")
 
 
@@ -24,25 +27,39 @@ _FORMULA_GUARD = re.compile(r"'(?='*[=+\-@])")
 class Sheet:
     place: Place
     columns: list[Labels]
-    """Every row, from the very first, whether or not it is part of the table."""
+    """Every row, whether or not it is part of the table. A workbook's empty rows and columns are left out."""
     stem: str | None = None
     """The file's name without its ending. A DataFrame has none."""
     title: str = ""
     """Only a workbook's sheets have one."""
     separator: str = ""
     """Only a text file has one."""
-    first_row: int = 1
-    """The number by which the user knows the first row."""
+    row_numbers: Array | None = None
+    column_numbers: Sequence[int] = ()
+    """By which the user knows them, if they are not 1, 2, 3, ..."""
     number_columns: Collection[int] = ()
     """The positions of the columns in which numbers came as numbers, and so are written with a decimal point."""
+    filled: Mapping[int, Array] = field(default_factory=dict)
+    """By the position of a column, its cells that were filled down from a merged one."""
+    is_hidden: bool = False
 
     @property
     def is_frame(self) -> bool:
         return self.stem is None
 
+    @property
+    def numbers(self) -> Array:
+        """Of the rows."""
+        return np.arange(1, len(self.columns[0]) + 1) if self.row_numbers is None else self.row_numbers
+
+    def count_cells(self, rows: slice = slice(None)) -> int:
+        """Those that hold something."""
+        merged = sum(int(each[rows].sum()) for each in self.filled.values())
+        return sum(int(where(column[rows], bool).sum()) for column in self.columns) - merged
+
     def row_place(self, position: int) -> Place:
         """A DataFrame's column names come before its row 0, and have no number."""
-        number = self.first_row + position
+        number = int(self.numbers[position])
         return row_place(self.place, number) if number >= 0 else self.place
 
     def top(self, rows: int = TOP_ROWS) -> list[list[str]]:

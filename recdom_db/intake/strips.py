@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.intake import labels
+from recdom_db.intake.ledger import NOWHERE
 from recdom_db.intake.tables import Column, Table
 from recdom_db.model.errors import InputError
 from recdom_db.model.labels import folded
@@ -41,9 +42,12 @@ def with_a_row_for_each_strip(table: Table, options: ImportOptions) -> Table:
     for own in traits.values():
         by_key = {folded(strip): column for strip, column in own.items()}
         cells = [by_key[key].cells if key in by_key else labels.constant("", size) for key in names]
+        origins = [by_key[key].origins if key in by_key else np.full(size, NOWHERE) for key in names]
         first = next(iter(own.values()))
         header = " / ".join(column.header for column in own.values())
-        long.others.append(replace(first, header=header, cells=labels.stacked(cells), use="trait"))
+        long.others.append(
+            replace(first, header=header, cells=labels.stacked(cells), use="yield", sources=np.concatenate(origins))
+        )
     return long
 
 

@@ -3,13 +3,16 @@
 import numpy as np
 
 from recdom_db.intake import labels
-from recdom_db.intake.layouts import key_of
+from recdom_db.intake.context import ImportContext
 from recdom_db.intake.tables import Table
+from recdom_db.intake.words import key_of
 from recdom_db.model.labels import folded
-from recdom_db.model.messages import Phrase, plural
+from recdom_db.model.messages import plural, say
 
 _TOTALS = {"mean", "means", "average", "total", "totals", "grandtotal", "grandmean", "subtotal", "sum"}
-_STATISTICS = {"lsd", "lsd5", "cv", "sed", "sem"}
+_TOTALS |= {"media", "promedio", "moyenne", "totalgeneral", "mediageneral", "mediageral"}
+_STATISTICS = {"lsd", "lsd5", "cv", "sed", "sem", "dms", "ppds"}
+_SUMMARY = say("a row of totals or other summaries")
 
 
 def is_summary_header(header: str) -> bool:
@@ -17,7 +20,7 @@ def is_summary_header(header: str) -> bool:
     return key_of(header) in _TOTALS | _STATISTICS | {"se"}
 
 
-def without_summary_rows(table: Table, notes: list[Phrase]) -> Table:
+def without_summary_rows(table: Table, context: ImportContext) -> Table:
     """A row of totals has such a word as one label, and lacks another."""
     keys = [
         table.roles[role].cells
@@ -33,7 +36,7 @@ def without_summary_rows(table: Table, notes: list[Phrase]) -> Table:
         is_summary &= np.any([~labels.where(cells, bool) for cells in keys], axis=0)
     if not is_summary.any():
         return table
-    notes.append(
+    context.notes.append(
         plural(
             "{place}: passed over {count} row of totals or other summaries.",
             "{place}: passed over {count} rows of totals or other summaries.",
@@ -41,4 +44,4 @@ def without_summary_rows(table: Table, notes: list[Phrase]) -> Table:
             place=table.sheet.place,
         )
     )
-    return table.take(np.flatnonzero(~is_summary))
+    return table.without(is_summary, context.ledger, _SUMMARY)

@@ -12,8 +12,9 @@ import pandas as pd
 from recdom_db.intake import labels, limits
 from recdom_db.intake.faults import located, row_place
 from recdom_db.intake.labels import Labels
-from recdom_db.intake.layouts import KNOWN_HEADERS, key_of
+from recdom_db.intake.layouts import KNOWN_HEADERS
 from recdom_db.intake.sheets import TOP_ROWS, Sheet, tidied
+from recdom_db.intake.words import key_of
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import Phrase, either, say
 

@@ -7,6 +7,7 @@ import numpy as np
 from recdom_db.intake import labels
 from recdom_db.intake.fields import Field
 from recdom_db.intake.labels import Labels
+from recdom_db.intake.ledger import NOWHERE
 from recdom_db.intake.numbers import State
 from recdom_db.intake.records import Records
 from recdom_db.intake.roles import matching
@@ -48,7 +49,9 @@ def _tells_plots_apart(field: Field, records: Records) -> bool:
 
 def _as_factor(treatment: Labels, header: str) -> Field:
     size = len(treatment)
-    return Field(header, header, "", "factor", treatment, np.full(size, np.nan), np.zeros(size, np.int8))
+    return Field(
+        header, header, "", "factor", treatment, np.full(size, np.nan), np.zeros(size, np.int8), np.full(size, NOWHERE)
+    )
 
 
 def _whole_plot_factors(factors: list[Field], options: ImportOptions) -> list[Field]:

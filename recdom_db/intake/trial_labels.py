@@ -21,6 +21,10 @@ _DESCRIPTION_ROWS = 500
 
 def add_described_labels(table: Table, workbook: Sequence[Sheet]) -> None:
     """Takes the site and the season from a layout's description sheet, where the table lacks them."""
+    if "year" not in table.roles and (dates := table.keyed(table.layout.sown)) and dates[0].use != "trait":
+        years = labels.recoded(dates[0].cells, lambda text: "".join(re.findall(r"(?:19|20)\d\d", text)[:1]))
+        if "" not in years.unique():
+            table.roles["year"] = Column(dates[0].header, years, "year")
     for sheet in workbook:
         if not table.layout.description or folded(sheet.title) != table.layout.description:
             continue
@@ -30,6 +34,9 @@ def add_described_labels(table: Table, workbook: Sequence[Sheet]) -> None:
             if found and role not in table.roles:
                 name, value = found[0]
                 table.label_all(role, value, f"{name} on {sheet.title}")
+        for name, date in (conditions[key] for key in table.layout.sown.split() if key in conditions):
+            if "year" not in table.roles and (year := re.search(r"(19|20)\d\d", date)):
+                table.label_all("year", year[0], f"{name} on {sheet.title}")
 
 
 def _conditions(description: Sheet) -> dict[str, tuple[str, str]]:
@@ -42,6 +49,8 @@ def _conditions(description: Sheet) -> dict[str, tuple[str, str]]:
             value_at = keys.index("value")
         elif value_at is not None and row[value_at]:
             conditions[keys[0]] = (row[0], row[value_at])
+        elif value_at is None and len(row) > 1 and row[1]:  # The study's own details come before the first section.
+            conditions[keys[0]] = (row[0], row[1])
     return conditions
 
 

@@ -32,6 +32,7 @@ class Thing(Code):
     SEASON = word("season")
     SHEET = word("sheet")
     SITE = word("site")
+    ALIAS = word("alias")
     TABLE = word("table")
     TERM = word("term")
     TRAIT = word("trait")
@@ -110,6 +111,7 @@ class Unestimated(Code):
 class Suspicion(Code):
     """The kinds of suspect data, the gravest first."""
 
+    DRAGGED = word("dragged label")
     OTHER_UNIT = word("other unit")
     TWO_SCALES = word("two scales")
     OUTLIER = word("outlier")
@@ -117,6 +119,7 @@ class Suspicion(Code):
     NO_VARIATION = word("no variation")
     NO_DATA = word("no data")
     NO_ERROR = word("no error")
+    DATE_FOR_CODE = word("date for a code")
     SIMILAR_NAMES = word("similar names")
     LOW_CV = word("low cv")
     HIGH_CV = word("high cv")

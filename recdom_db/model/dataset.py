@@ -19,6 +19,23 @@ def _bare_row(row: int) -> Phrase:
 
 
 @dataclass(frozen=True)
+class PassedOver:
+    what: str
+    """A column's header or a sheet's title. Empty for rows."""
+    cells: int
+    reason: Phrase
+
+
+@dataclass(frozen=True)
+class Account:
+    """Of every cell of an import's files that holds something."""
+
+    taken: int
+    """Headers, labels and values."""
+    passed_over: Sequence[PassedOver]
+
+
+@dataclass(frozen=True)
 class Dataset:
     """`trial` and `plot` are positions in `trials` and `plots`. `row` is what `place` turns into "file, row 7"."""
 
@@ -28,16 +45,19 @@ class Dataset:
     trials: pd.DataFrame = no_rows("site", "season", "label")
     plots: pd.DataFrame = no_rows("trial", "treatment", *PLOT_LABELS, "row")
     observations: pd.DataFrame = no_rows("plot", "trait", "value", "row")
-    means: pd.DataFrame = no_rows("trial", "trait", "treatment", "mean", "reps", "row")
+    means: pd.DataFrame = no_rows("trial", "trait", "treatment", "mean", "reps", "se", "row")
     errors: pd.DataFrame = no_rows("trial", "trait", "ems", "df", "reps", "row")
     effects: pd.DataFrame = no_rows("trial", "trait", "term", "position", "estimate", "reps", "row")
     site_attributes: pd.DataFrame = no_rows("site", "name", "value", "row")
     trial_attributes: pd.DataFrame = no_rows("trial", "name", "value", "row")
     treatment_attributes: pd.DataFrame = no_rows("treatment", "name", "value", "row")
     exclusions: pd.DataFrame = no_rows("trial", "plot", "treatment", "trait", "reason")
+    """The widest first. An empty column matches everything."""
     units: Mapping[str, str] = field(default_factory=dict)
     """Every trait, with its unit or "". The trait "" is one that the file does not name."""
     factors: Sequence[str] = ()
+    not_traits: Sequence[str] = ()
+    """Columns that the user says are factors or attributes, though the archive has traits of those names."""
     checks: Sequence[str] = ()
     local: Sequence[str] = ()
     """Treatments that are a different thing at every site."""

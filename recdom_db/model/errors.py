@@ -1,18 +1,26 @@
 """Every refusal is a RecdomError whose text says where, what was found and what to do."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
 
+from recdom_db.model.labels import without_controls
 from recdom_db.model.messages import Phrase, either, joined, say
 
 MOST_FAULTS = 20
+_PASSWORD = re.compile(r"(postgres\w*:[/\\]+[^:\s]*:)(?!password@)\S*(?=@)|(password=)\S+", re.IGNORECASE)
+
+
+def without_password(text: str) -> str:
+    """For a database's address that was typed where a file or a name belongs."""
+    return _PASSWORD.sub(lambda found: f"{found[1] or found[2]}***", text)
 
 
 class RecdomError(Exception):
     """A request that cannot be met."""
 
     def __init__(self, message: Phrase) -> None:
-        super().__init__(str(message))
+        super().__init__(without_password(without_controls(str(message))))
 
     def __reduce__(self) -> tuple[type["RecdomError"], tuple[object, ...]]:
         """As its text alone, so that it can cross from a worker process."""

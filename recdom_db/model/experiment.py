@@ -1,8 +1,9 @@
 """An experiment as it was read from the archive, without its results."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -135,6 +136,15 @@ class Sites:
     trial_attributes: pd.DataFrame
     """By trial id."""
 
+    def id_of(self, name: str) -> int:
+        if name not in self.ids:
+            raise unknown(Thing.SITE, name, self.names)
+        return self.ids[name]
+
+    def only(self, ids: Iterable[int]) -> "Sites":
+        names = self.names[self.names.index.isin(list(ids))]
+        return replace(self, names=names, attributes=self.attributes[self.attributes.index.isin(names.index)])
+
 
 @dataclass(frozen=True)
 class SavedGrouping:
@@ -151,7 +161,22 @@ class SavedGrouping:
 @dataclass(frozen=True)
 class SavedAnalysis:
     grouping: SavedGrouping
-    trait: str
-    seasons_asked: tuple[str, ...]
-    seasons_used: tuple[str, ...]
+    command: str
+    settings: Mapping[str, Any]
     fingerprint: str
+    inputs: str | None
+    """A fingerprint of what else it used. Format 0001 has none."""
+
+    @property
+    def trait(self) -> str:
+        return str(self.settings["trait"])
+
+    @property
+    def seasons_used(self) -> tuple[str, ...]:
+        return tuple(self.settings["seasons"])
+
+    @property
+    def narrowing(self) -> dict[str, object]:
+        """The options that chose its trials."""
+        seasons, sites = (tuple(self.settings.get(name, ())) for name in ("season", "site"))
+        return {"season": seasons, "site": sites, "trial": self.settings.get("trial")}

@@ -32,7 +32,7 @@ from recdom_db.model.parameters import (
 )
 
 _COLUMNS = "Columns"
-_READING = "Reading"
+_READING = "Reading a file"
 _DATA = "Which data"
 _PROFILE = "What is compared"
 _METHOD = "How sites are grouped"
@@ -52,25 +52,38 @@ class OutputKeywords(TypedDict, total=False):
     ]
     table: Annotated[MaybeText, Help("Show this table alone, with every row.", _OUTPUT, "NAME")]
     output: Annotated[MaybeFile, Help("Write to this file.", _OUTPUT, short="-o")]
+    force: Annotated[Flag, Help("Replace the file even if recdom did not write it.", _OUTPUT)]
 
 
-class ImportKeywords(TypedDict, total=False):
+class ReadingKeywords(TypedDict, total=False):
+    """For any file of data: one that is imported, or one of groups or of farms."""
+
+    column: Annotated[Pairs, Help("Say which column has a role, as in site=Village.", _READING, "ROLE=HEADER")]
+    ignore: Annotated[Labels, Help("A column to pass over.", _READING, "HEADER")]
+    sheet: Annotated[Labels, Help("Read only this sheet of a workbook.", _READING, "NAME")]
+    decimal: Annotated[MaybeText, Help("The decimal mark, where 1,234 could be either.", _READING, choices=DecimalMark)]
+    missing: Annotated[Labels, Help("Another way in which the file marks a lost value.", _READING, "TEXT")]
+    encoding: Annotated[MaybeText, Help("The text encoding, such as cp1250.", _READING, "NAME")]
+
+
+class ImportKeywords(ReadingKeywords, total=False):
     experiment: Annotated[Label, Help("The default is the experiment column, else the file's name.", metavar="NAME")]
     season: Annotated[Label, Help("The season, for a file with no season column.", metavar="LABEL")]
     site: Annotated[Label, Help("The site, for a file with no site column.", metavar="NAME")]
     kind: Annotated[MaybeText, Help("What the rows are.", choices=RowKind)]
     dry_run: Annotated[Flag, Help("Show how each column would be taken and what would change.")]
-    replace: Annotated[Flag, Help("Let the file's values replace stored ones that differ.")]
-    column: Annotated[Pairs, Help("Say which column has a role, as in site=Village.", _COLUMNS, "ROLE=HEADER")]
+    replace: Annotated[Flag, Help("Let the file take the place of its trials, for its traits.")]
     factor: Annotated[Labels, Help("A column of factor levels.", _COLUMNS, "HEADER")]
     whole_plot: Annotated[Labels, Help("The factor on the whole plots of a split plot.", _COLUMNS, "FACTOR")]
     trait: Annotated[Labels, Help("A column that was measured.", _COLUMNS, "HEADER")]
     trait_name: Annotated[MaybeText, Help("What bare means, EMS or effects measure.", _COLUMNS, "NAME")]
-    ignore: Annotated[Labels, Help("A column to pass over.", _COLUMNS, "HEADER")]
-    sheet: Annotated[Labels, Help("Read only this sheet of a workbook.", _READING, "NAME")]
-    decimal: Annotated[MaybeText, Help("The decimal mark, where 1,234 could be either.", _READING, choices=DecimalMark)]
-    missing: Annotated[Labels, Help("Another way in which the file marks a lost value.", _READING, "TEXT")]
-    encoding: Annotated[MaybeText, Help("The text encoding, such as cp1250.", _READING, "NAME")]
+    attribute: Annotated[Labels, Help("A column that describes a site, trial or treatment.", _COLUMNS, "HEADER")]
+    reps: Annotated[
+        Number, Help("The plots behind every mean, for a file with no such column.", _COLUMNS, least=1, most=10**6)
+    ]
+    df: Annotated[
+        Number, Help("The error df of every trial, for a file with no such column.", _COLUMNS, least=1, most=10**9)
+    ]
 
 
 class SelectionKeywords(TypedDict, total=False):
@@ -112,6 +125,8 @@ class CostKeywords(MoneyKeywords, total=False):
 class DataKeywords(TypedDict, total=False):
     trait: Annotated[MaybeText, Help('A trait, or a formula such as "3*beans + maize".', _DATA, "NAME")]
     season: Annotated[Labels, Help("Only this season.", _DATA, "LABEL")]
+    site: Annotated[Labels, Help("Only this site.", _DATA, "NAME", narrows=True)]
+    trial: Annotated[Label, Help("Only the trials with this label.", _DATA, "LABEL")]
     error: Annotated[
         Label,
         Help(
@@ -172,7 +187,7 @@ class CompareKeywords(MethodKeywords, total=False):
     against: Annotated[Texts, Help("A method to set beside the others.", _METHOD, choices=Method)]
 
 
-class OwnGroupKeywords(TypedDict, total=False):
+class OwnGroupKeywords(ReadingKeywords, total=False):
     groups: Annotated[Groups, Help('As "4,12,16; 6,7,14", all, a file or a saved name.', _GROUPS, "GROUPS")]
     groups_by: Annotated[
         MaybeText, Help("Group by a site attribute, such as a zone, or by season.", _GROUPS, "ATTRIBUTE")

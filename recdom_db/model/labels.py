@@ -12,6 +12,12 @@ _YEAR = re.compile(r"(?<![0-9])([12][0-9]{3})(?![0-9])|((?:19|20)[0-9]{2})|(?<![
 _CENTURY_TURNS_AT = 50
 _CUT = r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-][0-9]+)?"
 _RANGE = re.compile(rf"<{_CUT}|(?P<between>{_CUT}) ?– ?{_CUT}|≥(?P<above>{_CUT})")
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
+
+
+def without_controls(text: str) -> str:
+    """A terminal would obey them, and XML cannot hold them."""
+    return _CONTROLS.sub(" ", text)
 
 
 def natural_key(label: str) -> str:

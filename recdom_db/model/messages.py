@@ -175,14 +175,16 @@ def with_unit(label: Phrase | str, unit: str) -> Phrase | str:
 
 def command(*words: object, **options: object) -> str:
     """A `recdom` command line that can be pasted into a shell. Empty options are left off."""
-    parts = [str(word) for word in words]
-    for name, given in options.items():
+    name, *arguments = map(str, words)
+    flags = []
+    for keyword, given in options.items():
         for value in given if isinstance(given, tuple | list) else [given]:
             if value is True:
-                parts.append(flag(name))
+                flags.append(flag(keyword))
             elif value is not None and value is not False and value != "":
-                parts += [flag(name), str(value)]
-    return "recdom " + shlex.join(parts)
+                flags += [flag(keyword), str(value)]
+    looks_like_a_flag = any(argument.startswith("-") for argument in arguments)
+    return "recdom " + shlex.join([name, *flags, "--", *arguments] if looks_like_a_flag else [name, *arguments, *flags])
 
 
 def flag(keyword: str) -> str:

@@ -60,26 +60,37 @@ class OutputOptions(Options):
     format: Format | None = None
     table: str | None = None
     output: Path | None = None
+    force: bool = False
 
 
 @dataclass(frozen=True)
-class ImportOptions(Options):
+class ReadingOptions(Options):
+    column: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    sheet: Sequence[str] = ()
+    decimal: DecimalMark | None = None
+    missing: Sequence[str] = ()
+    encoding: str | None = None
+
+    def for_reading(self) -> "ImportOptions":
+        return ImportOptions.of({name: getattr(self, name) for name in ReadingOptions.defaults()})
+
+
+@dataclass(frozen=True)
+class ImportOptions(ReadingOptions):
     experiment: str | None = None
     season: str | None = None
     site: str | None = None
     kind: RowKind | None = None
     dry_run: bool = False
     replace: bool = False
-    column: Sequence[str] = ()
     factor: Sequence[str] = ()
     whole_plot: Sequence[str] = ()
     trait: Sequence[str] = ()
     trait_name: str | None = None
-    ignore: Sequence[str] = ()
-    sheet: Sequence[str] = ()
-    decimal: DecimalMark | None = None
-    missing: Sequence[str] = ()
-    encoding: str | None = None
+    attribute: Sequence[str] = ()
+    reps: float | None = None
+    df: float | None = None
 
 
 @dataclass(frozen=True)
@@ -126,11 +137,13 @@ class CostOptions(MoneyOptions):
 
 
 @dataclass(frozen=True)
-class AnalysisOptions(MoneyOptions):
+class AnalysisOptions(MoneyOptions, ReadingOptions):
     """For every analysis, figure and report. What a command does not offer stays at its default."""
 
     trait: str | None = None
     season: Sequence[str] = ()
+    site: Sequence[str] = ()
+    trial: str | None = None
     error: str | None = None
     error_df: float | None = None
     table: str | None = None
@@ -167,7 +180,8 @@ class AnalysisOptions(MoneyOptions):
     save: str | None = None
     since: str | None = None
     sites: "Path | DataFrame | None" = None
-    site: Sequence[str] = ()
+    to_place: Sequence[str] = ()
+    """The sites that `assign` is asked about."""
     kind: FigureKind = FigureKind.DENDROGRAM
     title: str | None = None
     institute: str | None = None

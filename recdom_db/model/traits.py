@@ -1,12 +1,17 @@
 """What a trait's name tells of it."""
 
+import re
 from collections.abc import Sequence
 
-_YIELD_WORDS = ("yield", "yld", "rendimiento", "rendement")
+_YIELD = re.compile(r"yield|yld|rendimi?ento|rendement|produtividade|(?<![a-z])(rinde|rend|rdto|rdt)(?![a-z])")
 
 
 def is_yield(name: str) -> bool:
-    return any(word in name.casefold() for word in _YIELD_WORDS)
+    return bool(_YIELD.search(name.casefold()))
+
+
+def is_only_yield(name: str) -> bool:
+    return bool(_YIELD.fullmatch(name.casefold()))
 
 
 def default_traits(names: Sequence[str]) -> list[str]:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import secrets
+import stat
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +32,8 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
     try:
         scratch.touch(exist_ok=False)
+        if path.is_file():
+            scratch.chmod(path.stat().st_mode | stat.S_IWUSR)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
@@ -89,7 +92,7 @@ def write_json(frames: Mapping[str, pd.DataFrame], stream: TextIO) -> None:
     stream.write(json.dumps(tables, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def write_workbook(frames: Mapping[str, pd.DataFrame], path: Path, subject: str = "") -> None:
+def write_workbook(frames: Mapping[str, pd.DataFrame], path: Path) -> None:
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError
 
@@ -105,7 +108,6 @@ def write_workbook(frames: Mapping[str, pd.DataFrame], path: Path, subject: str 
             )
     try:
         with xlsxwriter.Workbook(path, {"constant_memory": True}) as workbook:
-            workbook.set_properties({"subject": subject})
             bold = workbook.add_format({"bold": True, "bottom": 1})
             text = workbook.add_format({"num_format": "@"})
             for name, frame in frames.items():

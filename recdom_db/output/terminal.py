@@ -1,6 +1,5 @@
 """Results for reading, fitted to the terminal's width."""
 
-import re
 from collections.abc import Iterable
 from typing import TextIO
 
@@ -12,6 +11,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from recdom_db.model.experiment import in_season
+from recdom_db.model.labels import without_controls
 from recdom_db.model.messages import Phrase, english, listed, plural, say
 from recdom_db.output.cells import Column, as_grid, formatted
 from recdom_db.views.result import Result, Shown, Table
@@ -22,12 +22,11 @@ _MOST_IN_GRID = 3000
 _GAP = 2
 _PROSE = 18
 """Text that is longer than this may wrap."""
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def plain(text: Phrase | str, style: str = "") -> Text:
     """Users' text is never markup, nor a terminal's control code."""
-    return Text(_CONTROLS.sub(" ", str(text)), style)
+    return Text(without_controls(str(text)), style)
 
 
 def show(result: Result, only: str | None, stream: TextIO) -> None:

@@ -3,7 +3,6 @@
 import contextlib
 import io
 import logging
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
@@ -16,25 +15,17 @@ from recdom_db.report.page import web_page
 from recdom_db.views.review.blocks import Document
 from recdom_db.views.review.written import Written
 
-_OWN_WORKBOOK = "The tables of a recdom report"
-_OWN_PAGE = b'name="generator" content="recdom'
 
-
-def write_report(
-    document: Document, path: Path, options: AnalysisOptions, check_new: Callable[[Path], None]
-) -> Written:
-    """`check_new` refuses a file that the user did not name, if it exists and is not one of recdom's own."""
+def write_report(document: Document, path: Path, options: AnalysisOptions, check: Callable[[Path], None]) -> Written:
+    """`check` can refuse the web page that stands in for a PDF."""
     html = web_page(document, options, english())
     wants_pdf = path.suffix.lower() == ".pdf"
     printer = _printer() if wants_pdf else None
     lacks_pango = wants_pdf and printer is None
     if lacks_pango:
         path = path.with_suffix(".html")
-        if not (path.is_file() and _OWN_PAGE in path.read_bytes()[:1000]):
-            check_new(path)
+        check(path)
     workbook = path.with_suffix(".xlsx") if options.workbook else None
-    if workbook and not _is_own_workbook(workbook):
-        check_new(workbook)
     pages = None
     with replacing(path) as scratch:
         if printer:
@@ -77,13 +68,5 @@ def _write_tables(document: Document, path: Path) -> list[str]:
     }
     fitting = {name: frame for name, frame in frames.items() if len(frame) <= MOST_SHEET_ROWS}
     with replacing(path) as scratch:
-        write_workbook(fitting, scratch, _OWN_WORKBOOK)
+        write_workbook(fitting, scratch)
     return [name for name in frames if name not in fitting]
-
-
-def _is_own_workbook(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as package:
-            return _OWN_WORKBOOK.encode() in package.read("docProps/core.xml")
-    except (OSError, KeyError, zipfile.BadZipFile):
-        return False

@@ -3,6 +3,8 @@
 import os
 import re
 import sqlite3
+import stat
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,18 +12,25 @@ from typing import Any
 
 import numpy as np
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, OperationalError
 
+from recdom_db.model import progress
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import ArchiveError
 from recdom_db.model.messages import Phrase, say
 
 WAIT_SECONDS = 600
 """How long a writer waits for another: longer than the largest import takes."""
+_QUIET_SECONDS = 0.5
+_POLL_SECONDS = 0.02
 # With the widest table, this stays well under SQLite's limit on the parameters of one statement.
 _ROWS_PER_INSERT = 500
 _WRITERS_LOCK = int.from_bytes(b"recdom")
 
+_LIKE_AN_ADDRESS = re.compile(
+    r"^\W*postgres(ql)?(\+\w+)?(\s*[:;]|//)|\b(password|host|dbname)\s*=|\w\w:/|\w\w:.*@|[/\\]\w:.*@", re.IGNORECASE
+)
+_MISTYPED = say("Write the address as postgresql://user:password@host/database, with %40 for any other @.")
 _REFUSED = say("{archive} refused the request: {reason}. Nothing was changed.")
 _SQLITE_PROBLEMS = {
     "NOTADB": say("{archive} is not a recdom archive. Check --db; to load a data file, use `recdom import FILE`."),
@@ -62,15 +71,38 @@ class SQLite:
         uri = f"{self._file.as_uri()}?mode={'rwc' if create else 'rw'}"
         return create_engine(
             "sqlite://",
-            creator=lambda: sqlite3.connect(uri, uri=True, timeout=WAIT_SECONDS, isolation_level=None),
+            creator=lambda: sqlite3.connect(uri, uri=True, timeout=0, isolation_level=None),
             poolclass=NullPool,
         )
 
     def begin(self, connection: Connection, write: bool, migrating: bool = False) -> None:
         # A batch migration rebuilds a table, which with keys on would delete or refuse its children.
         connection.exec_driver_sql(f"PRAGMA foreign_keys = {'OFF' if migrating else 'ON'}")
-        connection.exec_driver_sql("PRAGMA cache_size = -100000")  # 100 MB, so that a large import seldom spills.
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+        self._in_turn(connection, "PRAGMA cache_size = -100000")  # 100 MB, so that a large import seldom spills.
+        self._in_turn(connection, "BEGIN IMMEDIATE" if write else "BEGIN")
+        self._in_turn(connection, "SELECT count(*) FROM sqlite_master")  # A reader's lock comes with its first read.
+
+    def commit(self, connection: Connection) -> None:
+        if connection.in_transaction():
+            self._in_turn(connection, "COMMIT")
+        connection.commit()
+
+    def _in_turn(self, connection: Connection, statement: str) -> None:
+        """Waits here and not inside SQLite, where Ctrl-C would not be heard."""
+        started = time.monotonic()
+        is_said = False
+        while True:
+            try:
+                connection.exec_driver_sql(statement).close()
+                return
+            except OperationalError as error:
+                waited = time.monotonic() - started
+                if "BUSY" not in getattr(error.orig, "sqlite_errorname", "") or waited > WAIT_SECONDS:
+                    raise
+            if waited > _QUIET_SECONDS and not is_said:
+                _say_waiting(self.name)
+                is_said = True
+            time.sleep(_POLL_SECONDS)
 
     def broken_links(self, connection: Connection) -> bool:
         return connection.exec_driver_sql("PRAGMA foreign_key_check").first() is not None
@@ -91,7 +123,12 @@ class SQLite:
             closing(sqlite3.connect(f"{self._file.as_uri()}?mode=rw", uri=True, timeout=WAIT_SECONDS)) as source,
             closing(sqlite3.connect(target)) as copy,
         ):
+            self.lend_permissions(target)
             source.backup(copy)
+
+    def lend_permissions(self, copy: Path) -> None:
+        """Others may read a copy only if they may read the archive. Its owner can always write to it."""
+        copy.chmod(stat.S_IMODE(self._file.stat().st_mode) | stat.S_IWUSR)
 
     def before_upgrade(self, revision: str) -> None:
         stem = f"{self._file.name}.before-upgrade-from-{revision}"
@@ -124,10 +161,18 @@ class PostgreSQL:
         return create_engine(self._url, poolclass=NullPool)
 
     def begin(self, connection: Connection, write: bool, migrating: bool = False) -> None:
-        if write:
-            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
-        else:
+        if not write:
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        elif not connection.exec_driver_sql(f"SELECT pg_try_advisory_xact_lock({_WRITERS_LOCK})").scalar():
+            _say_waiting(self.name)
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
+
+    def commit(self, connection: Connection) -> None:
+        connection.commit()
+
+    def lend_permissions(self, copy: Path) -> None:
+        """The server asks for a password, and a file does not, so a copy is its owner's alone."""
+        copy.chmod(stat.S_IRUSR | stat.S_IWUSR)
 
     def broken_links(self, connection: Connection) -> bool:
         return False  # The server never stops checking them.
@@ -157,10 +202,17 @@ class PostgreSQL:
 Backend = SQLite | PostgreSQL
 
 
+def _say_waiting(archive: str) -> None:
+    if tell := progress.on_waiting.get():
+        tell(archive)
+
+
 def backend_for(location: str | os.PathLike[str]) -> Backend:
     text = os.fspath(location)
     scheme = re.match(r"([\w+]{2,})://", text)
     if not scheme:
+        if _LIKE_AN_ADDRESS.search(text) and not Path(text).is_file():
+            raise ArchiveError(_MISTYPED)
         return SQLite(Path(text).expanduser())
     if not scheme[1].startswith("postgres"):
         raise ArchiveError(say("--db takes a file's path or a postgresql:// address, not {scheme}.", scheme=scheme[0]))
@@ -169,10 +221,13 @@ def backend_for(location: str | os.PathLike[str]) -> Backend:
     except (ArgumentError, ValueError):
         url = None
     # With a bare @ in it, part of the password would be read, and shown, as the host.
-    if url is None or text.count("@") > 1:
-        raise ArchiveError(
-            say("Write the address as postgresql://user:password@host/database, with %40 for any other @.")
-        )
+    if (
+        url is None
+        or text.count("@") > 1
+        or re.search("[@:=]", url.database or "")
+        or re.search("[;=\\s]", f"{url.username}{url.host}")
+    ):
+        raise ArchiveError(_MISTYPED)
     return PostgreSQL(url)
 
 

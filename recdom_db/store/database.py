@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
@@ -20,23 +20,44 @@ VERSION_TABLE = "recdom_version"
 class Database:
     def __init__(self, location: str | os.PathLike[str]) -> None:
         self.backend = backend_for(location)
+        self.has_written = False
+        self._held: ExitStack | None = None
 
     @contextmanager
     def session(self, *, write: bool = False, create: bool = False) -> Iterator[Session]:
         """One transaction, committed if the block ends well. Writers wait their turn; readers see one state."""
+        with explained(self.backend), ExitStack() as own:
+            yield (self._held if write and self._held else own).enter_context(self._transaction(write, create))
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """A change that is made within this block is committed only if the whole block ends well."""
+        try:
+            with ExitStack() as self._held:
+                yield
+        finally:
+            self._held = None
+
+    @contextmanager
+    def _transaction(self, write: bool, create: bool) -> Iterator[Session]:
         with explained(self.backend), self.backend.engine(create).connect() as connection:
             self.backend.begin(connection, write)
-            if self._revision(connection, create) != schema.REVISION:
+            if (revision := self._revision(connection, create)) != schema.REVISION:
                 connection.rollback()
                 self._migrate(connection)
-                self.backend.begin(connection, write)
+                # On a server, a new archive's tables stand or fall with its first rows.
+                if revision or self.backend.path:
+                    self.backend.commit(connection)
+                    self.backend.begin(connection, write)
             yield Session(connection, self.backend)
-            connection.commit()
+            self.backend.commit(connection)
+            self.has_written |= write
 
     def exists(self) -> bool:
         if self.backend.path and not self.backend.path.exists():
             return False
         with explained(self.backend), self.backend.engine(create=False).connect() as connection:
+            self.backend.begin(connection, write=False)
             return self._revision(connection, may_be_empty=True) is not None
 
     def back_up(self, target: Path) -> None:
@@ -90,4 +111,3 @@ class Database:
             raise ArchiveError(
                 say("{archive} has rows that point nowhere, so it was left as it was.", archive=self.backend.name)
             )
-        connection.commit()

@@ -169,6 +169,7 @@ reported_mean = _result(
     _link("treatment", key=True),
     Column("mean", Double),
     Column("reps", Double),
+    Column("se", Double),
     _finite("mean"),
     _positive("reps"),
 )
@@ -183,8 +184,8 @@ reported_effect = _result(
 )
 reported_error = _result(
     "reported_error",
-    _required("ems", Double),
-    _required("df", Double),
+    Column("ems", Double),
+    Column("df", Double),
     Column("reps", Double),
     CheckConstraint("ems BETWEEN 0 AND 1e300", name="ems_not_negative"),
     _positive("df"),
@@ -233,6 +234,7 @@ grouping = _data(
     _required("found", Boolean),
     Column("verdict", Text),
     Column("error_ratio", Double),
+    Column("inputs", Text),
     UniqueConstraint("experiment_id", "name"),
     _named(),
 )

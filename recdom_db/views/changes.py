@@ -23,6 +23,17 @@ def rename_result(kind: Renamable, old: str, new: str) -> Result:
     return Result(summary=[renamed, _ALIAS_KEPT if kind in (Renamable.SITE, Renamable.TREATMENT) else None])
 
 
+def swap_result(first: str, second: str) -> Result:
+    swapped = say('Swapped the names "{first}" and "{second}".', first=first, second=second)
+    return Result(summary=[swapped, say("Later imports are taken at their word.")])
+
+
+def aliases_result(aliases: pd.DataFrame, dropped: Phrase | None) -> Result:
+    sentence = say("Dropped: {entry}", entry=dropped) if dropped else None
+    none = say("There are no aliases.") if aliases.empty else None
+    return Result({"aliases": Table(say("Aliases that imports follow"), aliases)}, [sentence, none])
+
+
 def merge_result(kind: Mergeable, name: str, into: str, differing: Sequence[str | Phrase]) -> Result:
     merged = say('Merged the {kind} "{name}" into "{into}".', kind=kind, name=name, into=into)
     note = say('The two differed in {what}; the values of "{into}" stand.', what=listed(differing), into=into)

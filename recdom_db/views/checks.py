@@ -76,10 +76,12 @@ def _cure(check: DataCheck, suspect: Suspect) -> str:
     match suspect:
         case suspects.TwoScales():
             return command("cluster", experiment.name, trait=f'log("{suspect.trait.name}" + 1)')
-        case suspects.NotRecorded():
+        case suspects.NotRecorded() | suspects.NoError() | suspects.FewErrors():
             return command("anova", experiment.name, trait=suspect.trait.name)
-        case suspects.NoError() | suspects.FewErrors():
-            return command("validate", experiment.name, error="EMS", error_df="DF")
+        case suspects.DraggedLabel():
+            return command("history")
+        case suspects.DatesForCodes() | suspects.SimilarNames(can_merge=False):
+            return command("show", experiment.name, table="sites" if suspect.of is Thing.SITE else "treatments")
         case suspects.SimilarNames():
             within = experiment.name if suspect.of is Thing.TREATMENT else None
             return command("merge", suspect.of, suspect.rare, suspect.usual, experiment=within)
@@ -137,6 +139,22 @@ def _message(check: DataCheck, suspect: Suspect) -> Phrase:
             return sentence.given(rare=suspect.rare, usual=suspect.usual)
         case suspects.RareTreatments():
             return _rare(check.experiment, suspect)
+        case suspects.DraggedLabel():
+            return say(
+                'The {thing} counts up from "{first}" to "{last}", with one treatment in each, as when a cell is '
+                "dragged down a spreadsheet. If it was, undo the import, correct the file and import it again.",
+                thing=suspect.of,
+                first=suspect.first,
+                last=suspect.last,
+            )
+        case suspects.DatesForCodes():
+            return say(
+                "A spreadsheet seems to have turned the code of a {thing} into a date or a number: {names}. "
+                "Put it right "
+                "with `recdom rename`, and format the column as text.",
+                thing=suspect.of,
+                names=listed(suspect.names),
+            )
     assert_never(suspect)
 
 
@@ -204,7 +222,7 @@ def _gap(experiment: Experiment, suspect: suspects.GapSuspect) -> Message:
         case suspects.FewErrors():
             return say(
                 "{lacking} of {trials} have no error df for {trait}. They can be grouped, but not tested against plot "
-                "error unless you give one.",
+                "error unless you give one with --error and --error-df.",
                 lacking=suspect.lacking,
                 trials=counts.trials(suspect.trials),
             )

@@ -94,6 +94,12 @@ def _on_data(omission: kinds.DataOmission, experiment: Experiment) -> Phrase:
             return say("Plots were used, and not the reported means, at {trials}.", trials=named(trials))
         case kinds.BorrowedError(source, trials):
             return _BORROWED[source].given(trials=named(trials))
+        case kinds.AssumedDf(trials):
+            return say(
+                "No error df was reported for {trials}, so it is taken as that of complete blocks: two of them, where "
+                "the reps are not known either. To give it, import the file again with --df.",
+                trials=named(trials),
+            )
         case kinds.ConfoundedMeans(trials):
             return say(
                 "The means are not estimable at {trials}: some treatments never share a block with the others. "

@@ -60,7 +60,7 @@ def anova_sentences(anova: Anova) -> Iterator[Phrase]:
             low=cv.min() / 100,
             high=cv.max() / 100,
         )
-    if lacking := int((trials["ems"].isna() & trials["mean"].notna()).sum()):
+    if lacking := int((trials["ems"].isna() & trials["sed"].isna() & trials["mean"].notna()).sum()):
         yield say(
             "There is no error mean square for {trials}; site × treatment then includes error.",
             trials=counts.trials(lacking),

@@ -109,7 +109,7 @@ def test_a_renamed_site_keeps_its_old_name_as_an_alias(either, clean, write):
     either.rename("site", "NA", "North Acre")
     either.import_files(write(clean.assign(year="2022")))
     assert either.list()["sites"].set_index("site")["trials"]["North Acre"] == 2
-    with pytest.raises(RecdomError, match="recdom merge site"):
+    with pytest.raises(RecdomError, match="recdom aliases --drop NA"):
         either.rename("site", "007", "NA")
 
 

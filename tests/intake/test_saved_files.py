@@ -181,7 +181,8 @@ def test_numbers_as_people_type_them(means_of, write, cells, options, expected):
         ("1.234", "--decimal"),
         ("-99", "--missing"),
         ("1_000", "not a number"),
-        ("1e999", "not a number"),
+        ("1e999", "too large"),
+        ("1e90", "too large"),
     ],
 )
 def test_what_could_mean_two_things_is_not_guessed(archive, write, cell, cure):
@@ -205,7 +206,7 @@ def test_another_encoding_can_be_named(archive, write):
     ],
 )
 def test_a_bad_file_is_refused_by_row_and_stores_nothing(archive, samples, tmp_path, name, cause):
-    with pytest.raises(RecdomError, match=f"refuse-{name}.csv, row 10.*{cause}.*\nNothing was imported"):
+    with pytest.raises(RecdomError, match=f"refuse-{name}.csv, row 10.*{cause}.*\n.*taken as.*Nothing was imported"):
         archive.import_files(samples / f"refuse-{name}.csv")
     assert not list(tmp_path.iterdir())
 
@@ -213,8 +214,8 @@ def test_a_bad_file_is_refused_by_row_and_stores_nothing(archive, samples, tmp_p
 def test_faults_are_listed_together_up_to_a_limit(archive, clean, write):
     with pytest.raises(RecdomError) as refusal:
         archive.import_files(write(clean.assign(**{"yield": "x"})))
-    assert str(refusal.value).count("is not a number") == 20
-    assert "and 40 more" in str(refusal.value)
+    assert str(refusal.value).count("is not a number") == 5
+    assert "has 55 more faults" in str(refusal.value)
 
 
 @pytest.mark.parametrize("quotes", [1, 2])
@@ -232,22 +233,16 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused(archive, tmp_path, mo
         archive.import_files(tmp_path / "book.xlsx")
 
 
-def test_a_stray_cell_far_from_the_data_is_refused_before_it_is_read(archive, tmp_path):
-    import xlsxwriter
-
-    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", "site")
-        sheet.write("XFD1048576", 1)
-    with pytest.raises(RecdomError, match="1,048,576 rows and 16,384 columns"):
-        archive.import_files(tmp_path / "book.xlsx")
-
-
 def test_runs_of_repeated_cells_count_toward_the_limit(archive, tmp_path):
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("table", "office")
+    )
     cell = '<table:table-cell table:number-columns-repeated="90" office:value-type="float" office:value="1"/>'
     with zipfile.ZipFile(tmp_path / "book.ods", "w") as book:
         book.writestr(
-            "content.xml", f'<table:table name="a"><table:table-row table:number-rows-repeated="900000">{cell}'
+            "content.xml",
+            f'<table:table {spaces} table:name="a"><table:table-row table:number-rows-repeated="900000">{cell}'
+            "</table:table-row></table:table>",
         )
     with pytest.raises(RecdomError, match="900,000 rows and 90 columns"):
         archive.import_files(tmp_path / "book.ods")

@@ -58,12 +58,12 @@ class Assignments:
 
 
 def assign(study: Study, listed: NewFarms | None) -> Assignments:
-    for name in study.options.site:
+    for name in study.options.to_place:
         study.site_id(name)
-    if listed is None and not study.options.site:
+    if listed is None and not study.options.to_place:
         raise Refusal(Why.NOTHING_TO_PLACE)
     advice = Advice.of(track(study))
-    by_results = list(_by_results(advice)) if study.options.site else []
+    by_results = list(_by_results(advice)) if study.options.to_place else []
     if listed is None:
         return Assignments(advice, [], by_results, advice.left_out)
     farms = Farms.listed(advice.forecast, listed)
@@ -89,7 +89,7 @@ def _placing(
 
 
 def _by_results(advice: Advice) -> Iterator[Placing]:
-    names = pd.Index(advice.study.options.site).unique()
+    names = pd.Index(advice.study.options.to_place).unique()
     farms = Farms.listed(advice.forecast, NewFarms("", pd.DataFrame(index=names)))
     domains, chances = _by_forecast(advice, farms)
     for at, name in enumerate(farms.names):

@@ -1,7 +1,7 @@
 """Suspect labels: one thing under two names, and treatments that no other trial shares."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -34,14 +34,22 @@ class Sown:
         return cls(*np.divmod(pd.unique(np.concatenate([np.zeros(0, int), *cells])), treatments))
 
 
-def similar_labels(experiment: Experiment, sown: Sown) -> Iterator[SimilarNames]:
+def similar_labels(experiment: Experiment, sown: Sown, plots: Sequence[pd.DataFrame]) -> Iterator[SimilarNames]:
     """The rarer spelling is the suspect. Names that are a letter apart, but are sown side by side, are two things."""
     every = np.arange(len(experiment.trials))
     in_view = np.isin(every, sown.trial)
     season = pd.factorize(experiment.trials["season"])[0]
     yield from _similar(Thing.SITE, list(experiment.sites), experiment.site_of_trial, every, season, in_view)
     names = list(experiment.treatment_names)
-    yield from _similar(Thing.TREATMENT, names, sown.treatment, sown.trial, sown.trial, in_view)
+    for found in _similar(Thing.TREATMENT, names, sown.treatment, sown.trial, sown.trial, in_view):
+        pair = [names.index(found.rare), names.index(found.usual)]
+        can_merge = found.can_merge or (any(map(len, plots)) and not any(_share_a_block(own, pair) for own in plots))
+        yield replace(found, can_merge=can_merge and not (experiment.levels.iloc[pair].nunique() > 1).any())
+
+
+def _share_a_block(plots: pd.DataFrame, treatments: list[int]) -> bool:
+    cells = plots[plots["treatment"].isin(treatments)].drop_duplicates(["trial", "rep", "block", "treatment"])
+    return bool(cells.duplicated(["trial", "rep", "block"]).any())
 
 
 def _similar(
@@ -56,7 +64,7 @@ def _similar(
         trials = trial[(name == rare) & in_view[trial]]
         together = len(np.intersect1d(beside[name == rare], beside[name == usual]))
         if len(trials) and (pair.exact or together <= most_together):
-            yield SimilarNames(int(trials.min()), thing, names[rare], names[usual])
+            yield SimilarNames(int(trials.min()), thing, names[rare], names[usual], can_merge=not together)
 
 
 def _are_rates(experiment: Experiment) -> Array:

@@ -132,6 +132,31 @@ class SimilarNames:
     of: Thing
     rare: str
     usual: str
+    can_merge: bool
+    """They are never side by side."""
+
+
+@dataclass(frozen=True)
+class DraggedLabel:
+    """It counts up from row to row, as when one cell is dragged down a spreadsheet."""
+
+    kind: ClassVar = Suspicion.DRAGGED
+    trait: ClassVar = None
+    trial: int
+    of: Thing
+    first: str
+    last: str
+    trials: Trials
+    """All that it has spoilt."""
+
+
+@dataclass(frozen=True)
+class DatesForCodes:
+    kind: ClassVar = Suspicion.DATE_FOR_CODE
+    trait: ClassVar = None
+    trial: int
+    of: Thing
+    names: Names
 
 
 @dataclass(frozen=True)
@@ -144,7 +169,7 @@ class RareTreatments:
 
 ValueSuspect = OtherUnit | TwoScales | WildPlot | CopiedMeans | NoVariation
 GapSuspect = NoData | NotRecorded | NoError | FewErrors
-Suspect = ValueSuspect | GapSuspect | LowCv | HighCv | SimilarNames | RareTreatments
+Suspect = ValueSuspect | GapSuspect | LowCv | HighCv | SimilarNames | RareTreatments | DraggedLabel | DatesForCodes
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtr
 
 from recdom_db.analysis.checks import suspects
 from recdom_db.analysis.checks.labels import Sown, rare_treatments, similar_labels
+from recdom_db.analysis.checks.spreadsheets import dates_for_codes, dragged_labels
 from recdom_db.analysis.checks.suspects import Suspect
 from recdom_db.analysis.study import positions
 from recdom_db.analysis.trials.fitting import Fitted
@@ -28,6 +30,11 @@ NOTABLE_CV = 35.0
 """Above this, a CV is also named if it is twice the typical one, and among the three highest of its experiment."""
 _MOST_EXPLAINED = 20
 """With more noisy trials than this, nobody would read the account of each."""
+_DF_OF_CHANCE = 4
+"""With no more error df, two strips' rounded yields can differ by the same amount in every pair by chance."""
+_LOW_BY_CHANCE = 0.05
+"""The chance that any sound trial of a series is called too precise."""
+_LEAST_SERIES = 3
 _SLIPS = (10, 100, 0.1, 0.01)
 _NEAR_A_SLIP = (0.7, 1.4)
 """A value is taken for a slipped decimal if, put right, it lies between these shares of what is expected."""
@@ -89,8 +96,12 @@ def find_suspects(experiment: Experiment, screens: Sequence[TraitScreen], attrib
         found += _without_error(screen)
         found += _odd_cvs(screen, screens)
     sown = Sown.of(experiment, [summary for screen in screens for summary in screen.fitted.with_means])
-    found += similar_labels(experiment, sown)
+    found += similar_labels(experiment, sown, [screen.fitted.data.plots for screen in screens])
     found += rare_treatments(experiment, sown)
+    found += dates_for_codes(experiment, sown)
+    if screens and (dragged := list(dragged_labels(experiment, sown, screens[0].fitted.data.plots))):
+        spoilt = {trial for each in dragged for trial in each.trials}
+        found = [*dragged, *(each for each in found if each.trial not in spoilt)]
     gravity = list(Suspicion)
     return sorted(found, key=lambda each: (gravity.index(each.kind), -1 if each.trial is None else each.trial))
 
@@ -147,11 +158,13 @@ def _without_slip(value: float, expected: float) -> float | None:
 
 def _copied(screen: TraitScreen) -> Iterator[Suspect]:
     plots = screen.fitted.data.used_plots
+    rows = plots.groupby("trial").indices if screen.has_zero_error.any() else {}
     for trial in np.flatnonzero(screen.has_zero_error).tolist():
-        values = plots["value"][plots["trial"] == trial].unique()
+        own = plots.iloc[rows[trial]] if trial in rows else plots[:0]
+        values = own["value"].unique()
         if len(values) == 1:
             yield suspects.NoVariation(screen.trait, trial, values[0])
-        else:
+        elif screen.anova["df"][trial] > _DF_OF_CHANCE or len(values) <= own["treatment"].nunique():
             yield suspects.CopiedMeans(screen.trait, trial)
 
 
@@ -169,7 +182,7 @@ def _absent(screen: TraitScreen, screens: Sequence[TraitScreen]) -> Iterator[Sus
 def _without_error(screen: TraitScreen) -> Iterator[Suspect]:
     anova = screen.anova
     has_results = (anova["treatments"] > 0) | (anova["design"] == DesignName.REPORTED_EFFECTS)
-    lacking = anova.index[anova["ems"].isna() & has_results]
+    lacking = anova.index[anova["ems"].isna() & anova["sed"].isna() & has_results]
     if len(lacking) > max(len(anova) / 2, 1):
         yield suspects.FewErrors(screen.trait, len(lacking), len(anova))
     else:
@@ -185,7 +198,12 @@ def _odd_cvs(screen: TraitScreen, screens: Sequence[TraitScreen]) -> Iterator[Su
     # Scores often have a high CV everywhere, and days to flowering a low one. That is no fault of a trial.
     lowest = LOWEST_CV if is_yield(screen.trait.name) else min(LOWEST_CV, typical / 3)
     highest = HIGHEST_CV if is_yield(screen.trait.name) else max(HIGHEST_CV, 2 * typical)
-    for trial in cvs.index[cvs < lowest]:
+    is_low = cvs < lowest
+    if len(cvs) >= _LEAST_SERIES:
+        # An EMS is the true variance × χ²(df) / df, and with few df is often a small share of it.
+        df = anova["df"][cvs.index]
+        is_low &= (chdtr(df, df * (cvs / typical) ** 2) < _LOW_BY_CHANCE / len(cvs)) & (cvs < typical / 3)
+    for trial in cvs.index[is_low]:
         yield suspects.LowCv(screen.trait, trial, cvs[trial])
     is_notable = (cvs > max(NOTABLE_CV, 2 * typical)) & (cvs.rank(ascending=False) <= 3)
     noisy = cvs.index[(cvs > highest) | is_notable]

@@ -9,7 +9,7 @@ import pandas as pd
 from recdom_db.analysis.attributes import find_attribute, require_attribute
 from recdom_db.analysis.domains.classes import AttributeClasses
 from recdom_db.analysis.domains.recipes import recipe_for
-from recdom_db.analysis.fingerprint import fingerprint
+from recdom_db.analysis.fingerprint import is_current
 from recdom_db.analysis.omissions import (
     LackingAttribute,
     LeftOut,
@@ -104,8 +104,10 @@ def saved_groups(study: Study, name: str) -> GivenGroups:
     by_trial = bool(members["trial_id"].notna().any())
     key = "trial_id" if by_trial else "site_id"
     domains = trials["id" if by_trial else "site_id"].map(members.drop_duplicates(key).set_index(key)["domain"])
-    is_comparable = saved.trait == study.trait.name and saved.seasons_asked == tuple(study.options.season)
-    is_stale = is_comparable and saved.grouping.found and saved.fingerprint != fingerprint(study)
+    is_comparable = saved.trait == study.trait.name and all(
+        getattr(study.options, name) == value for name, value in saved.narrowing.items()
+    )
+    is_stale = is_comparable and saved.grouping.found and not is_current(saved, study)
     return GivenGroups(
         _names_or_none(domains),
         Origin(OriginKind.SAVED, name),

@@ -14,7 +14,7 @@ from recdom_db.model.summary import Summary
 from recdom_db.stats.trial.anova import Fit, Plots, fit_trials
 from recdom_db.stats.trial.precision import f_test
 from recdom_db.stats.trial.profiles import average_sed
-from recdom_db.stats.trial.reported import fit_reported, with_error
+from recdom_db.stats.trial.reported import Reported, fit_reported, with_error
 
 _TERM_COLUMNS = ["trial", "source", "position", "df", "ss", "ms", "f", "p"]
 
@@ -84,11 +84,13 @@ def fit_trait(data: TraitData) -> Fitted:
             terms = pd.Index(data.effect_names).get_indexer(pd.Index(rows["term"]))
         else:
             terms = rows["treatment"].to_numpy()
-        values = rows["value"].to_numpy(float)
-        fits += fit_reported(trials, terms, values, rows["reps"].to_numpy(float), reported, effects=are_effects)
+        values, reps, se = rows.reindex(columns=["value", "reps", "se"]).to_numpy(float).T
+        fits += fit_reported(Reported(trials, terms, values, reps, se), reported, effects=are_effects)
         is_done[trials] = True
-        sources[trials[~np.isnan(reported.ems[trials])]] = ErrorSource.REPORTED.value
-    return Fitted(data, fits, sources).with_error(reported.ems, reported.df, ErrorSource.REPORTED)
+        sources[trials[~np.isnan(reported.ems[trials]) | (se > 0)]] = ErrorSource.REPORTED.value
+    # An EMS with no df, beside plots that have no error of their own, is taken to come from two blocks.
+    df = np.where(np.isnan(reported.df), np.bincount(plots["trial"], minlength=data.trials) - 1, reported.df).clip(1)
+    return Fitted(data, fits, sources).with_error(reported.ems, df, ErrorSource.REPORTED)
 
 
 def _trial_rows(fitted: Fitted) -> pd.DataFrame:

@@ -101,7 +101,7 @@ def usable(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def computed(formula: Expression, parts: Mapping[str, TraitData]) -> TraitData:
-    """Plot by plot. Means and effects can only be added up, and the EMS of their sum is not known."""
+    """Plot by plot. Means and effects can only be added up, and the error of their sum is not known."""
 
     def combine(level: RowKind, key: str) -> pd.DataFrame:
         frames: dict[str, pd.DataFrame] = {
@@ -113,7 +113,7 @@ def computed(formula: Expression, parts: Mapping[str, TraitData]) -> TraitData:
             value[:] = np.nan
         elif level is RowKind.EFFECTS:
             value -= formula.coefficients()[1]
-        return rows.assign(value=value).reset_index()
+        return rows.assign(value=value).drop(columns="se", errors="ignore").reset_index()
 
     first = next(iter(parts.values()))
     return TraitData(

@@ -34,18 +34,46 @@ def in_stored_units(dataset: Dataset, work: Reconciler, scope: dict[str, int]) -
     return dataset
 
 
+def in_stored_spelling(dataset: Dataset, work: Reconciler, scope: dict[str, int]) -> Dataset:
+    """A factor or a treatment's attribute that was "Nitrogen" last season and is "nitrogen" now."""
+    if dataset.treatment_attributes.empty:
+        return dataset
+    session = work.change.session
+    treatments = session.rows("treatment", ["id"], **scope)["id"]
+    stored = set(session.rows("treatment_attribute", ["name"], treatment_id=treatments)["name"])
+    spellings = {name.casefold(): name for name in stored}
+    given = set(dataset.treatment_attributes["name"]) - stored
+    names = {name: spellings[name.casefold()] for name in given if name.casefold() in spellings}
+    return replace(
+        dataset,
+        treatment_attributes=dataset.treatment_attributes.replace({"name": names})
+        if names
+        else dataset.treatment_attributes,
+        factors=[names.get(name, name) for name in dataset.factors],
+    )
+
+
 def _are_namesakes(name: str, other: str) -> bool:
     first = Header.of(name)
     second = Header.of(other)
-    return bool(first.unit or second.unit) and folded(first.subject) == folded(second.subject)
+    is_respelt = name.casefold() == other.casefold()
+    return is_respelt or (bool(first.unit or second.unit) and folded(first.subject) == folded(second.subject))
 
 
 def _converts(name: str, kept: str) -> bool:
+    if name.casefold() == kept.casefold():
+        return True
     unit = Header.of(name).unit
     return Header.of(kept).takes(unit) if unit else Header.of(kept).has_known_unit
 
 
 def _joined(dataset: Dataset, name: str, kept: str, work: Reconciler) -> Dataset:
+    if name.casefold() == kept.casefold():
+        return replace(
+            dataset,
+            site_attributes=dataset.site_attributes.replace({"name": {name: kept}}),
+            trial_attributes=dataset.trial_attributes.replace({"name": {name: kept}}),
+        )
     if Header.of(kept).is_in(Header.of(name).unit):
         note = say('"{name}" is taken to be the stored "{kept}".')
     else:

@@ -13,9 +13,11 @@ from recdom_db.curation.changes import Refit, change
 from recdom_db.curation.checking import check_fitted
 from recdom_db.curation.importing.reconciling import Reconciler, Tally
 from recdom_db.curation.importing.storing import Storing
-from recdom_db.intake.reader import Intake, Known, read_files
+from recdom_db.intake.identities import Alias
+from recdom_db.intake.reader import Intake, Known, read_files, with_columns_shown
 from recdom_db.model import counts
 from recdom_db.model.codes import Action
+from recdom_db.model.dataset import Account
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import Phrase, joined, listed, plural, say
 from recdom_db.model.options import ImportOptions
@@ -29,6 +31,7 @@ class Imported:
     """As the history has it; None if the archive already held it all."""
     columns: dict[str, str]
     """How each was taken."""
+    account: Account
     tally: Tally
     checks: list[DataCheck]
     notes: list[Phrase]
@@ -44,7 +47,7 @@ def import_files(database: Database, sources: Sequence[Path | pd.DataFrame], opt
         intake = read_files(sources, options, known)
         with TemporaryDirectory() as scratch:
             target = Database(Path(scratch, "dry-run.db")) if options.dry_run and not exists else database
-            with target.session(write=True, create=True) as session:
+            with with_columns_shown(intake.columns), target.session(write=True, create=True) as session:
                 imported = _store(session, intake, options.replace)
                 if options.dry_run:
                     session.discard()
@@ -57,10 +60,12 @@ def _known(session: Session) -> Known:
     experiments = session.rows("experiment").set_index("id")["name"].to_dict()
     traits = session.rows("trait").groupby("experiment_id")["name"]
 
-    def aliases(table: str, **scope: int) -> dict[str, str]:
+    def aliases(table: str, **scope: int) -> dict[str, Alias]:
         stored = session.rows(f"{table}_alias", **scope)
         names = session.rows(table, id=stored[f"{table}_id"]).set_index("id")["name"]
-        return dict(zip(stored["alias"], stored[f"{table}_id"].map(names), strict=True))
+        merges = session.rows("change", ["id"], action=Action.MERGE.value)["id"]
+        found = map(Alias, stored[f"{table}_id"].map(names), stored["change_id"].isin(merges))
+        return dict(zip(stored["alias"], found, strict=True))
 
     with_aliases = session.rows("treatment_alias", ["experiment_id"])["experiment_id"].unique()
     return Known(
@@ -77,12 +82,24 @@ def _store(session: Session, intake: Intake, replace: bool) -> Imported:
         for dataset in intake.datasets:
             Storing(dataset, work).store()
         work.stop_if_conflicts()
+        if work.kept:
+            note = plural(
+                "These trials have {count} stored value that the file lacks. It stays; --replace would remove it.",
+                "These trials have {count} stored values that the file lacks. They stay; --replace would remove them.",
+                work.kept,
+            )
+            work.notes.append(note)
         record.record_files(intake.files)
         summary = _summary(intake, work.tally)
         record.summary = str(summary)
     checks = [check_fitted(session, refit.experiment, refit.trials, refit.traits) for refit in refits]
     return Imported(
-        summary if record.written else None, intake.columns, work.tally, checks, [*intake.notes, *work.notes]
+        summary if record.written else None,
+        intake.columns,
+        intake.account,
+        work.tally,
+        checks,
+        [*intake.notes, *work.notes],
     )
 
 

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from recdom_db.curation.importing.reconciling import Place, Reconciler
+from recdom_db.curation.importing.reconciling import Place, Reconciler, within, without
 from recdom_db.model.arrays import Array
 from recdom_db.model.dataset import PLOT_LABELS
-from recdom_db.model.messages import say
+from recdom_db.model.errors import InputError
+from recdom_db.model.messages import listed, say
 from recdom_db.model.ranks import ranks
 
 _CELL = ["trial_id", "where", "treatment_id"]
@@ -23,8 +24,8 @@ def store_plots(work: Reconciler, plots: pd.DataFrame, observations: pd.DataFram
         is_matched = at >= 0
         numbers[known.index[is_matched]] = stored["no"].to_numpy()[at[is_matched]]
         last_stored[known.index] = known["trial_id"].map(stored.groupby("trial_id")["no"].max())
-        _correct(work, known[is_matched], stored.iloc[at[is_matched]], place)
-        _drop_superseded(work, known[~is_matched], stored.drop(at[is_matched]), place)
+        _correct(work, known[is_matched], stored.iloc[at[is_matched]], observations, place)
+        _check_none_are_superseded(work, known[~is_matched], stored.drop(at[is_matched]), place)
     new = _in_field_order(plots, np.flatnonzero(numbers == 0))
     fresh = plots.iloc[new]
     numbers[new] = last_stored[new] + fresh.groupby("trial_id").cumcount().to_numpy() + 1
@@ -80,7 +81,9 @@ def _in_turn(plots: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return plots[keys].assign(turn=plots.groupby(keys, dropna=False).cumcount())
 
 
-def _correct(work: Reconciler, ours: pd.DataFrame, theirs: pd.DataFrame, place: Place) -> None:
+def _correct(
+    work: Reconciler, ours: pd.DataFrame, theirs: pd.DataFrame, observations: pd.DataFrame, place: Place
+) -> None:
     """What the stored plot lacks is filled in. What it has otherwise is a conflict."""
     ours = ours.reset_index(drop=True)
     filled = theirs.fillna(_NO_LABELS).reset_index(drop=True)
@@ -92,6 +95,8 @@ def _correct(work: Reconciler, ours: pd.DataFrame, theirs: pd.DataFrame, place: 
         fault = say("{place}: this plot has another treatment, block or whole plot in the archive.")
         work.conflict(is_wrong.to_numpy(), lambda at: fault.given(place=place(ours["row"].iloc[at])))
         return
+    if is_wrong.any():
+        _check_no_other_trait_moves(work, filled.assign(row=ours["row"])[is_wrong], observations, place)
     changed = (is_wrong | differs.any(axis=1)).to_numpy()
     taken = {name: differs["where" if name in ("rep", "block") else name] for name in PLOT_LABELS}
     labels = {name: or_none(ours[name].where(taken[name], filled[name])).to_numpy()[changed] for name in PLOT_LABELS}
@@ -100,20 +105,43 @@ def _correct(work: Reconciler, ours: pd.DataFrame, theirs: pd.DataFrame, place: 
     work.tally.unchanged["plot"] += int((~changed).sum())
 
 
-def _drop_superseded(work: Reconciler, new: pd.DataFrame, unmatched: pd.DataFrame, place: Place) -> None:
-    """New plots, in a trial whose stored plots the file lacks, are most likely those same plots under other labels."""
-    unmatched = unmatched[unmatched["trial_id"].isin(new["trial_id"])]
-    if not work.replace:
-        is_first = new["trial_id"].isin(unmatched["trial_id"]) & ~new["trial_id"].duplicated()
-        fault = say(
-            "{place}: this plot is new to its trial, whose stored plots are not all in the file. To add plots, import "
-            "the whole trial; for a second sowing, add a trial column. --replace would remove the plots that the file "
-            "lacks."
+def _check_no_other_trait_moves(
+    work: Reconciler, plots: pd.DataFrame, observations: pd.DataFrame, place: Place
+) -> None:
+    """A slip in a file of heights would otherwise hand a plot's yield to another treatment."""
+    session = work.change.session
+    stored = session.rows("observation", trial_id=plots["trial_id"].unique()).dropna(subset="value")
+    others = plots.merge(stored[~stored["trait_id"].isin(observations["trait_id"].unique())], on=["trial_id", "no"])
+    if len(others):
+        problem = say(
+            "{place}: this plot has another treatment, block or whole plot in the archive, and {traits} too, which the "
+            "file lacks. If the file is right, correct the plot in a file with all its traits, as `recdom "
+            "export` writes.",
+            place=place(others["row"].iloc[0]),
+            traits=listed(session.rows("trait", id=others["trait_id"].unique())["name"]),
         )
+        raise InputError(problem)
+
+
+def _check_none_are_superseded(work: Reconciler, new: pd.DataFrame, unmatched: pd.DataFrame, place: Place) -> None:
+    """New plots, in a trial whose stored plots the file lacks, are most likely those same plots under other labels."""
+    is_first = new["trial_id"].isin(unmatched["trial_id"]) & ~new["trial_id"].duplicated()
+    fault = say(
+        "{place}: this plot is new to its trial, whose stored plots are not all in the file. To add plots, import "
+        "the whole trial; for a second sowing, add a trial column. --replace would remove the file's traits from the "
+        "plots that it lacks."
+    )
+    if not work.replace:
         work.conflict(is_first.to_numpy(), lambda at: fault.given(place=place(new["row"].iloc[at])))
-        return
-    for table in ("exclusion", "observation", "plot") if len(unmatched) else ():
-        stored = work.change.session.rows(table, trial_id=unmatched["trial_id"].unique()).dropna(subset="no")
-        gone = stored.astype({"trial_id": int, "no": int}).merge(unmatched[["trial_id", "no"]])
-        work.change.delete(table, gone)
-        work.tally.removed[table] += len(gone)
+
+
+def drop_emptied_plots(work: Reconciler, in_file: pd.DataFrame) -> None:
+    """Those of these trials that the file lacks, and that have no value left. `in_file` has trial_id and no."""
+    keys = ["trial_id", "no"]
+    trials = in_file["trial_id"].unique()
+    session = work.change.session
+    lacking = without(session.rows("plot", trial_id=trials), in_file, keys)
+    if len(lacking):
+        emptied = without(lacking, session.rows("observation", keys, trial_id=trials), keys)
+        work.remove("exclusion", within(session.rows("exclusion", trial_id=trials), emptied, keys))
+        work.remove("plot", emptied)

@@ -15,6 +15,10 @@ from recdom_db.store.journal import Change
 
 Place = Callable[[int], Phrase]
 
+_DETAILS = ("reps", "se", "ems", "df")
+"""One file may give these and another not, which is no disagreement."""
+_TWICE = say("{place}: another row means the same thing in the archive, so one would be lost. Label them apart.")
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -31,6 +35,10 @@ class Compared(NamedTuple):
     """The stored row beside each of the file's."""
     is_new: Array
     differs: Array
+    is_completed: Array
+    """The file has a detail, such as the reps, that the stored row lacks."""
+    lacking: pd.DataFrame
+    """The stored results of the file's trials and traits that the file does not have."""
 
 
 @dataclass
@@ -39,6 +47,10 @@ class Reconciler:
     replace: bool
     tally: Tally = field(default_factory=Tally)
     notes: list[Phrase] = field(default_factory=list)
+    cures: list[Phrase] = field(default_factory=list)
+    """For conflicts, besides --replace."""
+    kept: int = 0
+    """Stored results of the files' trials and traits that the files lack."""
     _conflicts: list[Phrase] = field(default_factory=list)
     _total: int = 0
 
@@ -54,13 +66,19 @@ class Reconciler:
     def compared(self, table: str, rows: pd.DataFrame, keys: list[str], values: list[str]) -> Compared:
         stored = self.change.session.rows(table, **{keys[0]: rows[keys[0]].unique()})
         differs = np.zeros(len(rows), bool)
+        is_completed = differs.copy()
         if stored.empty:
-            return Compared(stored, np.ones(len(rows), bool), differs)
+            return Compared(stored, ~differs, differs, is_completed, stored)
+        lacking = without(within(stored, rows, keys[:2]), rows, keys) if "trait_id" in keys else stored[:0]
         stored = rows[keys].merge(stored, how="left")
         is_new = stored["change_id"].isna().to_numpy()
         for name in values:
-            differs |= ~_same(rows[name].to_numpy(), stored[name].to_numpy()) & ~is_new
-        return Compared(stored, is_new, differs)
+            is_unlike = ~_same(rows[name].to_numpy(), stored[name].to_numpy()) & ~is_new
+            if name in _DETAILS and not self.replace:
+                is_completed |= is_unlike & stored[name].isna().to_numpy()
+                is_unlike &= rows[name].notna().to_numpy() & stored[name].notna().to_numpy()
+            differs |= is_unlike
+        return Compared(stored, is_new, differs, is_completed & ~differs, lacking)
 
     def write(
         self,
@@ -74,15 +92,18 @@ class Reconciler:
         """`name` says what a row holds. The rows have a column `row`, and may have others that are not stored."""
         if rows.empty:
             return
-        stored, is_new, differs = self.compared(table, rows, keys, values)
+        stored, is_new, differs, is_completed, lacking = self.compared(table, rows, keys, values)
+        if not is_new.all() and len(twice := rows["row"][rows.duplicated(keys)]):
+            raise InputError(_TWICE.given(place=place(twice.iloc[0])))
 
         def difference(at: int) -> Phrase:
+            shown = [each for each in values if each != "se" or rows[each].notna().any()]
             return say(
                 "{place}: {what} is {ours} here, but {theirs} in the archive.",
                 place=place(rows["row"].iloc[at]),
                 what=name(rows.iloc[at]),
-                ours=joined((_shown(rows[column].iloc[at]) for column in values), ", "),
-                theirs=joined((_shown(stored[column].iloc[at]) for column in values), ", "),
+                ours=joined((_shown(rows[column].iloc[at]) for column in shown), ", "),
+                theirs=joined((_shown(stored[column].iloc[at]) for column in shown), ", "),
             )
 
         if differs.any() and self.replace:
@@ -91,12 +112,23 @@ class Reconciler:
             )
         else:
             self.conflict(differs, difference)
+        if is_completed.any():
+            ours = rows[values].reset_index(drop=True).astype(float)
+            self.change.update(table, stored[is_completed], **dict(stored[values].fillna(ours)[is_completed]))
+        if self.replace:
+            self.remove(table, lacking)
+        else:
+            self.kept += len(lacking)
         fresh = (rows if is_new.all() else rows[is_new])[[*keys, *values]]
         in_key_order = np.lexsort([pd.factorize(fresh[key], sort=True)[0] for key in reversed(keys)])
         self.change.insert(table, fresh.iloc[in_key_order])
         self.tally.added[table] += int(is_new.sum())
-        self.tally.replaced[table] += int(differs.sum())
-        self.tally.unchanged[table] += int((~is_new & ~differs).sum())
+        self.tally.replaced[table] += int((differs | is_completed).sum())
+        self.tally.unchanged[table] += int((~is_new & ~differs & ~is_completed).sum())
+
+    def remove(self, table: str, rows: pd.DataFrame) -> None:
+        self.change.delete(table, rows)
+        self.tally.removed[table] += len(rows)
 
     def conflict(self, is_wrong: Array, describe: Callable[[int], Phrase]) -> None:
         self._total += int(is_wrong.sum())
@@ -104,15 +136,28 @@ class Reconciler:
 
     def stop_if_conflicts(self) -> None:
         if self._conflicts:
-            raise InputError(
-                self._conflicts, self._total, [say("If the file is right, import it again with --replace.")]
-            )
+            replacing = say("If the file is right, import it again with --replace.")
+            raise InputError(self._conflicts, self._total, [replacing, *self.cures])
+
+
+def _are_among(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> Array:
+    return np.asarray(pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(others[keys])))
+
+
+def within(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    return rows[_are_among(rows, others, keys)]
+
+
+def without(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    return rows[~_are_among(rows, others, keys)]
 
 
 def _same(ours: Array, theirs: Array) -> Array:
     if theirs.dtype == float:
         return np.isclose(ours, theirs, rtol=1e-12, atol=0, equal_nan=True)
-    return np.asarray(ours == theirs)
+    # A spreadsheet saves 5.10 as 5.1.
+    first, second = (pd.to_numeric(pd.Series(texts), errors="coerce").to_numpy(float) for texts in (ours, theirs))
+    return np.asarray((ours == theirs) | (first == second))
 
 
 def _shown(value: str | float | None) -> Phrase | str:

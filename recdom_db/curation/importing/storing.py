@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from recdom_db.curation.importing.attribute_names import in_stored_units
-from recdom_db.curation.importing.plot_numbers import or_none, store_plots
+from recdom_db.curation.importing.attribute_names import in_stored_spelling, in_stored_units
+from recdom_db.curation.importing.exclusions import store_exclusions
+from recdom_db.curation.importing.plot_numbers import drop_emptied_plots, or_none, store_plots
+from recdom_db.curation.importing.reclassing import drop_former_attributes, drop_former_traits
 from recdom_db.curation.importing.reconciling import Reconciler
 from recdom_db.model.arrays import Array
 from recdom_db.model.dataset import Dataset
@@ -17,7 +19,7 @@ from recdom_db.model.labels import natural_order, season_year
 from recdom_db.model.messages import Phrase, command, either, listed, plural, say
 from recdom_db.model.traits import default_traits, is_yield
 from recdom_db.model.units import conversion
-from recdom_db.store.experiment import exclusion_reasons, read_filler_marks
+from recdom_db.store.experiment import read_filler_marks
 
 UNNAMED_TRAIT = "yield"
 
@@ -34,7 +36,7 @@ class Storing:
         self.session = work.change.session
         named = pd.DataFrame({"name": [dataset.experiment] if dataset.experiment else []}, dtype=object)
         self.scope = dict(zip(["experiment_id"], work.ids("experiment", named, ["name"]).tolist(), strict=False))
-        self.dataset = in_stored_units(dataset, work, self.scope)
+        self.dataset = in_stored_spelling(in_stored_units(dataset, work, self.scope), work, self.scope)
         self.sites = self._identities("site", dataset.sites, dataset.site_codes)
 
     def store(self) -> None:
@@ -44,12 +46,15 @@ class Storing:
             return
         first_new = self.session.next_id("trial")
         self.trials = self._trials()
+        if data.not_traits:
+            results = "observation" if len(data.plots) else "reported_mean"
+            drop_former_traits(self.work, data.not_traits, results, self.trials, self.scope["experiment_id"])
         self.treatments = self._treatments()
         self.traits, self.scales = self._traits()
         self._descriptions(new=self.trials >= first_new)
         self._fillers()
         numbers = self._plots(first_new) if len(data.plots) else np.zeros(0, int)
-        self._means()
+        self._means(first_new)
         self._effects()
         self._errors()
         self._exclusions(numbers)
@@ -216,20 +221,10 @@ class Storing:
         of_treatments = data.treatment_attributes.assign(
             treatment_id=data.treatment_attributes["treatment"].map(self.treatments)
         )
-        if len(of_treatments) and not self.work.replace:
-            # Entry numbers and the like change from year to year, which is no reason to refuse a season.
-            differs = self.work.compared(
-                "treatment_attribute", of_treatments, ["treatment_id", "name"], ["value"]
-            ).differs
-            kept = differs & ~of_treatments["name"].isin(self.session.rows("factor", **self.scope)["name"])
-            if kept.any():
-                note = say(
-                    "Some treatments have another {attributes} in the archive, which stands. "
-                    "--replace takes the file's.",
-                    attributes=listed(of_treatments["name"][kept].unique()),
-                )
-                self.work.notes.append(note)
-            of_treatments = of_treatments[~kept]
+        differs = self.work.compared("treatment_attribute", of_treatments, ["treatment_id", "name"], ["value"]).differs
+        for name in set(of_treatments["name"][differs]) - set(data.factors):
+            cure = say('If "{name}" was measured, add --trait "{name}"; if it is not needed, --ignore "{name}".')
+            self.work.cures.append(cure.given(name=name))
         self._attributes("treatment", of_treatments)
 
     def _seasonal(self, of_sites: pd.DataFrame, new: Array) -> set[str]:
@@ -291,20 +286,38 @@ class Storing:
 
         values["no"] = numbers[plot]
         self._write("observation", values, ["trial_id", "trait_id", "no"], ["value"], name)
+        if self.work.replace:
+            drop_emptied_plots(self.work, keyed.assign(no=numbers))
+        self._drop_former_attributes(
+            self.dataset.observations, plots["trial"].to_numpy()[plot], treatment_ids[plot], first_new
+        )
         layout = {column: or_none(plots[column]).array[plot] for column in ("rep", "block", "whole_plot")}
         rows = values[["trial_id", "trait_id", "no", "value"]].assign(treatment_id=treatment_ids[plot], **layout)
         self.session.new_observations |= _by_trait(rows[rows["trial_id"] >= first_new])
         return numbers
 
-    def _means(self) -> None:
+    def _drop_former_attributes(self, values: pd.DataFrame, trial: Array, treatment_ids: Array, first_new: int) -> None:
+        """Only a trial that was imported before can have had a column taken wrongly."""
+        data = self.dataset
+        again = self.trials[trial] < first_new
+        if not again.any():
+            return
+        site_ids = data.trials["site"].map(self.sites).to_numpy()
+        owners = {"site": site_ids[trial[again]], "trial": self.trials[trial[again]], "treatment": treatment_ids[again]}
+        described = pd.concat([data.site_attributes, data.trial_attributes, data.treatment_attributes])["name"].unique()
+        drop_former_attributes(self.work, values[again], owners, list(described))
+
+    def _means(self, first_new: int) -> None:
         def name(row: pd.Series) -> Phrase:
             return say(
                 "the mean and reps of {treatment} at {trial}", treatment=row["treatment"], trial=self._trial(row)
             )
 
-        means = self._keyed(self.dataset.means, "mean")
+        means = self._keyed(self._keyed(self.dataset.means, "mean"), "se")
         means["treatment_id"] = np.asarray(means["treatment"].map(self.treatments), int)
-        self._write("reported_mean", means, ["trial_id", "trait_id", "treatment_id"], ["mean", "reps"], name)
+        self._write("reported_mean", means, ["trial_id", "trait_id", "treatment_id"], ["mean", "reps", "se"], name)
+        values = self.dataset.means.rename(columns={"mean": "value"})
+        self._drop_former_attributes(values, means["trial"].to_numpy(int), means["treatment_id"].to_numpy(), first_new)
 
     def _effects(self) -> None:
         def name(row: pd.Series) -> Phrase:
@@ -330,22 +343,16 @@ class Storing:
         rows = self.dataset.exclusions
         if rows.empty:
             return
-        traits = {name.casefold(): number for name, number in self.traits.items()}
+        stored = self.session.rows("trait", ["name", "id"], **self.scope).to_numpy()
+        traits = {name.casefold(): number for name, number in stored}
+        rows = rows[[pd.isna(name) or name.casefold() in traits for name in rows["trait"]]]
         wanted = pd.DataFrame(
             {
-                "trial_id": self.trials[rows["trial"].to_numpy(int)],
+                "trial_id": np.append(self.trials, np.nan)[rows["trial"].fillna(-1).to_numpy(int)],
                 "no": np.append(numbers, np.nan)[rows["plot"].fillna(-1).to_numpy(int)],
                 "treatment_id": rows["treatment"].map(self.treatments).to_numpy(float),
                 "trait_id": np.array([traits.get(str(name).casefold(), np.nan) for name in rows["trait"]], float),
+                "reason": rows["reason"].to_numpy(),
             }
-        ).astype(float)
-        # An export spells a wider exclusion out plot by plot, and must not add to it on coming back.
-        plots = self.session.rows("plot", ["trial_id", "no", "treatment_id"], trial_id=self.trials).astype(float)
-        sown = wanted[["trial_id", "no"]].merge(plots, how="left")["treatment_id"]
-        targets = wanted.fillna({"treatment_id": sown}).fillna(0).astype(int)
-        stored = self.session.rows("exclusion", **self.scope)
-        covered = pd.concat(
-            [exclusion_reasons(stored, own, trait) for trait, own in _by_trait(targets).items()]
-        ).notna()
-        new = wanted.assign(reason=rows["reason"].to_numpy())[~covered.sort_index()]
-        self.work.tally.added["exclusion"] += len(self.work.change.create("exclusion", new.assign(**self.scope)))
+        )
+        store_exclusions(self.work, wanted, self.scope["experiment_id"])

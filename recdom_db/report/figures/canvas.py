@@ -21,6 +21,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox
 
 from recdom_db.model.arrays import Array
+from recdom_db.model.labels import without_controls
 from recdom_db.report.fonts import family_for, needs_shaping, unusual_letters
 from recdom_db.report.palette import FAINT, INK, MUTED, UNGROUPED, Look, Style
 from recdom_db.views.charts import UNGROUPED_LABEL
@@ -114,6 +115,7 @@ def with_fonts(figure: Figure) -> set[str]:
     """Gives each text the fonts that its letters need. Returns the unusual letters."""
     found: set[str] = set()
     for text in figure.findobj(Text):
+        text.set_text(without_controls(text.get_text()))
         if not text.get_text().isascii():
             letters = unusual_letters(text.get_text())
             text.set_fontfamily(["sans-serif", "DejaVu Sans", *sorted(set(filter(None, map(family_for, letters))))])
@@ -123,7 +125,7 @@ def with_fonts(figure: Figure) -> set[str]:
 
 def short(label: object, most: int = 26) -> str:
     """Cut in the middle, since long names often differ only at their ends."""
-    text = str(label)
+    text = without_controls(str(label))
     return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
 
 

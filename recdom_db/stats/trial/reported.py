@@ -20,24 +20,47 @@ class ReportedErrors:
     reps: Array
 
 
-def fit_reported(
-    trial: Array, term: Array, value: Array, reps: Array, errors: ReportedErrors, *, effects: bool
-) -> list[Fit]:
-    """The arrays have an entry for each reported value. Trials with the same terms and replication make one fit."""
-    order = np.lexsort((term, trial))
-    trial = trial[order]
-    term = term[order]
-    value = value[order]
-    reps = np.where(np.isnan(reps[order]), errors.reps[trial], reps[order])
+@dataclass(frozen=True)
+class Reported:
+    """An entry for each reported value; NaN where its reps or its standard error was not given."""
+
+    trial: Array
+    term: Array
+    value: Array
+    reps: Array
+    se: Array
+
+
+def fit_reported(given: Reported, errors: ReportedErrors, *, effects: bool) -> list[Fit]:
+    """Trials with the same terms, replication and relative precision make one fit."""
+    order = np.lexsort((given.term, given.trial))
+    trial = given.trial[order]
+    term = given.term[order]
+    value = given.value[order]
+    reps = np.where(np.isnan(given.reps[order]), errors.reps[trial], given.reps[order])
+    variance = np.where(given.se > 0, given.se**2, np.nan)[order]
+    largest = np.full(len(errors.ems), np.nan)
+    np.fmax.at(largest, trial, variance)
+    # A mean with no standard error, beside others that have one, is taken to be as poor as the poorest.
+    share = np.where(np.isnan(variance), largest[trial], variance) / largest[trial]
     starts = np.flatnonzero(np.diff(trial, prepend=-1)).tolist()
     alike: dict[bytes, list[range]] = {}
     for start, stop in pairwise([*starts, len(trial)]):
-        alike.setdefault(term[start:stop].tobytes() + reps[start:stop].tobytes(), []).append(range(start, stop))
+        key = b"".join(each[start:stop].tobytes() for each in (term, reps, share))
+        alike.setdefault(key, []).append(range(start, stop))
     fits = []
     for spans in alike.values():
         rows = np.array([span.start for span in spans])[:, None] + np.arange(len(spans[0]))
-        fits.append(_fit(trial[rows[:, 0]], term[rows[0]], value[rows], reps[rows[0]], errors, effects))
+        fit = _fit(trial[rows[:, 0]], term[rows[0]], value[rows], reps[rows[0]], errors, effects)
+        has_standard_errors = np.isfinite(share[rows[0]]).all()
+        fits.append(_with_variances(fit, share[rows[0]], largest[fit.trials], errors) if has_standard_errors else fit)
     return fits
+
+
+def _error_df(reported: Array, reps: Array) -> Array:
+    """Where none is reported, that of t treatments in r complete blocks, (r − 1)(t − 1), with r at least 2."""
+    blocks = np.fmax(reps.mean(), 2)
+    return np.where(np.isnan(reported), (blocks - 1) * max(len(reps) - 1, 1), reported)
 
 
 def _fit(trials: Array, terms: Array, values: Array, reps: Array, errors: ReportedErrors, effects: bool) -> Fit:
@@ -45,7 +68,7 @@ def _fit(trials: Array, terms: Array, values: Array, reps: Array, errors: Report
     has_reps = bool(np.isfinite(reps).all())
     weights = reps if has_reps else np.ones(len(terms))
     ems = errors.ems[trials]
-    df = errors.df[trials]
+    df = np.where(np.isnan(ems), np.nan, _error_df(errors.df[trials], reps))
     summary = Summary(
         trials=trials,
         terms=terms,
@@ -66,10 +89,28 @@ def _fit(trials: Array, terms: Array, values: Array, reps: Array, errors: Report
     return Fit(trials, DesignName.REPORTED_MEANS, len(terms), mean, lines, [summary])
 
 
+def _with_variances(fit: Fit, share: Array, largest: Array, errors: ReportedErrors) -> Fit:
+    """Mean j of trial i has the variance `largest[i] * share[j]`.
+
+    With the reps r known, and no EMS reported, the EMS is the average of r × variance.
+    """
+    summary = fit.summaries[0]
+    reps = summary.replication
+    df = _error_df(errors.df[fit.trials], reps)
+    ems_over_largest = (reps * share).mean()
+    unit = ems_over_largest if np.isfinite(ems_over_largest) else share.mean()
+    summary = replace(summary, scale=largest * unit, strata=(Covariance.independent(share / unit),), df=df[:, None])
+    ems = np.where(np.isnan(errors.ems[fit.trials]), largest * ems_over_largest, errors.ems[fit.trials])
+    terms = [*(term for term in fit.terms if term.source != Source.ERROR), Term(Source.ERROR, df, ems * df)]
+    return replace(fit, terms=terms, summaries=[summary])
+
+
 def with_error(fit: Fit, ems: Array, df: Array) -> Fit:
     """Gives this error, by trial, to those of the fit's trials that have none of their own."""
     own = fit.mean_square(Source.ERROR)
     taken = np.isnan(own.value) & np.isfinite(ems[fit.trials])
+    for summary in fit.summaries:  # Means with standard errors need no EMS.
+        taken &= ~np.isin(fit.trials, summary.trials[np.isfinite(summary.scale)])
     if not taken.any():
         return fit
     new_ems = np.where(taken, ems[fit.trials], own.value)

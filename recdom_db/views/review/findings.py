@@ -175,7 +175,7 @@ def _precision(review: Review) -> Phrase | None:
 
 
 def _lacking_errors(review: Review) -> Phrase | None:
-    is_lacking = review.anova.trials["ems"].isna()
+    is_lacking = review.anova.trials[["ems", "sed"]].isna().all(axis=1)
     if is_lacking.all():
         return say("No trial has an error mean square to be tested against.")
     if is_lacking.any():

@@ -1,4 +1,4 @@
-"""Prices and costs for one site or one zone."""
+"""Local prices and costs, standard errors of means, an EMS with no df, and all that a saved analysis used."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,6 +8,11 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
+    op.add_column("reported_mean", sa.Column("se", sa.Double(), nullable=True))
+    op.add_column("grouping", sa.Column("inputs", sa.Text(), nullable=True))
+    with op.batch_alter_table("reported_error", table_kwargs={"sqlite_with_rowid": False}) as errors:
+        errors.alter_column("ems", existing_type=sa.Double(), nullable=True)
+        errors.alter_column("df", existing_type=sa.Double(), nullable=True)
     op.create_table(
         "local_cost",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),

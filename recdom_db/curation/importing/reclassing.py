@@ -1,0 +1,64 @@
+"""Puts right a column that an earlier import took for the wrong thing: a trait for an attribute, or the reverse."""
+
+from collections.abc import Collection, Mapping
+
+import pandas as pd
+
+from recdom_db.curation.importing.reconciling import Reconciler, within
+from recdom_db.model.arrays import Array
+from recdom_db.model.errors import InputError
+from recdom_db.model.messages import listed, say
+from recdom_db.model.units import split_unit
+
+_RESULTS = ("observation", "reported_mean", "reported_effect", "reported_error")
+
+
+def drop_former_attributes(
+    work: Reconciler, values: pd.DataFrame, owners: Mapping[str, Array], described: Collection[str]
+) -> None:
+    """An attribute goes if the file has that very value for its owner, as a trait of the same name.
+
+    `values` has trait and value, and `owners` has their site, trial and treatment ids. `described` are the attributes
+    that the file itself has.
+    """
+    traits = {name.casefold(): name for name in values["trait"].unique()}
+    for owner, ids in owners.items():
+        table = f"{owner}_attribute"
+        link = f"{owner}_id"
+        stored = work.change.session.rows(table, **{link: pd.unique(ids)})
+        names = {name: traits.get(split_unit(name)[0].casefold()) for name in set(stored["name"]) - set(described)}
+        stored = stored.assign(trait=stored["name"].map(names)).dropna(subset="trait")
+        if stored.empty:
+            continue
+        stored["number"] = pd.to_numeric(stored["value"], errors="coerce")
+        measured = pd.DataFrame({link: ids, "trait": values["trait"].to_numpy(), "number": values["value"].to_numpy()})
+        if len(former := within(stored.dropna(subset="number"), measured, [link, "trait", "number"])):
+            work.remove(table, former)
+            note = say("{traits}: stored as an attribute before, and now as a trait.")
+            work.notes.append(note.given(traits=listed(former["trait"].unique())))
+
+
+def drop_former_traits(work: Reconciler, names: Collection[str], table: str, trials: Array, experiment: int) -> None:
+    """In these trials. A trait with no value left anywhere goes too."""
+    session = work.change.session
+    traits = session.rows("trait", experiment_id=experiment)
+    traits = traits[
+        traits["name"].isin([each for each in traits["name"] if each.casefold() in map(str.casefold, names)])
+    ]
+    former = session.rows(table, trait_id=traits["id"], trial_id=trials)
+    if former.empty:
+        return
+    if not work.replace:
+        problem = say(
+            "The archive has {traits} as a trait of these trials. To store it as this file has it, add --replace."
+        )
+        raise InputError(problem.given(traits=listed(traits["name"])))
+    work.remove(table, former)
+    used = {
+        number for each in _RESULTS for number in session.rows(each, ["trait_id"], trait_id=traits["id"])["trait_id"]
+    }
+    unused = traits[~traits["id"].isin(used)]
+    for dependent in ("anova", "anova_term", "exclusion"):
+        work.change.delete(dependent, session.rows(dependent, trait_id=unused["id"]))
+    work.change.delete("trait", unused)
+    work.notes.append(say("{traits}: no longer a trait of these trials.", traits=listed(traits["name"])))
