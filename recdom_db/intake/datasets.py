@@ -35,7 +35,7 @@ _TAKEN_AS = {
     "excluded": "reason for exclusion",
 }
 _NOT_STORED = {
-    Unused.WORDS: say("empty, or text that varies from row to row"),
+    Unused.WORDS: say("text that varies from row to row"),
     Unused.SCORES: say("scores such as 20MS, which are not numbers"),
     Unused.ID: say("an id, or the number of a row"),
     Unused.POSITION: say("a place in the field"),
@@ -76,7 +76,7 @@ def _classed_fields(records: Records, trial: Array, stored_traits: Collection[st
         use = class_of(each, records.kind, owners, stored_traits)
         classed[use].append(each)
         if isinstance(use, Unused):
-            context.columns[each.header] = f"not stored: {_NOT_STORED[use]}"
+            context.columns[each.header] = "not stored"
             context.ledger.pass_over(records.rows, each.origins, _NOT_STORED[use], each.header)
             continue
         context.columns[each.header] = f"trait, in {each.unit}" if use == "trait" and each.unit else _TAKEN_AS[use]

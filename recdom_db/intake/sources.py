@@ -75,7 +75,7 @@ def _bytes_of(path: Path) -> bytes:
     try:
         limits.check_bytes(path.name, path.stat().st_size)
         with path.open("rb") as file:
-            data = file.read(limits.MOST_BYTES + 1)  # A pipe has no size to go by.
+            data = file.read(-1 if path.is_file() else limits.MOST_BYTES + 1)  # A pipe has no size to go by.
     except OSError as error:
         raise InputError(
             say("{path} cannot be read: {reason}. Check the path.", path=path, reason=error.strerror)

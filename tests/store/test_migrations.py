@@ -44,6 +44,10 @@ def test_a_frozen_archive_gives_back_every_value(revision, tmp_path):
     assert archive.anova("tillage")["trials"]["ems"][0] == 2804
     archive.undo()
     assert archive.show("nursery")["exclusions"].empty
+    for _ in range(archive.history()["changes"]["undone"].isna().sum()):
+        archive.undo()
+    with Database(path).session() as session:
+        assert not any(len(session.rows(table.name)) for table in schema.DATA_TABLES)
 
 
 @pytest.fixture

@@ -101,7 +101,10 @@ def find_suspects(experiment: Experiment, screens: Sequence[TraitScreen], attrib
     found += dates_for_codes(experiment, sown)
     if screens and (dragged := list(dragged_labels(experiment, sown, screens[0].fitted.data.plots))):
         spoilt = {trial for each in dragged for trial in each.trials}
-        found = [*dragged, *(each for each in found if each.trial not in spoilt)]
+        found = [
+            *dragged,
+            *(each for each in found if each.trial not in spoilt and not isinstance(each, suspects.FewErrors)),
+        ]
     gravity = list(Suspicion)
     return sorted(found, key=lambda each: (gravity.index(each.kind), -1 if each.trial is None else each.trial))
 
