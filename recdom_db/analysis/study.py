@@ -173,6 +173,9 @@ class Study:
     def _assumed_df(self) -> LeftOut:
         is_reported = self.fitted.error_source == ErrorSource.REPORTED.value
         trials = np.flatnonzero(is_reported & np.isnan(self.fitted.data.reported.df))
+        if len(trials):
+            tested = [summary.trials[np.isfinite(summary.scale)] for summary in self.fitted.summaries]
+            trials = np.intersect1d(trials, np.concatenate(tested))
         return (AssumedDf(positions(trials)),) if len(trials) else ()
 
 

@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from recdom_db.model.choices import Format
@@ -76,6 +77,8 @@ def print_result(result: "Result", writing: OutputOptions) -> None:
 
 def discard_output() -> None:
     """Where it cannot be written. Python would otherwise try again as it exits, and exit with an error."""
+    with suppress(OSError):
+        print(say("The change is stored, but its summary could not be written."), file=sys.stderr, flush=True)
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (sys.stdout, sys.stderr):
         os.dup2(nowhere, stream.fileno())

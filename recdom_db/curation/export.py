@@ -35,7 +35,8 @@ def export_sheets(session: Session, name: str | None) -> dict[str, pd.DataFrame]
     for title, (table, as_sheet) in kinds.items():
         if len(rows := _of_every_trait(session, experiment, table)):
             sheet = as_sheet(session, experiment, rows)
-            sheets[title] = sheet.loc[:, (sheet.notna() & (sheet != "")).any()]
+            if len(sheet):
+                sheets[title] = sheet.loc[:, (sheet.notna() & (sheet != "")).any()]
     if not sheets:
         raise RecdomError(say("{experiment} has no results to export.", experiment=experiment.name))
     return sheets
@@ -68,7 +69,10 @@ def _plots(session: Session, experiment: Experiment, values: pd.DataFrame) -> pd
 
 def _means(session: Session, experiment: Experiment, means: pd.DataFrame) -> pd.DataFrame:
     means = means.sort_values(["trait", "trial", "treatment"], ignore_index=True)
-    values = means.assign(mean=_marked(means["mean"]))[["trait", "unit", "mean", "reps", "se"]]
+    errors = _of_every_trait(session, experiment, "reported_error")
+    keys = ["trait", "trial"]
+    means["df"] = means[keys].merge(errors[errors["ems"].isna()], how="left")["df"]  # It belongs to the se.
+    values = means.assign(mean=_marked(means["mean"]))[["trait", "unit", "mean", "reps", "se", "df"]]
     return _labelled(session, experiment, means, values.assign(**_reasons(experiment, means)))
 
 
@@ -82,7 +86,7 @@ def _effects(session: Session, experiment: Experiment, effects: pd.DataFrame) ->
 
 
 def _errors(session: Session, experiment: Experiment, errors: pd.DataFrame) -> pd.DataFrame:
-    errors = errors.sort_values(["trait", "trial"], ignore_index=True)
+    errors = errors.dropna(subset="ems").sort_values(["trait", "trial"], ignore_index=True)
     return _labelled(session, experiment, errors, errors[["trait", "unit", "ems", "df", "reps"]])
 
 

@@ -35,7 +35,7 @@ def load_study(session: Session, name: str | None, options: AnalysisOptions, sit
     trait = find_trait(experiment, options.trait) if needs_results else Trait("")
     measured = [find_trait(experiment, each).name for each in trait.formula.names] if trait.formula else [trait.name]
     sites = _read_sites(session, experiment)
-    if not needs_results and (options.site or options.trial is not None):
+    if not needs_results and (options.site or options.trial):
         sites = sites.only(
             experiment.trials["site_id"].iloc[trials] if experiment.id else map(sites.id_of, options.site)
         )
@@ -64,11 +64,11 @@ def selected_trials(session: Session, experiment: Experiment, selection: Selecti
             if known.get(site) not in set(trials["site_id"]):
                 raise unknown(Thing.SITE, site, trials["site"].unique(), within)
         trials = trials[trials["site_id"].isin([known[site] for site in selection.site])]
-    if selection.trial is None:
-        return trials
-    if selection.trial not in set(trials["trial"]):
-        raise unknown(Thing.TRIAL, selection.trial, trials["trial"].unique())
-    return trials[trials["trial"] == selection.trial]
+    labels = [selection.trial] if isinstance(selection.trial, str) else selection.trial or ()
+    for label in labels:
+        if label not in set(trials["trial"]):
+            raise unknown(Thing.TRIAL, label, trials["trial"].unique())
+    return trials[trials["trial"].isin(labels)] if labels else trials
 
 
 def chosen_trials(session: Session, experiment: Experiment, options: AnalysisOptions) -> Array:

@@ -11,6 +11,7 @@ from recdom_db.intake.context import ImportContext
 from recdom_db.intake.faults import Faults
 from recdom_db.intake.fields import Field
 from recdom_db.intake.labels import Labels
+from recdom_db.intake.measurements import query_codes_for_lost
 from recdom_db.intake.numbers import State
 from recdom_db.intake.records import Records
 from recdom_db.model.arrays import Array
@@ -18,6 +19,8 @@ from recdom_db.model.messages import Message, Phrase, say
 
 # A few words among many numbers are slips. More make a column of codes, such as soil classes 1, 2 and 2b.
 _NUMBERS_PER_SLIP = 5
+# Not −9 or −99, which could be a latitude or a longitude.
+_CODES_FOR_LOST = (-999, -9999)
 
 
 def attributes(
@@ -35,6 +38,8 @@ def _attribute(
     faults = context.faults
     if field.use != "factor":
         _check_numbers(field, records, faults)
+    if field.use in ("", "attribute") and not context.options.missing:
+        query_codes_for_lost(field, np.isin(field.number, _CODES_FOR_LOST), records, faults)
     values = stated(field)
     given = np.flatnonzero(labels.where(values, bool))
     values = values[given]

@@ -142,5 +142,7 @@ def _plain(text: str, number: float) -> str:
     if np.isnan(number):
         return ""
     # Fifteen digits are what a float is sure to keep, so 0.1 + 0.2 is spelt as 0.3.
+    if re.fullmatch(r"\d+E\d+", text):  # No program writes a number so.
+        return text
     is_as_typed = _PLAIN_NUMBER.fullmatch(text) and float(text) == number and (text.isdigit() or len(text) <= 15)
     return text if is_as_typed else f"{number:.15g}"

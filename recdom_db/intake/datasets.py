@@ -117,6 +117,7 @@ def _with_treatments(dataset: Dataset, records: Records, classed: _ByClass, cont
         dataset,
         treatment_attributes=attributes(records, describing, "treatment", treatment, context),
         factors=[each.name for each in classed["factor"]],
+        not_factors=[each.name for each in classed["treatment"] if each.use == "attribute"],
         treatment_codes=records.codes.get("treatment", {}),
     )
 
@@ -132,7 +133,7 @@ def _with_results(
             dataset, plots=plots, observations=_observations(records, plot, measured.frame(trial), context)
         )
     elif records.kind == "means":
-        dataset = replace(dataset, means=reported_means(records, trial, measured.frame(trial), context))
+        dataset = replace(dataset, means=reported_means(records, trial, measured, context))
     elif records.kind == "effects":
         dataset = replace(dataset, effects=reported_effects(records, trial, classed["effect"], measured, context))
     if records.numbers.keys() & {"ems", "df"}:
@@ -174,7 +175,8 @@ def _observations(records: Records, plot: Array, values: pd.DataFrame, context: 
         context.notes.append(AVERAGED.given(traits=listed(values["trait"][again].unique())))
         return values.groupby(["plot", "trait"], as_index=False).agg({"value": "mean", "row": "first"})
     problem = say(
-        "this plot is also in {place}, with another value. Delete one, or add a trial column if these are two trials."
+        "this plot is also in {place}, with another value. "
+        "Correct one, or tell them apart by a block or a trial column."
     )
     return distinct(values, ["plot", "trait"], ["value"], problem, context.faults)
 

@@ -19,6 +19,8 @@ from recdom_db.model.options import ImportOptions
 from recdom_db.model.units import UNIT, conversion, split_unit
 
 _WITH_UNIT = re.compile(rf"-?[\d.,]+ ?({UNIT})")
+_SMALL_UNITS = ("t/ha", "Mg/ha", "%")
+"""Nothing has thousands of these, whatever the other columns suggest of 4.473."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ def read_fields(table: Table, columns: list[Column], options: ImportOptions) -> 
         number, state = reading.settled(mark, points_are_decimal)
         name, unit_in_header = split_unit(column.name)
         unit = unit_in_cells or unit_in_header or _unit_by_layout(table, name)
+        if unit in _SMALL_UNITS and not (options.decimal or reading.marks()) and (number >= 1000).any():
+            number, state = reading.settled(None, points_are_decimal)
         fields.append(Field(column.header, name, unit, column.use, reading.cells, number, state, column.origins))
     return fields
 

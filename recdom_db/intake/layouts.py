@@ -60,7 +60,7 @@ LAYOUTS = (
         level="observationlevel",
         factors_after="notes",
         has_timed_cells=True,
-        factor_marks=r"(.+?)\|(?:.*\|)?EXPERIMENT_TREATMENT:\w+",
+        factor_marks=r"(?:ManagementFactor: ?|(?=.*\|EXPERIMENT_TREATMENT:))([^|]+).*",
     ),
     Layout(
         say("{place} was read as a CIMMYT nursery."),

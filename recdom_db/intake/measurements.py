@@ -136,16 +136,15 @@ class Measurements:
             and not (self._options.missing or is_exported)
             and np.isin(field.number[negative], _CODES_FOR_LOST).all()
         ):
-            self._faults.add(
-                self._records.rows,
-                negative,
-                field.header,
-                lambda at: say(
-                    '"{text}" looks like a code for a lost value. If it is, add --missing={text}; '
-                    "if it was measured, add --missing=NA.",
-                    text=field.text[at],
-                ),
-            )
+            query_codes_for_lost(field, negative, self._records, self._faults)
+
+
+def query_codes_for_lost(field: Field, rows: Array, records: Records, faults: Faults) -> None:
+    problem = say(
+        '"{text}" looks like a code for a lost value. If it is, add --missing={text}; if it was measured, '
+        "add --missing=NA."
+    )
+    faults.add(records.rows, rows, field.header, lambda at: problem.given(text=field.text[at]))
 
 
 def _is_no_measurement(field: Field, rows: Array, stored_traits: Collection[str]) -> bool:

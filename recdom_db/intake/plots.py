@@ -10,17 +10,9 @@ from recdom_db.intake.faults import Faults, sheet_of
 from recdom_db.intake.fields import Field
 from recdom_db.intake.labels import Labels
 from recdom_db.intake.records import Records
+from recdom_db.intake.repeats import stop_if_a_column_is_part_of_the_design, true_of_most_of_trial
 from recdom_db.model.arrays import Array
-from recdom_db.model.errors import InputError
-from recdom_db.model.messages import Message, Phrase, listed, plural, say
-
-# What a column must do to be taken for an unnamed trial or block. Each leaves room for lost plots.
-_WHOLE_SET = 0.75
-"""One of its values usually covers this share of a trial's treatments, as a measurement's never would."""
-_NEARLY_ALL = 0.9
-"""It varies among more than this share of the repeated rows."""
-_LEAST_PARTS = 1.5
-"""It divides each treatment's rows into this many parts on average, where two trials would make two."""
+from recdom_db.model.messages import Phrase, plural, say
 
 
 def identify_plots(
@@ -39,7 +31,7 @@ def identify_plots(
     plot = labels.group_ids(trial, label, np.where(labelled, 0, cell)) if labelled.any() else cell
     entry = labels.group_ids(plot, part) if part.any() else plot
     again = labels.repeated(entry)
-    _stop_if_a_column_tells_them_apart(records, trial, labels.group_ids(cell, part), unused, faults)
+    stop_if_a_column_is_part_of_the_design(records, trial, labels.group_ids(cell, part), unused, faults)
     if (again & ~labelled).any():
         occurrence = pd.Series(entry).groupby(entry).cumcount().to_numpy()
         plot = labels.group_ids(plot, np.where(labelled, 0, occurrence))
@@ -94,71 +86,12 @@ def _labels(records: Records, trial: Array, part: Array) -> Labels:
     rep = records.label("rep")
     block = records.label("block")
     shared = labels.varies_within(labels.group_ids(trial, label, part), labels.group_ids(rep, block))
-    restarts = _true_of_most_of_trial(shared, trial)
+    restarts = true_of_most_of_trial(shared, trial)
     if not restarts.any():
         return label
     in_full = labels.combined([rep, block, label], lambda *texts: "-".join(filter(None, texts)) if texts[-1] else "")
     chosen: Labels = labels.stacked([label, in_full])[np.arange(len(label)) + restarts * len(label)]
     return chosen
-
-
-def _true_of_most_of_trial(holds: Array, trial: Array) -> Array:
-    """The rows of the trials in which it holds for more than half."""
-    mostly: Array = (np.bincount(trial, holds) > np.bincount(trial) / 2)[trial]
-    return mostly
-
-
-def _stop_if_a_column_tells_them_apart(
-    records: Records, trial: Array, entry: Array, unused: Sequence[Field], faults: Faults
-) -> None:
-    """Repeats that some column divides into whole sets of treatments are trials or blocks, not chance repeats."""
-    mostly = _true_of_most_of_trial(np.bincount(entry)[entry] > 1, trial)
-    if not mostly.any():
-        return
-    entries = labels.group_ids(entry[mostly])
-    trials = trial[mostly]
-    treatments = (labels.group_ids(trials, records.label("treatment")[mostly]).max() + 1) / len(np.unique(trials))
-    for each in unused:
-        text = each.text[mostly]
-        set_size = np.median(np.bincount(labels.group_ids(trials, text)))
-        is_a_set = set_size >= max(2, _WHOLE_SET * treatments)
-        is_by_design = not each.is_numeric() or _is_balanced(entries, text)
-        if is_a_set and is_by_design and _tells_apart(entries, text):
-            raise InputError(
-                _question(records, treatments).given(
-                    place=faults.place(records.rows[labels.repeated(entry).argmax()]),
-                    header=each.header,
-                    values=listed(text.unique(), 4),
-                )
-            )
-
-
-def _question(records: Records, treatments: float) -> Message:
-    if treatments < _LEAST_PARTS:
-        return say(
-            '{place}: each trial has one "{treatment}", and the column "{header}" ({values}) tells its plots apart. '
-            'Is that the treatment? Then add --column "treatment={header}". If not, --ignore it.',
-            treatment=records.headers.get("treatment", ""),
-        )
-    return say(
-        '{place}: treatments are repeated, and the column "{header}" ({values}) tells the repeats apart. If it is part '
-        'of the treatment, add --factor "{header}". If it is the trial, add --column "trial={header}"; the site, the '
-        "season or the block is named likewise. If it was measured, add --trait, and otherwise --ignore it."
-    )
-
-
-def _is_balanced(entries: Array, text: Labels) -> bool:
-    """A factor's levels are sown equally often with each treatment. A score's values fall by chance."""
-    pairs = labels.group_ids(entries, text)
-    sizes = np.bincount(pairs)
-    levels = np.bincount(entries[labels.first_rows(pairs)])
-    return bool((sizes == np.median(sizes)).mean() >= _WHOLE_SET and (levels == np.median(levels)).mean() >= _WHOLE_SET)
-
-
-def _tells_apart(entries: Array, text: Labels) -> bool:
-    if labels.varies_within(entries, text).mean() <= _NEARLY_ALL:
-        return False
-    return bool(labels.group_ids(entries, text).max() >= _LEAST_PARTS * entries.max())
 
 
 def _note_repeats(records: Records, again: Array, faults: Faults, notes: list[Phrase]) -> None:

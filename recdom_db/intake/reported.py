@@ -14,7 +14,7 @@ from recdom_db.intake.records import Records
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import listed, say
-from recdom_db.model.units import split_unit
+from recdom_db.model.units import conversion, split_unit
 
 _ALONE = say("in a row with no result")
 
@@ -42,8 +42,9 @@ def _take(records: Records, at: Array, roles: str, context: ImportContext) -> No
         context.ledger.pass_over(records.rows, field.origins, _ALONE, field.header)
 
 
-def reported_means(records: Records, trial: Array, values: pd.DataFrame, context: ImportContext) -> pd.DataFrame:
+def reported_means(records: Records, trial: Array, measured: Measurements, context: ImportContext) -> pd.DataFrame:
     faults = context.faults
+    values = measured.frame(trial)
     at = values.pop("at").to_numpy()
     context.ledger.take(records.rows[at], values.pop("origin").to_numpy())
     _take(records, at, "reps se", context)
@@ -51,14 +52,33 @@ def reported_means(records: Records, trial: Array, values: pd.DataFrame, context
         trial=trial[at],
         treatment=records.label("treatment")[at],
         reps=_positive(records, "reps", faults)[at],
-        se=_positive(records, "se", faults)[at],
+        se=_standard_errors(records, measured, faults)[at],
         row=records.rows[at],
     )
     problem = say(
         "this treatment's mean is also in {place}, with another value. "
-        "Delete one, or add a trial column if these are two trials."
+        "Correct one, or add a trial column if these are two trials."
     )
     return distinct(means, ["trial", "trait", "treatment"], ["mean", "reps", "se"], problem, faults)
+
+
+def _standard_errors(records: Records, measured: Measurements, faults: Faults) -> Array:
+    """In the unit of the means."""
+    errors = _positive(records, "se", faults)
+    if "se" not in records.numbers:
+        return errors
+    column = records.numbers["se"]
+    place = faults.sheet_place(records.rows[0])
+    if len(measured.units) > 1 and "trait" not in records.labels:
+        problem = say(
+            '{place}: there is one "{header}" for the traits {traits}. Import one at a time, and --ignore the rest.'
+        )
+        raise InputError(problem.given(place=place, header=column.header, traits=listed(measured.units)))
+    factors = {conversion(column.unit, unit) for unit in measured.units.values()}
+    if len(factors) > 1 or (factor := factors.pop()) is None:
+        problem = say('{place}: "{header}" is not in the unit of the means. Convert the column and its header.')
+        raise InputError(problem.given(place=place, header=column.header))
+    return errors * factor
 
 
 def _row_traits(records: Records, measured: Measurements) -> Labels:
@@ -100,7 +120,7 @@ def reported_errors(records: Records, trial: Array, measured: Measurements, cont
     )
     problem = say(
         "this trial's EMS is also in {place}, with another value. "
-        "Delete one, or add a trial column if these are two trials."
+        "Correct one, or add a trial column if these are two trials."
     )
     return distinct(errors[given], ["trial", "trait"], ["ems", "df", "reps"], problem, faults)
 
@@ -126,6 +146,6 @@ def reported_effects(
         context.ledger.take(records.rows, each.origins)
         frames.append(frame[~np.isin(each.state, (State.ABSENT, State.BLANK))])
     problem = say(
-        "this trial is also in {place}, with another value. Delete one, or add a trial column if these are two trials."
+        "this trial is also in {place}, with another value. Correct one, or add a trial column if these are two trials."
     )
     return distinct(pd.concat(frames), ["trial", "trait", "position"], ["estimate", "reps"], problem, context.faults)

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from recdom_db.intake.context import ImportContext
 from recdom_db.intake.layouts import PLAIN, Layout, layout_of
+from recdom_db.intake.numbers import MISSING
 from recdom_db.intake.sheets import Sheet
 from recdom_db.intake.tables import Column, Table
 from recdom_db.intake.words import ROLES, key_of, without_ids
@@ -21,6 +22,12 @@ from recdom_db.model.options import ImportOptions
 _PREFIXED = re.compile(r"(site|trial|treatment|factor|trait|effect): ?(.+)", re.IGNORECASE)
 _EXCLUDED = re.compile(r"excluded( trial| treatment| treatment everywhere)?(: ?.+)?", re.IGNORECASE)
 _GPS = re.compile(r"-?[\d.]+ ?; ?-?[\d.]+.*")
+_CYCLES = ("cycle", "ciclo")
+_PLOTS = ("plot", "parcela", "parcelle")
+_KINDS_OF_VARIETY = ("local", "hybrid", "hibrido", "hybride")
+_MATURITY = re.compile(r"[1-3]\d\d|(super|semi)?(precoz|precoce|tardio|tardif|intermedi\w*)")
+_DAYS = re.compile("days|dias|jours")
+_AREA = re.compile(r"[(\[](m2|m²|ha|kg|g)[)\]]")
 # The other columns of these kinds are named freely, so one called "plot" or "mean" must not be taken for that role.
 _ROLES_OF_KIND = {
     "sites": ("site",),
@@ -140,11 +147,27 @@ def _candidates(role: str, layout: Layout, free: dict[str, Column]) -> list[Colu
     """The columns that could have this role, the preferred one first."""
     by_key = {key_of(column.header): column for column in reversed(free.values()) if not column.use}
     found = [by_key[key] for key in layout.headers_for(role) if key in by_key]
+    found = [column for column in found if not _was_measured(column)]
     if len(found) > 1:
         found = [column for column in found if _first_text(column)]
     if role == "site":  # A "location" can be the coordinates that a tablet recorded.
         found = [column for column in found if not _GPS.fullmatch(_first_text(column))]
     return found
+
+
+def _was_measured(column: Column) -> bool:
+    """Some headers of labels are also those of traits: the days of a cycle, a plot's area, or the hybrid's yield."""
+    key = key_of(column.header)
+    if key not in (*_CYCLES, *_PLOTS, *_KINDS_OF_VARIETY):
+        return False
+    texts = [text for text in column.cells.unique() if text and text.casefold() not in MISSING]
+    if key in _CYCLES:
+        return any(_MATURITY.fullmatch(folded(text)) for text in texts) or bool(_DAYS.search(folded(column.header)))
+    if key in _PLOTS:
+        return bool(_AREA.search(column.header))
+    return all(re.fullmatch(r"\d+([.,]\d+)?", text) for text in texts) and any(
+        re.search(r"[.,]\d*[1-9]", text) for text in texts
+    )
 
 
 def _first_text(column: Column) -> str:

@@ -80,6 +80,8 @@ def _account_for_labels(as_found: Table, table: Table, context: ImportContext) -
     for role, column in as_found.roles.items():
         if role not in NUMERIC_ROLES and column.header not in elsewhere:
             context.ledger.take(as_found.rows, column.origins)
+    if "rep" in table.roles:  # It may have been headed "reps".
+        context.ledger.take(table.rows, table.roles["rep"].origins)
 
 
 def _kind(table: Table) -> str:

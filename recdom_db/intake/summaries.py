@@ -11,17 +11,18 @@ from recdom_db.model.messages import plural, say
 
 _TOTALS = {"mean", "means", "average", "total", "totals", "grandtotal", "grandmean", "subtotal", "sum"}
 _TOTALS |= {"media", "promedio", "moyenne", "totalgeneral", "mediageneral", "mediageral"}
-_STATISTICS = {"lsd", "lsd5", "cv", "sed", "sem", "dms", "ppds"}
+_TOTALS |= {"trialmean", "sitemean", "overallmean", "generalmean", "mediaensayo", "moyenneessai", "moyennegenerale"}
+_STATISTICS = {"lsd", "lsd5", "cv", "sed", "sem", "dms", "ppds", "standarderror", "errorestandar", "erropadrao"}
 _SUMMARY = say("a row of totals or other summaries")
 
 
 def is_summary_header(header: str) -> bool:
     # "SE" counts only as a header: in a row it could be a treatment's name.
-    return key_of(header) in _TOTALS | _STATISTICS | {"se"}
+    return key_of(header) in _TOTALS | _STATISTICS | {"se", "rank", "rango", "rang"}
 
 
 def without_summary_rows(table: Table, context: ImportContext) -> Table:
-    """A row of totals has such a word as one label, and lacks another."""
+    """A row of totals has such a word as its block; or as another label, and then lacks one."""
     keys = [
         table.roles[role].cells
         for role in ("site", "season", "year", "treatment", "rep", "block")
@@ -33,7 +34,9 @@ def without_summary_rows(table: Table, context: ImportContext) -> Table:
     if "treatment" in table.roles:
         is_summary |= labels.where(table.roles["treatment"].cells, lambda text: key_of(text) in _STATISTICS)
     if table.has_any("rep", "block") and is_summary.any():
-        is_summary &= np.any([~labels.where(cells, bool) for cells in keys], axis=0)
+        blocks = [table.roles[role].cells for role in ("rep", "block") if role in table.roles]
+        is_no_block = [labels.where(cells, lambda text: folded(text) in _TOTALS) for cells in blocks]
+        is_summary &= np.any([*is_no_block, *(~labels.where(cells, bool) for cells in keys)], axis=0)
     if not is_summary.any():
         return table
     context.notes.append(

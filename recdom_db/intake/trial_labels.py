@@ -14,6 +14,8 @@ from recdom_db.model.labels import folded, season_year
 from recdom_db.model.messages import say
 from recdom_db.model.options import ImportOptions
 
+BY_ITS_NAME = "its name"
+"""Where a label came from, if it is the name of the sheet or the file."""
 _UNNAMED_SHEET = re.compile(r"(sheet|hoja|feuil|planilha|tabelle|data|plots|observations?)\d*")
 # A description sheet lists every variable of a study, which is more than the rows searched for a header.
 _DESCRIPTION_ROWS = 500
@@ -87,7 +89,7 @@ def _name_site(table: Table, given: str | None) -> None:
         problem = say('{place} has no site column, and no name to stand for one. Add the column, or give site="NAME".')
         raise InputError(problem.given(place=sheet.place))
     else:
-        table.label_all("site", _own_title(sheet) or sheet.stem, "its name")
+        table.label_all("site", _own_title(sheet) or sheet.stem, BY_ITS_NAME)
         table.is_named_for_site = True
 
 
@@ -119,7 +121,7 @@ def _name_season(table: Table, given: str | None, workbook: Sequence[Sheet]) -> 
     elif given:
         table.label_all("season", given, "--season")
     elif len(workbook) > 1 and not table.is_named_for_site and _looks_like_season(title):
-        table.label_all("season", title, "its name")
+        table.label_all("season", title, BY_ITS_NAME)
 
 
 def _looks_like_season(title: str) -> bool:

@@ -11,9 +11,10 @@ ROLES: Mapping[str, str] = {
     "site": "site sitename sitecode siteid siteno location locationname loc locid fieldlocation locality farm farmid"
     " farmno station farmer place village sitio localidad localite local localidade lugar ubicacion lieu finca fazenda"
     " ferme estacion estacao agricultor productor produtor agriculteur sites locations farms stations sitios"
+    " comunidad comunidade"
     " localidades locais localites lieux environment env ambiente environnement environments ambientes",
     "season": "season cycle ciclo saison cropseason seasonvar temporada campana safra campagne seasons",
-    "year": "year yr cropyear harvestyear ano anio annee years anos annees",
+    "year": "year yr cropyear harvestyear ano anio annee years anos annees anoagricola",
     "trial": "trial trialname trialid study studyname ensayo ensaio essai environment env ambiente environnement",
     "treatment": "treatment treatmentname treatments trt treat tratamiento tratamento traitement trat tratamientos"
     " tratamentos traitements gen genotype geno variety varietyname cultivar hybrid accession accessionname germplasm"
@@ -29,8 +30,8 @@ ROLES: Mapping[str, str] = {
     "mean": "mean means lsmean blue media medias promedio moyenne moyennes",
     "se": "se sem stderr stderror standarderror errorestandar erropadrao erreurtype",
     "reps": "reps replicates replications nreps nrep repeticiones repeticoes repetitions",
-    "ems": "ems mse errorms errormeansquare cme qme qmr qmres",
-    "df": "df errordf dfe dferror gl gle ddl",
+    "ems": "ems mse errorms errormeansquare cme qme qmr qmres qmresiduo cmerror",
+    "df": "df errordf dfe dferror gl gle glresiduo glerror ddl",
     "trait": "trait traitname variable variavel caracter caractere attribute atributo attribut",
     "value": "value valor valeur",
     "unit": "unit units unidad unidade unite",
@@ -42,12 +43,12 @@ DOMAINS = "domain group cluster zone domains groups dominio grupo zona domaine g
 
 _IDS = (
     "no nr num numero index obs sn sno slno serial serialno order orden ordem rownumber rownames unnamed0 entryno"
-    " entrycode entrynumber genno"
+    " entrycode entrynumber genno srno lfdnr stake"
 )
 _ID_ENDING = re.compile(r"(?i:(^|[\W_])(id|uuid|gid|barcode))$|[a-z](Id|ID)$")
 _POSITIONS = (
     "row col column range pass rowno colno columnno colnumber rangeno fieldrow fieldcol fieldcolumn fieldrange plotrow"
-    " plotcol plotcolumn fila hilera columna linha coluna ligne rang colonne"
+    " plotcol plotcolumn fila hilera columna linha coluna ligne rang colonne tier bed"
 )
 _TRAIT_WORDS = re.compile(
     r"height|weight|days|flower|matur|moist|protein|lodg|biomass|stand\b|score|count|length|anthesis|silking|heading"

@@ -58,6 +58,8 @@ class Dataset:
     factors: Sequence[str] = ()
     not_traits: Sequence[str] = ()
     """Columns that the user says are factors or attributes, though the archive has traits of those names."""
+    not_factors: Sequence[str] = ()
+    """Columns that the user says only describe the treatments."""
     checks: Sequence[str] = ()
     local: Sequence[str] = ()
     """Treatments that are a different thing at every site."""

@@ -178,5 +178,4 @@ class SavedAnalysis:
     @property
     def narrowing(self) -> dict[str, object]:
         """The options that chose its trials."""
-        seasons, sites = (tuple(self.settings.get(name, ())) for name in ("season", "site"))
-        return {"season": seasons, "site": sites, "trial": self.settings.get("trial")}
+        return {name: tuple(self.settings.get(name, ())) for name in ("season", "site", "trial")}

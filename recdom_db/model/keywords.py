@@ -126,7 +126,7 @@ class DataKeywords(TypedDict, total=False):
     trait: Annotated[MaybeText, Help('A trait, or a formula such as "3*beans + maize".', _DATA, "NAME")]
     season: Annotated[Labels, Help("Only this season.", _DATA, "LABEL")]
     site: Annotated[Labels, Help("Only this site.", _DATA, "NAME", narrows=True)]
-    trial: Annotated[Label, Help("Only the trials with this label.", _DATA, "LABEL")]
+    trial: Annotated[Labels, Help("Only the trials with this label.", _DATA, "LABEL", narrows=True)]
     error: Annotated[
         Label,
         Help(

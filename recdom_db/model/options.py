@@ -143,7 +143,7 @@ class AnalysisOptions(MoneyOptions, ReadingOptions):
     trait: str | None = None
     season: Sequence[str] = ()
     site: Sequence[str] = ()
-    trial: str | None = None
+    trial: Sequence[str] = ()
     error: str | None = None
     error_df: float | None = None
     table: str | None = None

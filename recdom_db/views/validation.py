@@ -91,7 +91,7 @@ def validation_sentences(validation: Validation) -> Iterator[Phrase]:
     if lacking := int((sites["note"] == Untested.NO_ERROR).sum()):
         yield say(
             "No test against plot error can be made for {trials} with no usable error mean square. "
-            "Import one, or use --error.",
+            "Import one, with --reps for means, or use --error.",
             trials=counts.trials(lacking),
         )
     if sites["p_spread"].notna().any():

@@ -244,5 +244,5 @@ def test_runs_of_repeated_cells_count_toward_the_limit(archive, tmp_path):
             f'<table:table {spaces} table:name="a"><table:table-row table:number-rows-repeated="900000">{cell}'
             "</table:table-row></table:table>",
         )
-    with pytest.raises(RecdomError, match="900,000 rows and 90 columns"):
+    with pytest.raises(RecdomError, match="rows and 90 columns; the limits are"):
         archive.import_files(tmp_path / "book.ods")

@@ -161,13 +161,14 @@ def _without_slip(value: float, expected: float) -> float | None:
 
 def _copied(screen: TraitScreen) -> Iterator[Suspect]:
     plots = screen.fitted.data.used_plots
+    is_usual = screen.has_zero_error.sum() > len(screen.anova) / 2
     rows = plots.groupby("trial").indices if screen.has_zero_error.any() else {}
     for trial in np.flatnonzero(screen.has_zero_error).tolist():
         own = plots.iloc[rows[trial]] if trial in rows else plots[:0]
         values = own["value"].unique()
         if len(values) == 1:
             yield suspects.NoVariation(screen.trait, trial, values[0])
-        elif screen.anova["df"][trial] > _DF_OF_CHANCE or len(values) <= own["treatment"].nunique():
+        elif screen.anova["df"][trial] > _DF_OF_CHANCE or (is_usual and len(values) <= own["treatment"].nunique()):
             yield suspects.CopiedMeans(screen.trait, trial)
 
 

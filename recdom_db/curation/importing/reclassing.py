@@ -1,4 +1,4 @@
-"""Puts right a column that an earlier import took for the wrong thing: a trait for an attribute, or the reverse."""
+"""Puts right a column that an earlier import took for the wrong thing: a trait, an attribute or a factor."""
 
 from collections.abc import Collection, Mapping
 
@@ -36,6 +36,20 @@ def drop_former_attributes(
             work.remove(table, former)
             note = say("{traits}: stored as an attribute before, and now as a trait.")
             work.notes.append(note.given(traits=listed(former["trait"].unique())))
+
+
+def drop_former_factors(work: Reconciler, names: Collection[str], experiment: int) -> None:
+    """Those named, and any whose levels have all become a trait's values."""
+    session = work.change.session
+    factors = session.rows("factor", experiment_id=experiment)
+    if factors.empty:
+        return
+    treatments = session.rows("treatment", ["id"], experiment_id=experiment)["id"]
+    with_levels = session.rows("treatment_attribute", ["name"], treatment_id=treatments)["name"]
+    former = factors[factors["name"].isin(list(names)) | ~factors["name"].isin(with_levels)]
+    work.change.delete("factor", former)
+    if len(former):
+        work.notes.append(say("{factors}: no longer a factor.", factors=listed(former["name"])))
 
 
 def drop_former_traits(work: Reconciler, names: Collection[str], table: str, trials: Array, experiment: int) -> None:

@@ -74,7 +74,7 @@ class Reconciler:
         is_new = stored["change_id"].isna().to_numpy()
         for name in values:
             is_unlike = ~_same(rows[name].to_numpy(), stored[name].to_numpy()) & ~is_new
-            if name in _DETAILS and not self.replace:
+            if name in _DETAILS:
                 is_completed |= is_unlike & stored[name].isna().to_numpy()
                 is_unlike &= rows[name].notna().to_numpy() & stored[name].notna().to_numpy()
             differs |= is_unlike
@@ -106,15 +106,14 @@ class Reconciler:
                 theirs=joined((_shown(stored[column].iloc[at]) for column in shown), ", "),
             )
 
-        if differs.any() and self.replace:
-            self.change.update(
-                table, stored[differs], **{column: rows[column].to_numpy()[differs] for column in values}
-            )
-        else:
+        if not self.replace:
             self.conflict(differs, difference)
-        if is_completed.any():
-            ours = rows[values].reset_index(drop=True).astype(float)
-            self.change.update(table, stored[is_completed], **dict(stored[values].fillna(ours)[is_completed]))
+        if (changed := is_completed | (differs & self.replace)).any():
+            taken = {name: rows[name].to_numpy() for name in values}
+            taken |= {
+                name: np.where(pd.isna(taken[name]), stored[name], taken[name]) for name in values if name in _DETAILS
+            }
+            self.change.update(table, stored[changed], **{name: cells[changed] for name, cells in taken.items()})
         if self.replace:
             self.remove(table, lacking)
         else:

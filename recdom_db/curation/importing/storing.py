@@ -8,8 +8,8 @@ import pandas as pd
 from recdom_db.curation.importing.attribute_names import in_stored_spelling, in_stored_units
 from recdom_db.curation.importing.exclusions import store_exclusions
 from recdom_db.curation.importing.plot_numbers import drop_emptied_plots, or_none, store_plots
-from recdom_db.curation.importing.reclassing import drop_former_attributes, drop_former_traits
-from recdom_db.curation.importing.reconciling import Reconciler
+from recdom_db.curation.importing.reclassing import drop_former_attributes, drop_former_factors, drop_former_traits
+from recdom_db.curation.importing.reconciling import Reconciler, within
 from recdom_db.model.arrays import Array
 from recdom_db.model.dataset import Dataset
 from recdom_db.model.errors import InputError
@@ -58,6 +58,8 @@ class Storing:
         self._effects()
         self._errors()
         self._exclusions(numbers)
+        if self.work.replace:
+            drop_former_factors(self.work, data.not_factors, self.scope["experiment_id"])
 
     def _identities(
         self, table: str, names: Sequence[str], codes: Mapping[str, str], **columns: bool
@@ -316,6 +318,13 @@ class Storing:
         means = self._keyed(self._keyed(self.dataset.means, "mean"), "se")
         means["treatment_id"] = np.asarray(means["treatment"].map(self.treatments), int)
         self._write("reported_mean", means, ["trial_id", "trait_id", "treatment_id"], ["mean", "reps", "se"], name)
+        if means.empty:
+            return
+        keys = ["trial_id", "trait_id"]
+        if len(within(self.session.rows("observation", keys, trial_id=means["trial_id"].unique()), means, keys)):
+            self.work.notes.append(
+                say("Some of these trials have plots too, which are analysed in place of the means.")
+            )
         values = self.dataset.means.rename(columns={"mean": "value"})
         self._drop_former_attributes(values, means["trial"].to_numpy(int), means["treatment_id"].to_numpy(), first_new)
 
