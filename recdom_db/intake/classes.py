@@ -127,7 +127,8 @@ def _is_all_numbers(field: Field) -> bool:
 def stated(field: Field) -> Labels:
     """An attribute's values as they are stored, with "" where nothing is stated.
 
-    A plain number stays as it was typed, since 007 and 1.10 may be codes. Any other is written as a plain one.
+    A plain number stays as it was typed, since 007 and 1.10 may be codes, but for a final .0.
+    Any other is written as a plain one.
     """
     if field.use == "factor":
         return field.text
@@ -145,4 +146,4 @@ def _plain(text: str, number: float) -> str:
     if re.fullmatch(r"\d+E\d+", text):  # No program writes a number so.
         return text
     is_as_typed = _PLAIN_NUMBER.fullmatch(text) and float(text) == number and (text.isdigit() or len(text) <= 15)
-    return text if is_as_typed else f"{number:.15g}"
+    return text.removesuffix(".0") if is_as_typed else f"{number:.15g}"

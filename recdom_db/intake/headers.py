@@ -20,7 +20,7 @@ from recdom_db.model.choices import RowKind
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import plural, say
 from recdom_db.model.options import ImportOptions
-from recdom_db.model.units import UNIT
+from recdom_db.model.units import UNIT, split_unit
 
 _UNIT_CELL = re.compile(rf"{UNIT}|[(\[].+[)\]]")
 _NOT_A_NAME = re.compile(r"^[#*]|[:=]|(\S+\s+){4}")
@@ -121,7 +121,7 @@ def _is_row_of_units(row: list[str]) -> bool:
 
 
 def _with_unit(name: str, unit: str) -> str:
-    if not name or unit in _NO_UNIT:
+    if not name or unit in _NO_UNIT or split_unit(name)[1] == unit.strip("()[]"):
         return name
     return f"{name} ({unit.strip('()[]')})"
 

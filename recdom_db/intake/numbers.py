@@ -43,6 +43,8 @@ _LARGEST = 1e15
 """Far above any measurement."""
 
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+_ACCOUNTANTS_NEGATIVE = re.compile(r"\(\d+[.,]\d+\)|\d+[.,]\d+-")
+"""Brackets can also mark an estimate, so these are queried and not read."""
 _WITH_POINT = re.compile(r"[+-]?[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|(?:[, '’]\d{3})+)(?:\.\d*)?", re.ASCII)
 _WITH_COMMA = re.compile(r"[+-]?(?:(?:\d+,?\d*|,\d+)(?:[eE][+-]?\d+)?|[1-9]\d{0,2}(?:[. '’]\d{3})+(?:,\d*)?)", re.ASCII)
 
@@ -77,6 +79,8 @@ class Readings:
         is_absurd = (np.abs(both) >= _LARGEST).any(axis=1) & np.array([not text.isdigit() for text in texts], bool)
         both[~(np.abs(both) < _LARGEST)] = np.nan
         state = np.where(np.isnan(both).all(axis=1), State.TEXT, State.NUMBER).astype(np.int8)
+        words = np.flatnonzero(state == State.TEXT)
+        state[[at for at in words if _ACCOUNTANTS_NEGATIVE.fullmatch(texts[at])]] = State.BROKEN
         state[is_absurd | np.isin(texts, list(BROKEN))] = State.BROKEN
         state[[text.casefold() in lost for text in texts]] = State.LOST
         state[[not text for text in texts]] = State.BLANK

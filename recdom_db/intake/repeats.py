@@ -43,7 +43,8 @@ def stop_if_a_column_is_part_of_the_design(
     treatments = (treatment.max() + 1) / (trial.max() + 1)
     mostly = true_of_most_of_trial(is_repeat, trial)
     for each in unused:
-        if _makes_whole_sets(each, mostly, trial, entry, treatment) or _recurs(each, is_repeat, entry, treatment):
+        recurs = any(_recurs(each, is_repeat, entry, own) for own in (treatment, records.label("treatment").codes))
+        if recurs or _makes_whole_sets(each, mostly, trial, entry, treatment):
             question = _question(records, treatments)
         elif has_no_site and _holds_whole_blocks(each, records, trial):
             question = say(
@@ -73,7 +74,7 @@ def _recurs(column: Field, rows: Array, entry: Array, treatment: Array) -> bool:
     if not rows.any() or not labels.where(column.text[rows], bool).all():
         return False
     entries = labels.group_ids(entry[rows])
-    treatments = labels.group_ids(treatment[rows])
+    treatments = np.unique(treatment[rows], return_inverse=True)[1]
     text = column.text[rows]
     pairs = labels.group_ids(treatments, text)
     blocks_of_treatment = np.bincount(treatments[labels.first_rows(entries)])[treatments]

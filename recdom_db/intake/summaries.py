@@ -1,5 +1,7 @@
 """Recognises the totals and statistics that people write around a table."""
 
+import re
+
 import numpy as np
 
 from recdom_db.intake import labels
@@ -13,6 +15,7 @@ _TOTALS = {"mean", "means", "average", "total", "totals", "grandtotal", "grandme
 _TOTALS |= {"media", "promedio", "moyenne", "totalgeneral", "mediageneral", "mediageral"}
 _TOTALS |= {"trialmean", "sitemean", "overallmean", "generalmean", "mediaensayo", "moyenneessai", "moyennegenerale"}
 _STATISTICS = {"lsd", "lsd5", "cv", "sed", "sem", "dms", "ppds", "standarderror", "errorestandar", "erropadrao"}
+_RULE = re.compile(r"[-=_`~*]{3,}")
 _SUMMARY = say("a row of totals or other summaries")
 
 
@@ -37,6 +40,11 @@ def without_summary_rows(table: Table, context: ImportContext) -> Table:
         blocks = [table.roles[role].cells for role in ("rep", "block") if role in table.roles]
         is_no_block = [labels.where(cells, lambda text: folded(text) in _TOTALS) for cells in blocks]
         is_summary &= np.any([*is_no_block, *(~labels.where(cells, bool) for cells in keys)], axis=0)
+    if (
+        "site" in table.roles
+        and (is_rule := labels.where(table.roles["site"].cells, lambda text: bool(_RULE.fullmatch(text)))).any()
+    ):
+        is_summary |= is_rule & (np.sum([labels.where(each.cells, bool) for each in table.columns], axis=0) == 1)
     if not is_summary.any():
         return table
     context.notes.append(

@@ -17,6 +17,7 @@ from recdom_db.model.options import ImportOptions
 BY_ITS_NAME = "its name"
 """Where a label came from, if it is the name of the sheet or the file."""
 _UNNAMED_SHEET = re.compile(r"(sheet|hoja|feuil|planilha|tabelle|data|plots|observations?)\d*")
+_YEAR_IN_THOUSANDS = re.compile(r"^([12])[,. ]((?<=1.)9\d\d|(?<=2.)0\d\d)$")
 # A description sheet lists every variable of a study, which is more than the rows searched for a header.
 _DESCRIPTION_ROWS = 500
 
@@ -61,6 +62,8 @@ def complete_labels(table: Table, kind: str, options: ImportOptions, workbook: S
     _restore_whole_numbers(table)
     if kind == "sites":
         return
+    for role in table.roles.keys() & {"season", "year"}:
+        table.relabel(role, lambda text: _YEAR_IN_THOUSANDS.sub(r"\1\2", text))
     # A spreadsheet writes 2021 as 2021.0 once its column has had a blank.
     for role in table.roles.keys() & {"season", "year", "rep", "block"}:
         table.relabel(role, _without_point_zero)

@@ -102,3 +102,30 @@ def test_a_factor_can_be_put_right(archive, use):
     table = plots(list("ABC"), k=[1, 2, 4])
     archive.import_files(table, experiment="e", factor="k")
     assert "k: no longer a factor." in archive.import_files(table, experiment="e", replace=True, **{use: "k"}).left_out
+
+
+def test_a_factor_is_asked_about_where_the_blocks_are_mislabelled(archive):
+    first = plots(["G1"] * 4, blocks=1, nitro=[0, 60, 0, 60])
+    second = plots(["G1"] * 2 + ["G2"] * 6, blocks=1, nitro=[0, 60] * 4).assign(rep=2)
+    table = pd.concat([part.assign(site=site) for site in "XY" for part in (first, second)])
+    with pytest.raises(RecdomError, match='--factor "nitro"'):
+        archive.import_files(table, experiment="e")
+
+
+@pytest.mark.parametrize("year", ['"2,021"', "2 021", "2021.0"])
+def test_a_year_is_one_season_however_it_is_formatted(archive, write, year):
+    archive.import_files(write(f"site,year,variety,yield\nAna,{year},A,4.2\nAna,2021,B,5.4\n"))
+    assert names(archive, "season") == ["2021"]
+
+
+def test_a_sites_file_can_have_a_row_of_units_and_a_rule_below(archive, write):
+    archive.import_files(write("site,altitude (m),rain\n,m,mm\nAna,800,610.0\nBel,90,700\n```\n"), kind="sites")
+    assert archive.list()["sites"].set_index("site")[["altitude (m)", "rain (mm)"]].to_dict("index") == {
+        "Ana": {"altitude (m)": "800", "rain (mm)": "610"},
+        "Bel": {"altitude (m)": "90", "rain (mm)": "700"},
+    }
+
+
+def test_an_accountants_negative_is_queried(archive, write):
+    with pytest.raises(RecdomError, match='row 2, column "latitude"'):
+        archive.import_files(write("site,latitude\nAna,(1.25)\nBel,0.75\n"), kind="sites")

@@ -122,7 +122,7 @@ def test_a_failed_run_leaves_the_earlier_pdf(mead, tmp_path, monkeypatch):
     (tmp_path / "review.pdf").write_bytes(b"earlier")
     monkeypatch.setattr(weasyprint.Document, "write_pdf", fail)
     with pytest.raises(RecdomError, match="No space left"):
-        mead.report("ipiales", tmp_path / "review.pdf", section="findings")
+        mead.report("ipiales", tmp_path / "review.pdf", force=True, section="findings")
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"review.pdf": b"earlier"}
 
 

@@ -3,13 +3,15 @@ import pytest
 from numpy.testing import assert_allclose
 
 from recdom_db.model.codes import Source
-from recdom_db.stats.trial.reported import ReportedErrors, fit_reported, with_error
+from recdom_db.stats.trial.reported import Reported, ReportedErrors, fit_reported, with_error
 
 
 def reported(values, ems, effects=False):
     errors = ReportedErrors(np.array([ems]), np.array([9.0]), np.array([4.0]))
     terms = np.arange(len(values))
-    return fit_reported(terms * 0, terms, np.array(values), terms * np.nan, errors, effects=effects)[0]
+    return fit_reported(
+        Reported(terms * 0, terms, np.array(values), terms * np.nan, terms * np.nan), errors, effects=effects
+    )[0]
 
 
 @pytest.mark.parametrize(("effects", "expected"), [(False, 6 / 4), (True, 2 * 6 / 4)])
