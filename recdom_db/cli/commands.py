@@ -94,10 +94,10 @@ def _handler(command: Command) -> Callable[..., None]:
         archive._note_written(writing.output)
         try:
             print_result(result, writing)
-        except (OSError, SystemExit):
+        except (OSError, SystemExit) as failure:  # Rich exits when its pipe is closed.
             if not archive._database.has_written:
                 raise
-            discard_output()
+            discard_output(failure)
 
     # Where a command has --table itself, the flag serves both purposes.
     by_name = {each.name: each for each in (*command.parameters, *output)}

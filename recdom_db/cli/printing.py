@@ -75,10 +75,11 @@ def print_result(result: "Result", writing: OutputOptions) -> None:
         _print_notes(["", *result.left_out] if form is Format.TABLE else result.left_out)
 
 
-def discard_output() -> None:
+def discard_output(failure: BaseException) -> None:
     """Where it cannot be written. Python would otherwise try again as it exits, and exit with an error."""
-    with suppress(OSError):
-        print(say("The change is stored, but its summary could not be written."), file=sys.stderr, flush=True)
+    if not isinstance(failure, BrokenPipeError | SystemExit):
+        with suppress(OSError):
+            print(say("The command is done, but its summary could not be written."), file=sys.stderr, flush=True)
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (sys.stdout, sys.stderr):
         os.dup2(nowhere, stream.fileno())
