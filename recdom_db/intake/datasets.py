@@ -71,9 +71,15 @@ def _classed_fields(records: Records, trial: Array, stored_traits: Collection[st
     owners = {"site": labels.group_ids(records.label("site")), "trial": trial}
     if "treatment" in records.labels:
         owners["treatment"] = labels.group_ids(records.labels["treatment"])
+    fields = list(records.fields.values())
+    evidence = fields
+    if "se" in records.numbers:  # A row that was repeated for each of its traits shows no constancy.
+        once = np.unique(records.rows, return_index=True)[1]
+        owners = {owner: groups[once] for owner, groups in owners.items()}
+        evidence = [each.take(once) for each in fields]
     classed: _ByClass = {use: [] for use in (*_TAKEN_AS, *Unused)}
-    for each in records.fields.values():
-        use = class_of(each, records.kind, owners, stored_traits)
+    for each, seen in zip(fields, evidence, strict=True):
+        use = class_of(seen, records.kind, owners, stored_traits)
         classed[use].append(each)
         if isinstance(use, Unused):
             context.columns[each.header] = "not stored"

@@ -46,13 +46,16 @@ def reported_means(records: Records, trial: Array, measured: Measurements, conte
     faults = context.faults
     values = measured.frame(trial)
     at = values.pop("at").to_numpy()
-    context.ledger.take(records.rows[at], values.pop("origin").to_numpy())
+    origins = values.pop("origin").to_numpy()
+    context.ledger.take(records.rows[at], origins)
+    # A trait in a column of its own, beside the means, has no share in their standard errors.
+    has_se = origins == records.numbers["mean"].origins[at] if "mean" in records.numbers else True
     _take(records, at, "reps se", context)
     means = values.rename(columns={"value": "mean"}).assign(
         trial=trial[at],
         treatment=records.label("treatment")[at],
         reps=_positive(records, "reps", faults)[at],
-        se=_standard_errors(records, measured, faults)[at],
+        se=np.where(has_se, _standard_errors(records, measured, faults)[at], np.nan),
         row=records.rows[at],
     )
     problem = say(
@@ -69,9 +72,10 @@ def _standard_errors(records: Records, measured: Measurements, faults: Faults) -
         return errors
     column = records.numbers["se"]
     place = faults.sheet_place(records.rows[0])
-    if len(measured.units) > 1 and "trait" not in records.labels:
+    if len(measured.units) > 1 and "mean" not in records.numbers:
         problem = say(
-            '{place}: there is one "{header}" for the traits {traits}. Import one at a time, and --ignore the rest.'
+            '{place}: there is one "{header}" for the traits {traits}. Say which it belongs to with '
+            "--column mean=HEADER."
         )
         raise InputError(problem.given(place=place, header=column.header, traits=listed(measured.units)))
     factors = {conversion(column.unit, unit) for unit in measured.units.values()}

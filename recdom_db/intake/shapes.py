@@ -6,6 +6,7 @@ from dataclasses import replace
 from recdom_db.intake import labels
 from recdom_db.intake.context import ImportContext
 from recdom_db.intake.layouts import SITE_SHEETS
+from recdom_db.intake.precisions import with_precisions
 from recdom_db.intake.readings import with_readings_by_round
 from recdom_db.intake.records import NUMERIC_ROLES
 from recdom_db.intake.rivals import check_roles_agree
@@ -16,6 +17,7 @@ from recdom_db.intake.tables import Table
 from recdom_db.intake.trial_labels import add_described_labels, complete_labels
 from recdom_db.intake.wide import in_long_form, with_a_column_for_each_attribute
 from recdom_db.intake.words import key_of
+from recdom_db.model.choices import RowKind
 from recdom_db.model.errors import InputError
 from recdom_db.model.labels import folded
 from recdom_db.model.messages import flag, listed, plural, say
@@ -42,6 +44,8 @@ def shaped(table: Table, workbook: Sequence[Sheet], context: ImportContext) -> t
     check_roles_agree(table, options)
     add_described_labels(table, workbook)
     table = with_readings_by_round(table, context)
+    if options.kind in (None, RowKind.MEANS):
+        table = with_precisions(table)
     table = in_long_form(with_a_row_for_each_strip(table, options), context)
     kind = options.kind or _kind(table)
     if kind == "sites":

@@ -97,7 +97,11 @@ def _files_in(path: Path, data: bytes, encoding: str | None) -> tuple[list[Sourc
         wanted = [name for name in names if name.lower().endswith(_DATA_ENDINGS)]
         if not wanted:
             raise InputError(say("{name} holds no CSV file and no workbook.", name=path.name))
-        files = [_file(Path(name), package.read(name), encoding) for name in wanted]
+        are_namesakes = len({PurePosixPath(name).name for name in wanted}) < len(wanted)
+        files = [
+            _file(Path(name.replace("/", " ") if are_namesakes else name), package.read(name), encoding)
+            for name in wanted
+        ]
     return files, [name for name in names if name not in wanted]
 
 

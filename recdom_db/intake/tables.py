@@ -13,7 +13,7 @@ from recdom_db.intake.numbers import BROKEN, MISSING
 from recdom_db.intake.sheets import Sheet
 from recdom_db.intake.words import key_of
 from recdom_db.model.arrays import Array
-from recdom_db.model.messages import Phrase
+from recdom_db.model.messages import Phrase, listed
 from recdom_db.model.traits import is_only_yield, is_yield
 
 
@@ -32,6 +32,17 @@ class Column:
     @property
     def origins(self) -> Array:
         return np.broadcast_to(np.int32(NOWHERE), len(self.cells)) if self.sources is None else self.sources
+
+    @classmethod
+    def stacked(cls, columns: list["Column"], name: str) -> "Column":
+        """One below another."""
+        return cls(
+            str(listed((column.header for column in columns), 3)),
+            labels.stacked([column.cells for column in columns]),
+            name,
+            has_true_numbers=all(column.has_true_numbers for column in columns),
+            sources=np.concatenate([column.origins for column in columns]),
+        )
 
     def take(self, rows: Array) -> "Column":
         return replace(self, cells=self.cells[rows], sources=self.origins[rows])

@@ -24,7 +24,9 @@ _LIKE_SIZES = 4
 
 def in_long_form(table: Table, context: ImportContext) -> Table:
     options = context.options
-    if table.has_measurements or options.kind in ("ems", "effects", "sites") or table.layout.signature:
+    if table.has_measurements or {"trait", "mean", "se"} <= table.roles.keys():
+        return table
+    if options.kind in ("ems", "effects", "sites") or table.layout.signature:
         return table
     if not table.has_treatments:
         treatments = _treatments_across(table, options)
@@ -128,10 +130,7 @@ def _melted(table: Table, across: list[Column], role: str, value_role: str) -> T
     )
     long = narrow.take(np.tile(np.arange(size), len(across)))
     long.roles[role] = Column("(the headers)", labels.from_codes(np.arange(len(across)).repeat(size), headers), role)
-    cells = labels.stacked([column.cells for column in across])
-    has_true_numbers = all(column.has_true_numbers for column in across)
-    origins = np.concatenate([column.origins for column in across])
-    long.roles[value_role] = Column(str(listed(headers, 3)), cells, value_role, "", has_true_numbers, origins)
+    long.roles[value_role] = Column.stacked(across, value_role)
     return long
 
 

@@ -129,3 +129,13 @@ def test_a_sites_file_can_have_a_row_of_units_and_a_rule_below(archive, write):
 def test_an_accountants_negative_is_queried(archive, write):
     with pytest.raises(RecdomError, match='row 2, column "latitude"'):
         archive.import_files(write("site,latitude\nAna,(1.25)\nBel,0.75\n"), kind="sites")
+
+
+def test_each_trait_can_have_its_own_standard_errors(archive, write):
+    text = "site,variety,yield (t/ha),yield_se,height,SE height,days,n\n"
+    archive.import_files(write(text + "Ana,A,4.2,0.3,90,2,61,4\nAna,B,5.4,0.4,95,3,64,4\n"))
+    means = {trait: archive.means(trait=trait)["means"] for trait in names(archive, "trait")}
+    assert set(means) == {"yield", "height", "days"}
+    assert [*means["yield"]["se"], *means["height"]["se"]] == pytest.approx([0.3, 0.4, 2, 3])
+    assert means["days"]["se"].isna().all() and list(means["days"]["mean"]) == [61, 64]
+    assert list(means["yield"]["plots"]) == [4, 4]
