@@ -128,7 +128,8 @@ def through_python(location: str, name: str, arguments: list[object], options: d
     """With every table built that JSON would have."""
     method = build_demo if name == "demo" else getattr(Archive(location), {"import": "import_files"}.get(name, name))
     start = time.perf_counter()
-    frames_of(method(*arguments, **options), None)
+    returned = method(*arguments, **options)
+    frames_of(getattr(returned, "result", returned), None)
     return f"{time.perf_counter() - start:.2f}"
 
 

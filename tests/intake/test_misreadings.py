@@ -139,3 +139,12 @@ def test_each_trait_can_have_its_own_standard_errors(archive, write):
     assert [*means["yield"]["se"], *means["height"]["se"]] == pytest.approx([0.3, 0.4, 2, 3])
     assert means["days"]["se"].isna().all() and list(means["days"]["mean"]) == [61, 64]
     assert list(means["yield"]["plots"]) == [4, 4]
+
+
+def test_series_with_nothing_in_common_can_become_experiments(archive):
+    maize = plots(list("ABC")).assign(trial="maize")
+    beans = plots(list("XYZ")).assign(trial="beans")
+    table = pd.concat([part.assign(site=site) for site in ("Ana", "Bel", "Cor") for part in (maize, beans)])
+    assert "experiment=trial" in " ".join(archive.import_files(table, experiment="e", dry_run=True).left_out)
+    archive.import_files(table, column="experiment=trial")
+    assert set(archive.list()["experiments"]["experiment"]) == {"maize", "beans"}
