@@ -19,6 +19,7 @@ from recdom_db.intake.readings import AVERAGED
 from recdom_db.intake.records import Records
 from recdom_db.intake.reported import reported_effects, reported_errors, reported_means
 from recdom_db.intake.series import several_series
+from recdom_db.intake.words import is_one_of_x_and_y
 from recdom_db.model.arrays import Array
 from recdom_db.model.dataset import Dataset
 from recdom_db.model.errors import InputError
@@ -72,6 +73,7 @@ def _classed_fields(records: Records, trial: Array, stored_traits: Collection[st
     if "treatment" in records.labels:
         owners["treatment"] = labels.group_ids(records.labels["treatment"])
     fields = list(records.fields.values())
+    headers = [each.header for each in fields]
     evidence = fields
     if "se" in records.numbers:  # A row that was repeated for each of its traits shows no constancy.
         once = np.unique(records.rows, return_index=True)[1]
@@ -80,6 +82,8 @@ def _classed_fields(records: Records, trial: Array, stored_traits: Collection[st
     classed: _ByClass = {use: [] for use in (*_TAKEN_AS, *Unused)}
     for each, seen in zip(fields, evidence, strict=True):
         use = class_of(seen, records.kind, owners, stored_traits)
+        if use == "trait" and not each.use and is_one_of_x_and_y(each.header, headers):
+            use = Unused.POSITION
         classed[use].append(each)
         if isinstance(use, Unused):
             context.columns[each.header] = "not stored"

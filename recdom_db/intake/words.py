@@ -1,7 +1,7 @@
 """The words by which headers are known, in English, Spanish, Portuguese and French, as `folded` leaves them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from recdom_db.model.labels import folded
 from recdom_db.model.units import split_unit
@@ -72,6 +72,11 @@ def is_an_id(header: str) -> bool:
 
 def is_a_position(header: str) -> bool:
     return key_of(header) in _POSITIONS.split()
+
+
+def is_one_of_x_and_y(header: str, headers: Iterable[str]) -> bool:
+    """A Y alone may be the yield."""
+    return key_of(header) in ("x", "y") and {"x", "y"} <= set(map(key_of, headers))
 
 
 def names_a_trait(header: str) -> bool:

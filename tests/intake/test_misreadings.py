@@ -148,3 +148,9 @@ def test_series_with_nothing_in_common_can_become_experiments(archive):
     assert "experiment=trial" in " ".join(archive.import_files(table, experiment="e", dry_run=True).left_out)
     archive.import_files(table, column="experiment=trial")
     assert set(archive.list()["experiments"]["experiment"]) == {"maize", "beans"}
+
+
+def test_x_with_y_is_a_place_in_the_field(archive):
+    table = plots(list("ABC"))
+    archive.import_files(table.assign(X=table["rep"], Y=[1, 2, 3, 2, 3, 1, 3, 1, 2]), experiment="e")
+    assert names(archive, "trait") == ["yield"]
