@@ -8,8 +8,8 @@ import pandas as pd
 
 from recdom_db.curation.changes import change
 from recdom_db.curation.loading import plot_labels, read_exclusions, selected_trials
+from recdom_db.curation.rows import are_among, without
 from recdom_db.model import counts
-from recdom_db.model.arrays import Array
 from recdom_db.model.codes import Action, Thing
 from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.experiment import Experiment
@@ -18,7 +18,7 @@ from recdom_db.model.options import Selection
 from recdom_db.store.experiment import read_experiment
 from recdom_db.store.session import Session
 
-_TARGET = ["trial_id", "no", "treatment_id", "trait_id"]
+TARGET = ["trial_id", "no", "treatment_id", "trait_id"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def exclude(session: Session, name: str | None, selection: Selection, reason: st
         raise RecdomError(say("Say why, with --reason. It is shown with every result."))
     experiment = read_experiment(session, name)
     wanted = _targets(session, experiment, selection, for_one_trial=True)
-    new = wanted[~_is_among(wanted, experiment.exclusions[_TARGET])]
+    new = without(wanted, experiment.exclusions, TARGET)
     summary = say(
         "{what} of {experiment} set aside: {reason}.", what=_counted(new), experiment=experiment.name, reason=reason
     )
@@ -59,18 +59,13 @@ def include(session: Session, name: str | None, selection: Selection, everything
     return Standing(summary, read_exclusions(session, read_experiment(session, experiment.name)))
 
 
-def _is_among(rows: pd.DataFrame, others: pd.DataFrame) -> Array:
-    merged = rows.astype(float).merge(others.drop_duplicates().astype(float), how="left", indicator=True)
-    return (merged["_merge"] == "both").to_numpy()
-
-
 def _within(session: Session, experiment: Experiment, selection: Selection) -> pd.DataFrame:
     rules = experiment.exclusions
     wanted = _targets(session, experiment, selection, for_one_trial=False)
     columns = list(wanted.columns[wanted.notna().all()])
     plots = session.rows("plot", ["trial_id", "no", "treatment_id"], trial_id=rules["trial_id"].dropna().astype(int))
     sown = rules[["trial_id", "no"]].astype(float).merge(plots.astype(float), how="left")["treatment_id"]
-    return rules[_is_among(rules.fillna({"treatment_id": sown})[columns], wanted[columns])]
+    return rules[are_among(rules.fillna({"treatment_id": sown}), wanted, columns)]
 
 
 def _counted(rules: pd.DataFrame) -> Phrase:
@@ -104,7 +99,7 @@ def _targets(session: Session, experiment: Experiment, selection: Selection, for
     else:
         targets = pd.DataFrame({"trial_id": trials["id"] if names_trials else [np.nan]})
         targets = targets.merge(pd.DataFrame({"treatment_id": list(map(float, treatments)) or [np.nan]}), how="cross")
-    return targets.reindex(columns=_TARGET).assign(trait_id=np.nan if trait is None else trait["id"]).astype(float)
+    return targets.reindex(columns=TARGET).assign(trait_id=np.nan if trait is None else trait["id"]).astype(float)
 
 
 def _plots(plots: pd.DataFrame, selection: Selection, treatments: list[int]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Keeps one attribute one: a file's "altitude (ft)" joins the archive's "altitude (m)", and is converted."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -14,13 +15,18 @@ from recdom_db.model.messages import say
 
 def in_stored_units(dataset: Dataset, work: Reconciler, scope: dict[str, int]) -> Dataset:
     """An attribute can be stored with the sites in one season and with the trials in the next, so both are searched."""
-    names = list(dict.fromkeys([*dataset.site_attributes["name"], *dataset.trial_attributes["name"]]))
-    if not names:
+    if dataset.site_attributes.empty and dataset.trial_attributes.empty:
         return dataset
     session = work.change.session
     trials = session.rows("trial", ["id"], **scope)["id"]
     owners = {"site_attribute": {}, "trial_attribute": {"trial_id": trials}}
     stored = sorted({name for table, own in owners.items() for name in session.rows(table, ["name"], **own)["name"]})
+    dataset = replace(
+        dataset,
+        site_attributes=_respelt(dataset.site_attributes, stored),
+        trial_attributes=_respelt(dataset.trial_attributes, stored),
+    )
+    names = list(dict.fromkeys([*dataset.site_attributes["name"], *dataset.trial_attributes["name"]]))
     for name in (name for name in names if name not in stored):
         beside = [other for other in names if other != name and _are_namesakes(name, other)]
         namesakes = [other for other in stored if other not in beside and _are_namesakes(name, other)]
@@ -34,46 +40,39 @@ def in_stored_units(dataset: Dataset, work: Reconciler, scope: dict[str, int]) -
     return dataset
 
 
+def _respelt(rows: pd.DataFrame, stored: Collection[str]) -> pd.DataFrame:
+    return rows.assign(name=rows["name"].map(_spellings(rows["name"].unique(), stored)))
+
+
+def _spellings(names: Iterable[str], stored: Collection[str]) -> dict[str, str]:
+    """What was "Rain" last season and is "rain" now stays "Rain"."""
+    by_case = {name.casefold(): name for name in sorted(stored, reverse=True)}
+    return {name: name if name in stored else by_case.get(name.casefold(), name) for name in names}
+
+
 def in_stored_spelling(dataset: Dataset, work: Reconciler, scope: dict[str, int]) -> Dataset:
-    """A factor or a treatment's attribute that was "Nitrogen" last season and is "nitrogen" now."""
+    """For factors and the treatments' other attributes, which have no units to convert."""
     if dataset.treatment_attributes.empty:
         return dataset
     session = work.change.session
     treatments = session.rows("treatment", ["id"], **scope)["id"]
     stored = set(session.rows("treatment_attribute", ["name"], treatment_id=treatments)["name"])
-    spellings = {name.casefold(): name for name in stored}
-    given = set(dataset.treatment_attributes["name"]) - stored
-    names = {name: spellings[name.casefold()] for name in given if name.casefold() in spellings}
-    return replace(
-        dataset,
-        treatment_attributes=dataset.treatment_attributes.replace({"name": names})
-        if names
-        else dataset.treatment_attributes,
-        factors=[names.get(name, name) for name in dataset.factors],
-    )
+    factors = list(_spellings(dataset.factors, stored).values())
+    return replace(dataset, treatment_attributes=_respelt(dataset.treatment_attributes, stored), factors=factors)
 
 
 def _are_namesakes(name: str, other: str) -> bool:
     first = Header.of(name)
     second = Header.of(other)
-    is_respelt = name.casefold() == other.casefold()
-    return is_respelt or (bool(first.unit or second.unit) and folded(first.subject) == folded(second.subject))
+    return bool(first.unit or second.unit) and folded(first.subject) == folded(second.subject)
 
 
 def _converts(name: str, kept: str) -> bool:
-    if name.casefold() == kept.casefold():
-        return True
     unit = Header.of(name).unit
     return Header.of(kept).takes(unit) if unit else Header.of(kept).has_known_unit
 
 
 def _joined(dataset: Dataset, name: str, kept: str, work: Reconciler) -> Dataset:
-    if name.casefold() == kept.casefold():
-        return replace(
-            dataset,
-            site_attributes=dataset.site_attributes.replace({"name": {name: kept}}),
-            trial_attributes=dataset.trial_attributes.replace({"name": {name: kept}}),
-        )
     if Header.of(kept).is_in(Header.of(name).unit):
         note = say('"{name}" is taken to be the stored "{kept}".')
     else:

@@ -2,11 +2,12 @@
 
 import pandas as pd
 
-from recdom_db.curation.importing.reconciling import Reconciler, within, without
+from recdom_db.curation.exclusions import TARGET
+from recdom_db.curation.importing.reconciling import Reconciler
+from recdom_db.curation.rows import within, without
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import say
 
-_TARGET = ["trial_id", "no", "treatment_id", "trait_id"]
 _ANY = 0
 """Stands for an empty column, which matches everything. No id is zero."""
 
@@ -16,10 +17,10 @@ def store_exclusions(work: Reconciler, wanted: pd.DataFrame, experiment: int) ->
     session = work.change.session
     stored = session.rows("exclusion", experiment_id=experiment)
     theirs = _keyed(stored)
-    ours = _keyed(wanted.drop_duplicates([*_TARGET, "reason"]))
-    ours = without(ours, theirs, [*_TARGET, "reason"])
+    ours = _keyed(wanted.drop_duplicates([*TARGET, "reason"]))
+    ours = without(ours, theirs, [*TARGET, "reason"])
     ours = ours.drop(_spelt_out(ours, theirs, session.rows("plot", trial_id=ours["trial_id"][ours["no"] != _ANY])))
-    reworded = within(theirs, ours, _TARGET)
+    reworded = within(theirs, ours, TARGET)
     if len(reworded) and not work.replace:
         problem = say('Something that the file excludes is excluded in the archive for another reason: "{reason}".')
         cure = say("If the file is right, import it again with --replace.")
@@ -30,7 +31,7 @@ def store_exclusions(work: Reconciler, wanted: pd.DataFrame, experiment: int) ->
 
 
 def _keyed(rules: pd.DataFrame) -> pd.DataFrame:
-    return rules[_TARGET].astype(float).fillna(_ANY).astype(int).assign(reason=rules["reason"])
+    return rules[TARGET].astype(float).fillna(_ANY).astype(int).assign(reason=rules["reason"])
 
 
 def _spelt_out(ours: pd.DataFrame, stored: pd.DataFrame, plots: pd.DataFrame) -> pd.Index:
@@ -38,7 +39,7 @@ def _spelt_out(ours: pd.DataFrame, stored: pd.DataFrame, plots: pd.DataFrame) ->
     sown = ours[["trial_id", "no"]].merge(plots, how="left")["treatment_id"].set_axis(ours.index)
     ours = ours.assign(treatment_id=sown.fillna(ours["treatment_id"]).astype(int))
     repeats = ours.index[:0]
-    for is_given, rules in stored.groupby([stored[name] != _ANY for name in _TARGET]):
-        columns = [name for name, given in zip(_TARGET, is_given, strict=True) if given]
+    for is_given, rules in stored.groupby([stored[name] != _ANY for name in TARGET]):
+        columns = [name for name, given in zip(TARGET, is_given, strict=True) if given]
         repeats = repeats.union(within(ours, rules, [*columns, "reason"]).index)
     return repeats

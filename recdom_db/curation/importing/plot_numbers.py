@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from recdom_db.curation.importing.reconciling import Place, Reconciler, within, without
+from recdom_db.curation.importing.reconciling import Place, Reconciler
+from recdom_db.curation.rows import within, without
 from recdom_db.model.arrays import Array
 from recdom_db.model.dataset import PLOT_LABELS
 from recdom_db.model.errors import InputError

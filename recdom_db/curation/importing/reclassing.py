@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from recdom_db.curation.importing.reconciling import Reconciler, within
+from recdom_db.curation.importing.reconciling import Reconciler
+from recdom_db.curation.rows import within
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import listed, say

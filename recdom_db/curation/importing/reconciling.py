@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from recdom_db.curation.rows import within, without
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import MOST_FAULTS, InputError
 from recdom_db.model.messages import Phrase, joined, say
@@ -137,18 +138,6 @@ class Reconciler:
         if self._conflicts:
             replacing = say("If the file is right, import it again with --replace.")
             raise InputError(self._conflicts, self._total, [replacing, *self.cures])
-
-
-def _are_among(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> Array:
-    return np.asarray(pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(others[keys])))
-
-
-def within(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    return rows[_are_among(rows, others, keys)]
-
-
-def without(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    return rows[~_are_among(rows, others, keys)]
 
 
 def _same(ours: Array, theirs: Array) -> Array:

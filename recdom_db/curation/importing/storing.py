@@ -9,7 +9,8 @@ from recdom_db.curation.importing.attribute_names import in_stored_spelling, in_
 from recdom_db.curation.importing.exclusions import store_exclusions
 from recdom_db.curation.importing.plot_numbers import drop_emptied_plots, or_none, store_plots
 from recdom_db.curation.importing.reclassing import drop_former_attributes, drop_former_factors, drop_former_traits
-from recdom_db.curation.importing.reconciling import Reconciler, within
+from recdom_db.curation.importing.reconciling import Reconciler
+from recdom_db.curation.rows import within
 from recdom_db.model.arrays import Array
 from recdom_db.model.dataset import Dataset
 from recdom_db.model.errors import InputError
