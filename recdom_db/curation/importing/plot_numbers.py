@@ -16,7 +16,10 @@ _NO_LABELS = dict.fromkeys(PLOT_LABELS, "")
 
 
 def store_plots(work: Reconciler, plots: pd.DataFrame, observations: pd.DataFrame, place: Place) -> Array:
-    """`plots` has trial_id and treatment_id, and `observations` has plot, trait_id and value. Returns the numbers."""
+    """`plots` has trial_id and treatment_id, and `observations` has plot, trial_id, trait_id and value.
+
+    Returns the numbers.
+    """
     stored = work.change.session.rows("plot", trial_id=plots["trial_id"].unique())
     numbers, last_stored = np.zeros((2, len(plots)), np.int64)
     if len(stored):
@@ -112,7 +115,7 @@ def _check_no_other_trait_moves(
     """A slip in a file of heights would otherwise hand a plot's yield to another treatment."""
     session = work.change.session
     stored = session.rows("observation", trial_id=plots["trial_id"].unique()).dropna(subset="value")
-    others = plots.merge(stored[~stored["trait_id"].isin(observations["trait_id"].unique())], on=["trial_id", "no"])
+    others = plots.merge(without(stored, observations, ["trial_id", "trait_id"]), on=["trial_id", "no"])
     if len(others):
         problem = say(
             "{place}: this plot has another treatment, block or whole plot in the archive, and {traits} too, which the "

@@ -128,3 +128,14 @@ def test_a_df_that_was_not_given_is_that_of_complete_blocks_until_it_is(archive)
     assert "No error df was reported" in archive.means().left_out[0]
     archive.import_files(means, experiment="e", df=9)
     assert (archive.anova()["trials"]["df"].item(), archive.means().left_out) == (9, [])
+
+
+def test_a_trait_that_the_file_has_only_at_another_site_is_not_moved_either(archive):
+    plots = LAYOUT.assign(plot=LAYOUT.index, **{"yield": np.sqrt(LAYOUT.index + 1)})
+    archive.import_files(plots, experiment="e")
+    again = plots.assign(height=plots.index**2)
+    at_b = again["site"] == "B"
+    again.loc[at_b, "yield"] = np.nan
+    again.loc[at_b, "treatment"] = again["treatment"].replace({"T1": "T2", "T2": "T1"})
+    with pytest.raises(RecdomError, match="and yield too, which the file lacks"):
+        archive.import_files(again, experiment="e", replace=True)
