@@ -1,4 +1,4 @@
-"""Local prices and costs, standard errors of means, an EMS with no df, and all that a saved analysis used."""
+"""Field layouts and samples, local costs, standard errors, an EMS with no df, and all that a saved analysis used."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,11 +8,56 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
+    _layouts()
+    _errors_and_inputs()
+    _local_costs()
+
+
+def _number(name: str) -> sa.Column[int]:
+    return sa.Column(name, sa.Integer(), autoincrement=False, nullable=False)
+
+
+def _layouts() -> None:
+    for name in ("subtrial", "first_strip", "second_strip", "sub_plot", "field_row", "field_column"):
+        op.add_column("plot", sa.Column(name, sa.Text(), nullable=True))
+    for name in ("plain_sed", "heritability"):
+        op.add_column("anova", sa.Column(name, sa.Double(), nullable=True))
+    op.create_table(
+        "sample",
+        *map(_number, ("trial_id", "trait_id", "no")),
+        sa.Column("label", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("value", sa.Double(), nullable=True),
+        _number("change_id"),
+        sa.CheckConstraint("value BETWEEN -1e300 AND 1e300", name=op.f("ck_sample_value_finite")),
+        sa.ForeignKeyConstraint(["change_id"], ["change.id"], name=op.f("fk_sample_change_id")),
+        sa.ForeignKeyConstraint(["trait_id"], ["trait.id"], name=op.f("fk_sample_trait_id")),
+        sa.ForeignKeyConstraint(["trial_id", "no"], ["plot.trial_id", "plot.no"], name=op.f("fk_sample_trial_id_no")),
+        sa.PrimaryKeyConstraint("trial_id", "trait_id", "no", "label", name=op.f("pk_sample")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "field_parameter",
+        *map(_number, ("trial_id", "trait_id")),
+        sa.Column("term", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        _number("change_id"),
+        sa.ForeignKeyConstraint(["change_id"], ["change.id"], name=op.f("fk_field_parameter_change_id")),
+        sa.ForeignKeyConstraint(["trait_id"], ["trait.id"], name=op.f("fk_field_parameter_trait_id")),
+        sa.ForeignKeyConstraint(["trial_id"], ["trial.id"], name=op.f("fk_field_parameter_trial_id")),
+        sa.PrimaryKeyConstraint("trial_id", "trait_id", "term", name=op.f("pk_field_parameter")),
+        sqlite_with_rowid=False,
+    )
+
+
+def _errors_and_inputs() -> None:
     op.add_column("reported_mean", sa.Column("se", sa.Double(), nullable=True))
     op.add_column("grouping", sa.Column("inputs", sa.Text(), nullable=True))
     with op.batch_alter_table("reported_error", table_kwargs={"sqlite_with_rowid": False}) as errors:
         errors.alter_column("ems", existing_type=sa.Double(), nullable=True)
         errors.alter_column("df", existing_type=sa.Double(), nullable=True)
+
+
+def _local_costs() -> None:
     op.create_table(
         "local_cost",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),

@@ -14,6 +14,7 @@ from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
 from recdom_db.model.codes import DefinitionKind
 from recdom_db.model.experiment import SavedAnalysis
+from recdom_db.model.layout import LAYOUT, USUAL_LAYOUT
 
 _LETTERS = 16
 
@@ -81,5 +82,12 @@ def _row_codes(rows: pd.DataFrame, trials: Array, treatments: Array) -> Array:
     cells += [rows[name].fillna(np.inf).to_numpy(float).view(np.uint64) for name in numbers]
     codes: Array = np.zeros(len(rows), np.uint64)
     for cell in cells:
-        codes = (codes ^ (codes >> np.uint64(29)) ^ cell) * np.uint64(0x9E3779B97F4A7C15)
+        codes = _folded(codes, cell)
+    # Each of these counts only in the rows that have it, so that no trial's code depends on the others.
+    for name in (name for name in (*LAYOUT, "covariate") if name in rows and name not in USUAL_LAYOUT):
+        codes = np.where(rows[name].notna(), _folded(codes, _label_codes(rows[name])), codes)
     return codes
+
+
+def _folded(codes: Array, cell: Array) -> Array:
+    return np.asarray((codes ^ (codes >> np.uint64(29)) ^ cell) * np.uint64(0x9E3779B97F4A7C15))

@@ -77,6 +77,38 @@ class ConfoundedMeans:
     trials: Trials
 
 
+@dataclass(frozen=True)
+class FieldUnused:
+    """Trials whose plots have places, but too few of them or too little error for a spatial analysis."""
+
+    trials: Trials
+
+
+@dataclass(frozen=True)
+class WithoutTrend:
+    trials: Trials
+    most: int
+
+
+@dataclass(frozen=True)
+class WithoutCovariate:
+    covariate: str
+    plots: int
+    trials: Trials
+
+
+@dataclass(frozen=True)
+class Unadjusted:
+    covariate: str
+    trials: Trials
+
+
+@dataclass(frozen=True)
+class AffectedCovariate:
+    covariate: str
+    trials: Trials
+
+
 # In the profiles
 
 
@@ -166,6 +198,8 @@ class MethodPassedOver:
 
 class Limit(Enum):
     VARIATION_PLOTS = auto()
+    FACTOR_PLOTS = auto()
+    FACTOR_TREATMENTS = auto()
     LISTED_PAIRS = auto()
     DIAGNOSTICS = auto()
     CONSENSUS_SITES = auto()
@@ -259,6 +293,7 @@ class MissingCosts:
 
 
 DataOmission = Excluded | NoValue | LostPlots | EmptiedCells | MeansUnused | BorrowedError | AssumedDf | ConfoundedMeans
+PlotOmission = FieldUnused | WithoutTrend | WithoutCovariate | Unadjusted | AffectedCovariate
 ProfileOmission = NoProfile | NeverEstimable | IdleAttributes | UndescribedSites
 GroupOmission = (
     ThinSeasons
@@ -284,7 +319,7 @@ AdviceOmission = (
     | UnusedColumns
     | MissingCosts
 )
-Omission = DataOmission | ProfileOmission | GroupOmission | AdviceOmission | PastLimit
+Omission = DataOmission | PlotOmission | ProfileOmission | GroupOmission | AdviceOmission | PastLimit
 LeftOut = tuple[Omission, ...]
 
 

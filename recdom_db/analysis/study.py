@@ -13,23 +13,27 @@ from recdom_db.analysis.omissions import (
     BorrowedError,
     EmptiedCells,
     Excluded,
+    FieldUnused,
     LeftOut,
     LostPlots,
     MeansUnused,
     NoValue,
     Origin,
     Trials,
+    WithoutTrend,
 )
 from recdom_db.analysis.trials.fitting import Fitted
 from recdom_db.analysis.trials.traits import Trait, usable
 from recdom_db.model.arrays import Array
-from recdom_db.model.codes import ErrorSource, Thing
+from recdom_db.model.choices import Spatial
+from recdom_db.model.codes import DesignName, ErrorSource, Thing
 from recdom_db.model.costs import Costs
 from recdom_db.model.errors import unknown
 from recdom_db.model.experiment import Experiment, SavedAnalysis, Sites
 from recdom_db.model.options import AnalysisOptions, quantity
 from recdom_db.model.refusals import Refusal, Why
 from recdom_db.model.summary import Summary
+from recdom_db.stats.trial.anova import MOST_TREND_PLOTS
 from recdom_db.stats.trial.factorial import Factorial, Rates, common_rates, numeric_levels
 
 POOL = "pool"
@@ -65,12 +69,19 @@ class Study:
     costs: Costs
     saved: Mapping[str, SavedAnalysis]
     group_table: GroupTable | None = None
+    on_covariate: LeftOut = ()
 
     @cached_property
     def left_out(self) -> LeftOut:
         if not self.trait.name:
             return ()
-        return (*self.excluded, *self._gaps(), *self._unused_means(), *self._borrowed_errors(), *self._assumed_df())
+        errors = (*self._borrowed_errors(), *self._assumed_df())
+        return (*self.excluded, *self._gaps(), *self._unused_means(), *errors, *self._fields(), *self.on_covariate)
+
+    @cached_property
+    def classical(self) -> "Study":
+        """With the means and errors of the classical analysis, whose tests are exact."""
+        return self if self.fitted.classical is self.fitted else replace(self, fitted=self.fitted.classical)
 
     def site_id(self, name: str) -> int:
         """By name or alias, for one of the experiment's sites."""
@@ -159,6 +170,23 @@ class Study:
         used_cells = used["trial"] * len(names) + used["treatment"]
         trials, treatments = np.divmod(np.setdiff1d(lost_cells, used_cells[used_cells.isin(lost_cells)]), len(names))
         return (EmptiedCells(tuple(names[treatments]), positions(trials)),) if len(trials) else ()
+
+    def _fields(self) -> LeftOut:
+        plots = self.fitted.data.used_plots
+        if self.options.spatial is Spatial.OFF or "field_row" not in plots:
+            return ()
+        placed = plots["trial"][plots["field_row"].notna()].to_numpy()
+        # A design on rows and columns uses them, even where a trend would add nothing.
+        designs = (DesignName.LATIN_SQUARE, DesignName.ROW_COLUMN)
+        used = [fit.trials for fit in self.fitted.fits if fit.field_fit or fit.design in designs]
+        unused = np.setdiff1d(placed, np.concatenate([placed[:0], *used]))
+        too_large = (
+            np.flatnonzero(np.bincount(placed) > MOST_TREND_PLOTS)
+            if self.options.spatial in (None, Spatial.TREND)
+            else unused[:0]
+        )
+        found = (FieldUnused(positions(unused)), WithoutTrend(positions(too_large), MOST_TREND_PLOTS))
+        return tuple(each for each in found if each.trials)
 
     def _unused_means(self) -> LeftOut:
         data = self.fitted.data

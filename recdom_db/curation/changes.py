@@ -15,6 +15,7 @@ from recdom_db.model.codes import Action
 from recdom_db.model.experiment import Experiment
 from recdom_db.store.experiment import read_experiment
 from recdom_db.store.journal import Change
+from recdom_db.store.schema import FITTED_TABLES
 from recdom_db.store.session import Session
 
 
@@ -46,13 +47,14 @@ def change(session: Session, action: Action, refits: list[Refit] | None = None) 
 def _refit(record: Change, experiment: Experiment, touched: Array) -> Refit:
     ids = experiment.trials["id"].to_numpy()
     trials = np.flatnonzero(np.isin(ids, touched))
-    for table in ("anova", "anova_term"):
+    for table in FITTED_TABLES:
         record.delete(table, record.session.rows(table, trial_id=ids[trials]))
     traits = []
     for name in experiment.traits["name"]:
         trait = find_trait(experiment, name)
         fitted = fit_trait(load_trait(record.session, experiment, trait, trials))
-        for table, rows in (("anova", fitted.anova.trials), ("anova_term", fitted.anova.terms)):
+        results = (fitted.anova.trials, fitted.anova.terms, fitted.field_parameters)
+        for table, rows in zip(FITTED_TABLES, results, strict=True):
             keyed = rows.assign(trial_id=ids[rows["trial"].to_numpy(int)], trait_id=trait.id)
             record.insert(table, keyed.drop(columns="trial"))
         traits.append((trait, fitted))

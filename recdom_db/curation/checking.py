@@ -8,9 +8,9 @@ import numpy as np
 
 from recdom_db.analysis.checks.suspects import DataCheck, HighCv, WildPlot
 from recdom_db.analysis.checks.values import TraitScreen, find_suspects
-from recdom_db.analysis.trials.fitting import Fitted, fit_trait
+from recdom_db.analysis.trials.fitting import Fitted
 from recdom_db.analysis.trials.traits import Trait, find_trait
-from recdom_db.curation.loading import chosen_trials, load_study, load_trait, plot_labels, read_excluded
+from recdom_db.curation.loading import chosen_trials, fit_as_asked, load_study, plot_labels, read_excluded
 from recdom_db.model.arrays import Array
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.options import AnalysisOptions
@@ -27,7 +27,9 @@ def check(session: Session, name: str | None, options: AnalysisOptions) -> DataC
     trials = chosen_trials(session, experiment, options)
     names = [options.trait] if options.trait else list(experiment.traits["name"])
     traits = [find_trait(experiment, each) for each in names]
-    fitted = [(trait, fit_trait(load_trait(session, experiment, trait, trials))) for trait in traits]
+    if options.covariate and not options.trait:
+        traits = [trait for trait in traits if trait.name != find_trait(experiment, options.covariate).name]
+    fitted = [(trait, fit_as_asked(session, experiment, trait, trials, options)) for trait in traits]
     found = check_fitted(session, experiment, trials, fitted)
     return replace(found, left_out=read_excluded(session, experiment, trials))
 

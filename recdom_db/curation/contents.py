@@ -12,6 +12,7 @@ from recdom_db.curation.saved import SavedEntry, saved
 from recdom_db.model.codes import DesignName
 from recdom_db.model.experiment import TRIAL_COLUMNS, Experiment
 from recdom_db.model.labels import natural_order
+from recdom_db.model.layout import LABEL_OF_ROLE
 from recdom_db.model.options import AnalysisOptions, Selection
 from recdom_db.stats.trial.precision import cv
 from recdom_db.store.experiment import read_attributes, read_experiment, read_values
@@ -135,6 +136,11 @@ def _plots(session: Session, experiment: Experiment, trials: pd.DataFrame, selec
         plot=plot_labels(plots),
         rep=plots["rep"],
         block=plots["block"],
+        **{
+            role: plots[name]
+            for role, name in LABEL_OF_ROLE.items()
+            if name not in ("rep", "block") and plots[name].count()
+        },
         treatment=experiment.treatment_names[experiment.treatment_positions(plots["treatment_id"])],
     )
     excluded = pd.Series(None, index=plots.index, dtype=object, name="excluded")

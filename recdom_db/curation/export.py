@@ -5,10 +5,13 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from recdom_db.intake.words import exported_header
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import RecdomError
 from recdom_db.model.experiment import Experiment
+from recdom_db.model.layout import LABEL_OF_ROLE
 from recdom_db.model.messages import say, with_unit
+from recdom_db.model.ranks import ranks
 from recdom_db.store.experiment import read_attributes, read_experiment, read_filler_marks, read_values
 from recdom_db.store.session import Session
 
@@ -45,7 +48,9 @@ def export_sheets(session: Session, name: str | None) -> dict[str, pd.DataFrame]
 def _of_every_trait(session: Session, experiment: Experiment, table: str) -> pd.DataFrame:
     every = np.arange(len(experiment.trials))
     frames = [
-        read_values(session, experiment, table, trait["id"], every).assign(trait=trait["name"], unit=trait["unit"])
+        read_values(session, experiment, table, trait["id"], every).assign(
+            trait_id=trait["id"], trait=trait["name"], unit=trait["unit"]
+        )
         for trait in experiment.traits.to_dict("records")
     ]
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
@@ -60,11 +65,36 @@ def _plots(session: Session, experiment: Experiment, values: pd.DataFrame) -> pd
     plots["trial"] = experiment.trial_positions(plots["trial_id"])
     plots["treatment"] = experiment.treatment_positions(plots["treatment_id"])
     plots = plots.sort_values(["trial", "no"], ignore_index=True)
-    columns = plots[["rep", "block", "whole_plot", "label"]].rename(columns={"label": "plot"})
+    samples = session.rows("sample", trait_id=experiment.traits["id"]).rename(columns={"label": "sample"})
+    values = values.assign(value=_marked(values["value"]), sample="")
+    plots = plots.assign(sample="")
+    if len(samples):
+        plots, values = _with_samples(
+            plots, values, samples.merge(values[["trait_id", "trait", "unit"]].drop_duplicates())
+        )
+    headers = {name: exported_header(role) for role, name in LABEL_OF_ROLE.items()}
+    headers |= {"label": "plot", "sample": exported_header("sample")}
+    columns = plots[list(headers)].rename(columns=headers)
+    keys = ["trial_id", "no", "sample"]
     for (name, unit), own in values.groupby(["trait", "unit"], sort=False):
-        aligned = plots[["trial_id", "no"]].merge(own.assign(value=_marked(own["value"])), how="left")
-        columns[f"trait: {with_unit(str(name), str(unit))}"] = aligned["value"]
+        columns[f"trait: {with_unit(str(name), str(unit))}"] = plots[keys].merge(own[[*keys, "value"]], how="left")[
+            "value"
+        ]
     return _labelled(session, experiment, plots, columns.assign(**_reasons(experiment, plots)))
+
+
+def _with_samples(
+    plots: pd.DataFrame, values: pd.DataFrame, samples: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each sample. A plot has one of its own only for what is not the mean of its samples."""
+    keys = ["trial_id", "no"]
+    means = values[[*keys, "trait"]].join(samples.groupby([*keys, "trait"])["value"].mean(), on=[*keys, "trait"])
+    is_mean = np.isclose(pd.to_numeric(values["value"], errors="coerce"), means["value"], rtol=1e-12, atol=0)
+    values = pd.concat([values[~is_mean], samples])[[*keys, "sample", "trait", "unit", "value"]]
+    rows = plots.drop(columns="sample").merge(values[[*keys, "sample"]].drop_duplicates(), how="left")
+    rows = rows.fillna({"sample": ""})
+    order = np.lexsort([ranks(rows["sample"]), rows["no"].to_numpy(), rows["trial"].to_numpy()])
+    return rows.iloc[order].reset_index(drop=True), values
 
 
 def _means(session: Session, experiment: Experiment, means: pd.DataFrame) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,16 +10,19 @@ import pandas as pd
 from recdom_db.analysis.omissions import Excluded, ExcludedPart, Limit, NoValue, Omission, PastLimit
 from recdom_db.analysis.study import Study, positions
 from recdom_db.analysis.trials.anova import Anova
-from recdom_db.analysis.trials.fitting import AnovaRows, fit_trait
+from recdom_db.analysis.trials.covariates import covariate_omissions, with_covariate
+from recdom_db.analysis.trials.fitting import AnovaRows, Fitted, fit_trait
 from recdom_db.analysis.trials.traits import Trait, TraitData, computed, find_trait
 from recdom_db.curation.tables import group_table
 from recdom_db.model.arrays import Array
-from recdom_db.model.choices import Basis
+from recdom_db.model.choices import Basis, Spatial
 from recdom_db.model.codes import Thing, Verdict
 from recdom_db.model.errors import unknown
 from recdom_db.model.experiment import TRIAL_COLUMNS, Experiment, SavedAnalysis, SavedGrouping, Sites
 from recdom_db.model.messages import listed
 from recdom_db.model.options import AnalysisOptions, Selection
+from recdom_db.model.refusals import Refusal, Why
+from recdom_db.stats.trial.anova import Starts
 from recdom_db.store.costs import read_costs
 from recdom_db.store.experiment import no_experiment, read_attributes, read_experiment, read_values, site_ids
 from recdom_db.store.session import Session
@@ -40,17 +44,19 @@ def load_study(session: Session, name: str | None, options: AnalysisOptions, sit
             experiment.trials["site_id"].iloc[trials] if experiment.id else map(sites.id_of, options.site)
         )
     saved = read_saved(session, experiment)
+    fitted = fit_as_asked(session, experiment, trait, trials, options)
     study = Study(
         experiment,
         options,
         trait,
         trials,
-        fitted=fit_trait(load_trait(session, experiment, trait, trials)),
+        fitted=fitted,
         excluded=read_excluded(session, experiment, trials, measured),
         sites=sites,
         costs=read_costs(session, experiment),
         saved=saved,
         group_table=group_table(options, sites, saved),
+        on_covariate=covariate_omissions(options.covariate, fitted) if options.covariate else (),
     )
     return study.with_asked_error() if needs_results else study
 
@@ -76,6 +82,33 @@ def chosen_trials(session: Session, experiment: Experiment, options: AnalysisOpt
     return selected_trials(session, experiment, options).index.to_numpy()
 
 
+def fit_as_asked(
+    session: Session, experiment: Experiment, trait: Trait, trials: Array, options: AnalysisOptions
+) -> Fitted:
+    data = load_trait(session, experiment, trait, trials)
+    if options.covariate:
+        covariate = find_trait(experiment, options.covariate)
+        if covariate.name == trait.name:
+            raise Refusal(Why.COVARIATE_IS_TRAIT, name=trait.name)
+        data = with_covariate(data, load_trait(session, experiment, covariate, trials))
+    elif "field_row" in data.plots:
+        data = replace(data, starts=_field_parameters(session, experiment, trait))
+    if options.spatial not in (None, Spatial.OFF) and not (
+        "field_row" in data.plots and data.plots["field_row"].count()
+    ):
+        raise Refusal(Why.NO_FIELDS)
+    return fit_trait(data, options.spatial)
+
+
+def _field_parameters(session: Session, experiment: Experiment, trait: Trait) -> Starts:
+    stored = session.rows("field_parameter", trait_id=trait.id or 0)
+    found: dict[int, dict[str, float]] = {}
+    trials = experiment.trial_positions(stored["trial_id"]).tolist()
+    for trial, term, value in zip(trials, stored["term"], stored["value"], strict=True):
+        found.setdefault(trial, {})[term] = value
+    return found
+
+
 def load_trait(session: Session, experiment: Experiment, trait: Trait, trials: Array) -> TraitData:
     if trait.formula:
         parts = {name: find_trait(experiment, name) for name in trait.formula.names}
@@ -95,7 +128,7 @@ def load_trait(session: Session, experiment: Experiment, trait: Trait, trials: A
 
 
 def load_anova(session: Session, name: str | None, options: AnalysisOptions) -> Anova:
-    """The stored ANOVA, unless a formula, an error from outside or the components call for the plots."""
+    """The stored ANOVA, unless another analysis is asked for, or a table that needs the plots."""
     experiment = read_experiment(session, name)
     trait = find_trait(experiment, options.trait)
     chosen = chosen_trials(session, experiment, options)
@@ -107,13 +140,18 @@ def load_anova(session: Session, name: str | None, options: AnalysisOptions) -> 
 
     trials = stored("anova", chosen)
     is_small = options.table is None and trials["plots"].sum() <= MOST_PLOTS_UNASKED
-    if trait.formula or options.error or is_small or options.table == "variation":
+    has_factors = len(experiment.levels.columns) > 0
+    needs_plots = options.table in ("variation", "fields") or (options.table == "terms" and has_factors)
+    # Format 0001 stored no heritability.
+    is_partial = (trials["sed"].notna() & trials["heritability"].isna()).any()
+    if trait.formula or options.error or options.covariate or options.spatial or is_small or needs_plots or is_partial:
         return Anova.of(load_study(session, experiment.name, options))
     left_out: list[Omission] = list(read_excluded(session, experiment, chosen, [trait.name]))
     if len(absent := np.setdiff1d(chosen, trials["trial"])):
         left_out.append(NoValue(trait.name, positions(absent)))
     if options.table is None:
         left_out.append(PastLimit(Limit.VARIATION_PLOTS, MOST_PLOTS_UNASKED))
+        left_out += [PastLimit(Limit.FACTOR_PLOTS, MOST_PLOTS_UNASKED)] if has_factors else []
     terms = stored("anova_term", chosen if options.table in (None, "terms") else chosen[:0])
     return Anova(experiment, trait, AnovaRows(trials, terms), tuple(left_out))
 

@@ -13,9 +13,9 @@ from recdom_db.intake.context import ImportContext
 from recdom_db.intake.entry_types import with_marks
 from recdom_db.intake.fields import Field
 from recdom_db.intake.label_checks import check_labels_are_filled, check_no_trial_is_torn
-from recdom_db.intake.measurements import Measurements, distinct
+from recdom_db.intake.measurements import Measurements
+from recdom_db.intake.observations import with_observations
 from recdom_db.intake.plots import identify_plots
-from recdom_db.intake.readings import AVERAGED
 from recdom_db.intake.records import Records
 from recdom_db.intake.reported import reported_effects, reported_errors, reported_means
 from recdom_db.intake.series import several_series
@@ -23,6 +23,7 @@ from recdom_db.intake.words import is_one_of_x_and_y
 from recdom_db.model.arrays import Array
 from recdom_db.model.dataset import Dataset
 from recdom_db.model.errors import InputError
+from recdom_db.model.layout import LABEL_OF_ROLE
 from recdom_db.model.messages import listed, say
 
 _ByClass = dict[str | Unused, list[Field]]
@@ -39,7 +40,7 @@ _NOT_STORED = {
     Unused.WORDS: say("text that varies from row to row"),
     Unused.SCORES: say("scores such as 20MS, which are not numbers"),
     Unused.ID: say("an id, or the number of a row"),
-    Unused.POSITION: say("a place in the field"),
+    Unused.POSITION: say("a place in the field, but not its row and its column"),
     Unused.NO_PLACE: say("numbers that a file of this kind has no place for"),
 }
 
@@ -136,21 +137,21 @@ def _with_results(
     dataset: Dataset, records: Records, trial: Array, classed: _ByClass, measured: Measurements, context: ImportContext
 ) -> Dataset:
     plot = None
+    dataset = replace(dataset, units=measured.units)
     if records.kind == "plots":
-        undeclared = [each for each in (*classed[Unused.WORDS], *classed["trait"]) if each.use in ("", "attribute")]
-        plot, plots = identify_plots(records, trial, undeclared, context.faults, context.notes)
-        dataset = replace(
-            dataset, plots=plots, observations=_observations(records, plot, measured.frame(trial), context)
-        )
+        unused = (*classed[Unused.WORDS], *classed["trait"], *classed[Unused.POSITION], *classed[Unused.ID])
+        undeclared = [each for each in unused if each.use in ("", "attribute")]
+        records, plot, plots = identify_plots(records, trial, undeclared, context)
+        headers = {name: records.headers[role] for role, name in LABEL_OF_ROLE.items() if role in records.headers}
+        dataset = replace(dataset, plots=plots, layout_headers=headers)
+        dataset = with_observations(dataset, records, plot, measured.frame(trial), context)
     elif records.kind == "means":
         dataset = replace(dataset, means=reported_means(records, trial, measured, context))
     elif records.kind == "effects":
         dataset = replace(dataset, effects=reported_effects(records, trial, classed["effect"], measured, context))
     if records.numbers.keys() & {"ems", "df"}:
         dataset = replace(dataset, errors=reported_errors(records, trial, measured, context))
-    return replace(
-        dataset, units=measured.units, exclusions=_exclusions(records, trial, plot, classed["excluded"], context)
-    )
+    return replace(dataset, exclusions=_exclusions(records, trial, plot, classed["excluded"], context))
 
 
 def _measurements(
@@ -175,20 +176,6 @@ def _measurements(
             )
         )
     return measured
-
-
-def _observations(records: Records, plot: Array, values: pd.DataFrame, context: ImportContext) -> pd.DataFrame:
-    at = values.pop("at").to_numpy()
-    context.ledger.take(records.rows[at], values.pop("origin").to_numpy())
-    values = values.assign(plot=plot[at], row=records.rows[at])
-    if records.readings and (again := values.duplicated(["plot", "trait"])).any():
-        context.notes.append(AVERAGED.given(traits=listed(values["trait"][again].unique())))
-        return values.groupby(["plot", "trait"], as_index=False).agg({"value": "mean", "row": "first"})
-    problem = say(
-        "this plot is also in {place}, with another value. "
-        "Correct one, or tell them apart by a block or a trial column."
-    )
-    return distinct(values, ["plot", "trait"], ["value"], problem, context.faults)
 
 
 def _exclusions(

@@ -1,5 +1,6 @@
 """Columns of labels. Each distinct label is handled once, however many rows have it."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -51,6 +52,11 @@ def combined(columns: Sequence[Labels], join: Callable[..., str]) -> Labels:
     return from_codes(ids, [join(*texts) for texts in zip(*(column[first] for column in columns), strict=True)])
 
 
+def without_point_zero(text: str) -> str:
+    """A spreadsheet writes 2021 as 2021.0 once its column has had a blank."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", text)
+
+
 def spaced(*texts: str) -> str:
     return " ".join(texts).strip()
 
@@ -60,6 +66,11 @@ def stacked(columns: Sequence[Labels]) -> Labels:
     starts = np.cumsum([0, *(len(column.categories) for column in columns)])
     codes = np.concatenate([column.codes + start for column, start in zip(columns, starts, strict=False)])
     return from_codes(codes, [text for column in columns for text in column.categories.tolist()])
+
+
+def where_else(holds: Array, these: Labels, others: Labels) -> Labels:
+    chosen: Labels = stacked([others, these])[np.arange(len(holds)) + holds * len(holds)]
+    return chosen
 
 
 def group_ids(*columns: Labels | Array) -> Array:
@@ -86,6 +97,17 @@ def repeated(ids: Array) -> Array:
     """The rows whose id has appeared before."""
     again: Array = first_rows(ids)[ids] != np.arange(len(ids))
     return again
+
+
+def occurrences(ids: Array) -> Array:
+    """How often each row's id has appeared before."""
+    return pd.Series(ids).groupby(ids).cumcount().to_numpy()
+
+
+def true_of_most(holds: Array, groups: Array) -> Array:
+    """The rows of the groups in which it holds for more than half."""
+    mostly: Array = (np.bincount(groups, holds) > np.bincount(groups) / 2)[groups]
+    return mostly
 
 
 def varies_within(groups: Array, labels: Labels | Array) -> Array:

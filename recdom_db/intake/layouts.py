@@ -19,7 +19,7 @@ class Layout:
     traits: str | None = None
     """If set, the headers that match it are the traits, named without their ontology's ids. No other is kept."""
     level: str = ""
-    """The header that says what each row describes. Only the rows of plots are read."""
+    """The header that says what each row describes. Any that is no plot is a sample of one."""
     trial_parts: str = ""
     """Headers that together make the trial's label."""
     codes: Mapping[str, str] = field(default_factory=dict)
@@ -55,7 +55,13 @@ LAYOUTS = (
     Layout(
         say("{place} was read as a Breedbase download."),
         signature="studyname germplasmname observationlevel",
-        roles={"season": "studyyear", "trial": "studyname", "plot": "plotnumber observationunitname"},
+        roles={
+            "season": "studyyear",
+            "trial": "studyname",
+            "plot": "plotnumber observationunitname",
+            "row": "rownumber",
+            "column": "colnumber",
+        },
         traits=r".+\|.+",
         level="observationlevel",
         factors_after="notes",
@@ -85,8 +91,10 @@ LAYOUTS = (
                 "site": "locationname site triallocation location",
                 "trial": "trialinstance",
                 "season": f"cropseasoncode {ROLES['season']}",
+                "row": "fieldmaprange",
+                "column": "fieldmapcolumn",
             },
-            ignored="entryno entrycode gid obsunitid plotid locationid seedsource fieldmapcolumn fieldmaprange",
+            ignored="entryno entrycode gid obsunitid plotid locationid seedsource",
             description="description",
             has_factor_pairs=True,
             sown="seedingdate plantingdate sowingdate startdate",
@@ -99,6 +107,12 @@ LAYOUTS = (
         signature="location plot wholeplot subplot trtcomb",
         roles={"treatment": "trtcomb", "plot": ""},
         ignored="id plot",
+    ),
+    Layout(
+        say("{place} was read as a FielDHub strip plot."),
+        signature="location plot hstrip vstrip trtcomb",
+        roles={"treatment": "trtcomb"},
+        ignored="id",
     ),
     Layout(
         say("{place} was read as a FielDHub field book."), signature="id location plot iblock unit", ignored="id unit"

@@ -12,22 +12,24 @@ import pandas as pd
 from recdom_db.intake import labels
 from recdom_db.intake.context import ImportContext
 from recdom_db.intake.datasets import build_dataset
+from recdom_db.intake.design_roles import with_design_roles
 from recdom_db.intake.identities import Alias, following_aliases, identified
 from recdom_db.intake.records import Records, concatenated, read_records
-from recdom_db.intake.roles import matching, named_headers
+from recdom_db.intake.roles import matching, named_headers, named_roles
 from recdom_db.intake.selection import tables_of
 from recdom_db.intake.shapes import shaped
 from recdom_db.intake.sheets import tidied
 from recdom_db.intake.sources import SourceFile, frame_numbers, read_source
+from recdom_db.intake.splits import check_split_options, with_named_splits, with_seen_splits
 from recdom_db.intake.summaries import without_summary_rows
 from recdom_db.intake.tables import Table
 from recdom_db.intake.treatments import with_treatments
 from recdom_db.intake.trial_labels import complete_labels
-from recdom_db.intake.words import DOMAINS, key_of
+from recdom_db.intake.words import DESIGN_ROLES, DOMAINS, key_of
 from recdom_db.model.codes import Thing
 from recdom_db.model.dataset import Account, Dataset
 from recdom_db.model.errors import InputError, no_such
-from recdom_db.model.messages import Phrase, joined, listed, say
+from recdom_db.model.messages import Phrase, flag, joined, listed, say
 from recdom_db.model.options import ImportOptions
 from recdom_db.model.progress import steps
 
@@ -56,6 +58,7 @@ class Intake:
 def read_files(sources: Sequence[Path | pd.DataFrame], options: ImportOptions, known: Known) -> Intake:
     if not sources:
         raise InputError(say("Name at least one file."))
+    check_split_options(options)
     context = ImportContext(options)
     with with_columns_shown(context.columns):
         files, parts = _read_all(sources, context)
@@ -112,6 +115,16 @@ def _check_options_are_used(parts: list[Records], options: ImportOptions) -> Non
         raise InputError(
             say("--reps and --df are for means or effects, and these are not. If they are, add --kind means.")
         )
+    has_plots = any(part.kind == "plots" for part in parts)
+    for name in ("whole_plot", "strip", "sub_plot", "repeats"):
+        if getattr(options, name) and not has_plots:
+            raise InputError(
+                say("{option} is for a file of plots, and this has none. Leave it out.", option=flag(name))
+            )
+    for header, role in named_roles(options).items():
+        if role in ("rep", "block", "whole_plot", *DESIGN_ROLES) and not has_plots:
+            problem = say('--column "{role}={header}" is for a file of plots. Leave it out, or add --kind plots.')
+            raise InputError(problem.given(role=role, header=header))
 
 
 def read_groups(source: Path | pd.DataFrame, options: ImportOptions) -> pd.DataFrame:
@@ -232,5 +245,6 @@ def _experiments(records: Records, known: Known, context: ImportContext) -> Iter
     names = sorted(experiment.unique())
     for name in names:
         own = records if len(names) == 1 else records.take(np.flatnonzero(experiment == name))
-        own = with_treatments(own, context.options)
+        own = with_design_roles(with_treatments(own), context)
+        own = with_seen_splits(with_named_splits(own, context), context)
         yield name, following_aliases(own, "treatment", known.treatment_aliases.get(name, {}), context.faults)

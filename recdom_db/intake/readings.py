@@ -17,7 +17,10 @@ from recdom_db.model.units import split_unit
 
 _DAY = r"\d{4}-\d\d-\d\d"
 _TIMED = re.compile(rf"(.*?)(?:, ?(?:({_DAY}).*)?)?")
-AVERAGED = say("Where a plot has several readings of {traits} from one day, their mean is stored.")
+AVERAGED = say(
+    "Where a plot has several readings of {traits} from one day, they are kept as its samples, and averaged."
+)
+_MEAN_STORED = say("Where a cell has several readings of {traits} from one day, their mean is stored.")
 
 
 def with_readings_by_round(table: Table, context: ImportContext) -> Table:
@@ -84,7 +87,7 @@ def _columns_by_round(column: Column, context: ImportContext) -> Iterator[Column
     readings["round"] = _rounds(readings["at"].to_numpy(), readings["day"].to_numpy())
     days = sorted(readings["round"].unique())
     if readings.duplicated(["at", "round"]).any():
-        context.notes.append(AVERAGED.given(traits=column.name))
+        context.notes.append(_MEAN_STORED.given(traits=column.name))
     if len(days) > 1:
         _note_rounds(column.name, days, context)
     for day, own in readings.groupby("round"):

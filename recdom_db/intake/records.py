@@ -13,6 +13,8 @@ from recdom_db.intake.fields import Field, concatenated_field, read_fields
 from recdom_db.intake.labels import Labels
 from recdom_db.intake.numbers import BROKEN, MISSING, State, complaint
 from recdom_db.intake.tables import Column, Table, holds_a_yield
+from recdom_db.intake.trial_labels import BY_ITS_NAME
+from recdom_db.intake.words import DESIGN_ROLES
 from recdom_db.model.arrays import Array
 from recdom_db.model.messages import say
 from recdom_db.model.options import ImportOptions
@@ -21,7 +23,7 @@ LONGEST_LABEL = 500
 """Far longer than any name, and short enough for PostgreSQL to index."""
 NUMERIC_ROLES = ("value", "mean", "se", "reps", "ems", "df")
 # Here "NA" means that there is none. A site or a treatment can truly be called that.
-_OPTIONAL_ROLES = ("rep", "block", "whole_plot", "plot", "trial", "unit")
+_OPTIONAL_ROLES = ("rep", "block", "whole_plot", "plot", "trial", "unit", *DESIGN_ROLES)
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,19 @@ class Records:
     @property
     def has_blocks(self) -> bool:
         return "rep" in self.labels or "block" in self.labels
+
+    @property
+    def names_its_plots(self) -> bool:
+        return "plot" in self.labels or "row" in self.labels
+
+    @property
+    def is_named_for_site(self) -> bool:
+        return self.headers.get("site") == f"({BY_ITS_NAME})"
+
+    def ids(self, *roles: str) -> Array:
+        """For each combination of these roles' labels."""
+        given = [self.labels[role] for role in roles if role in self.labels]
+        return labels.group_ids(*given) if given else np.zeros(len(self.rows), np.int64)
 
     def trial_ids(self) -> Array:
         return labels.group_ids(self.label("site"), self.label("season"), self.label("trial"))

@@ -9,7 +9,6 @@ from recdom_db.intake.faults import Faults
 from recdom_db.intake.fields import Field
 from recdom_db.intake.labels import Labels
 from recdom_db.intake.records import Records
-from recdom_db.intake.trial_labels import BY_ITS_NAME
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import Message, listed, say
@@ -25,23 +24,17 @@ _LEAST_PARTS = 1.5
 """It divides each treatment's rows into this many parts on average, where two trials would make two."""
 
 
-def true_of_most_of_trial(holds: Array, trial: Array) -> Array:
-    """The rows of the trials in which it holds for more than half."""
-    mostly: Array = (np.bincount(trial, holds) > np.bincount(trial) / 2)[trial]
-    return mostly
-
-
 def stop_if_a_column_is_part_of_the_design(
     records: Records, trial: Array, entry: Array, unused: Sequence[Field], faults: Faults
 ) -> None:
     """`entry` is the same for the rows of one treatment in one block."""
     is_repeat = np.bincount(entry)[entry] > 1
-    has_no_site = records.headers.get("site") == f"({BY_ITS_NAME})"
+    has_no_site = records.is_named_for_site
     if not (is_repeat.any() or has_no_site):
         return
     treatment = labels.group_ids(trial, records.label("treatment"))
     treatments = (treatment.max() + 1) / (trial.max() + 1)
-    mostly = true_of_most_of_trial(is_repeat, trial)
+    mostly = labels.true_of_most(is_repeat, trial)
     for each in unused:
         recurs = any(_recurs(each, is_repeat, entry, own) for own in (treatment, records.label("treatment").codes))
         if recurs or _makes_whole_sets(each, mostly, trial, entry, treatment):
@@ -101,7 +94,8 @@ def _question(records: Records, treatments: float) -> Message:
     return say(
         '{place}: treatments are repeated, and the column "{header}" ({values}) tells the repeats apart. If it is part '
         'of the treatment, add --factor "{header}". If it is the site or the trial, add --column "site={header}" or '
-        '--column "trial={header}"; a season or a block is named likewise. '
+        '--column "trial={header}"; a season, a block or a set is named likewise. If it is a plant or a sample '
+        'of the plot, add --column "sample={header}", and if a cut, --column "harvest={header}". '
         "If it was measured, add --trait, and otherwise --ignore it."
     )
 

@@ -10,7 +10,7 @@ from recdom_db.intake.layouts import PLAIN, Layout, layout_of
 from recdom_db.intake.numbers import MISSING
 from recdom_db.intake.sheets import Sheet
 from recdom_db.intake.tables import Column, Table
-from recdom_db.intake.words import ROLES, key_of, without_ids
+from recdom_db.intake.words import DESIGN_ROLES, ROLES, exported_header, key_of, without_ids
 from recdom_db.model.arrays import Array
 from recdom_db.model.choices import RowKind
 from recdom_db.model.codes import Thing
@@ -51,8 +51,7 @@ def named_roles(options: ImportOptions) -> dict[str, str]:
 def named_headers(options: ImportOptions) -> list[str]:
     return [
         *named_roles(options),
-        *options.factor,
-        *options.whole_plot,
+        *options.factors,
         *options.trait,
         *options.attribute,
         *options.ignore,
@@ -89,13 +88,14 @@ def table_with_roles(sheet: Sheet, rows: Array, columns: list[Column], context: 
 
 def _named_uses(headers: list[str], options: ImportOptions) -> dict[str, str]:
     """The traits and factors that options name, by header."""
-    named = {"trait": options.trait, "attribute": options.attribute, "factor": [*options.factor, *options.whole_plot]}
+    named = {"trait": options.trait, "attribute": options.attribute, "factor": options.factors}
     return {header: use for use, names in named.items() for name in names if (header := matching(name, headers))}
 
 
 def _take_named_roles(table: Table, free: dict[str, Column], options: ImportOptions) -> None:
     headers = list(free)
-    for name, role in named_roles(options).items():
+    exported = {exported_header(role): role for role in DESIGN_ROLES if exported_header(role) in free}
+    for name, role in (exported | named_roles(options)).items():
         header = matching(name, headers)
         if header in free:
             table.roles[role] = free.pop(header)

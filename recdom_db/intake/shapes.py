@@ -16,7 +16,7 @@ from recdom_db.intake.summaries import without_summary_rows
 from recdom_db.intake.tables import Table
 from recdom_db.intake.trial_labels import add_described_labels, complete_labels
 from recdom_db.intake.wide import in_long_form, with_a_column_for_each_attribute
-from recdom_db.intake.words import key_of
+from recdom_db.intake.words import DESIGN_ROLES, key_of
 from recdom_db.model.choices import RowKind
 from recdom_db.model.errors import InputError
 from recdom_db.model.labels import folded
@@ -38,7 +38,7 @@ def shaped(table: Table, workbook: Sequence[Sheet], context: ImportContext) -> t
     """The table's kind, and the table in long form."""
     options = context.options
     if table.layout.level:
-        table = _only_plots(table, context)
+        table = _plots_and_their_samples(table, context)
     table = without_summary_rows(table, context)
     as_found = replace(table, roles=dict(table.roles))
     check_roles_agree(table, options)
@@ -58,9 +58,17 @@ def shaped(table: Table, workbook: Sequence[Sheet], context: ImportContext) -> t
     return kind, table
 
 
-def _only_plots(table: Table, context: ImportContext) -> Table:
+def _plots_and_their_samples(table: Table, context: ImportContext) -> Table:
+    """The row of a plant or a sub-plot is a sample, if it has its plot's number."""
     place = table.sheet.place
     is_plot = labels.where(table.keyed(table.layout.level)[0].cells, lambda text: text.casefold() == "plot")
+    if not is_plot.all() and (numbers := table.keyed("plotnumber")) and (names := table.keyed("observationunitname")):
+        name = names[0]
+        table.roles["sample"] = replace(
+            name, cells=labels.where_else(~is_plot, name.cells, labels.constant("", len(is_plot)))
+        )
+        table.ignored = [column for column in table.ignored if column.header != name.header]
+        is_plot |= labels.where(numbers[0].cells, bool)
     if not is_plot.any():
         raise InputError(say("{place} has no rows at the plot level. Download the plots.", place=place))
     if not is_plot.all():
@@ -95,7 +103,7 @@ def _kind(table: Table) -> str:
         return _kind_without_treatments(table)
     if "mean" in table.roles and key_of(getattr(table.roles.get("plot"), "header", "")) == "plots":
         table.roles["reps"] = table.roles.pop("plot")  # Beside a mean, as `recdom means` writes it, it is a count.
-    if table.has_any("rep", "block", "plot"):
+    if table.has_any("rep", "block", "plot", "sample"):
         return "plots"
     if table.has_any("reps", "se") and "mean" not in table.roles:
         return "plots" if _repeats_treatments(table) else "means"
@@ -134,7 +142,7 @@ def _release_unused_roles(table: Table, kind: str) -> None:
     roles = table.roles
     if kind == "plots" and "reps" in roles and "rep" not in roles:
         roles["rep"] = roles.pop("reps")
-    unused = set(_UNUSED_ROLES[kind].split())
+    unused = {*_UNUSED_ROLES[kind].split(), *(() if kind == "plots" else DESIGN_ROLES)}
     if not (table.has_any("ems", "se") if kind == "means" else "ems" in roles):
         unused.add("df")
     if kind == "plots" and table.has_measurements:

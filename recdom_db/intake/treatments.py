@@ -10,11 +10,9 @@ from recdom_db.intake.labels import Labels
 from recdom_db.intake.ledger import NOWHERE
 from recdom_db.intake.numbers import State
 from recdom_db.intake.records import Records
-from recdom_db.intake.roles import matching
-from recdom_db.model.options import ImportOptions
 
 
-def with_treatments(records: Records, options: ImportOptions) -> Records:
+def with_treatments(records: Records) -> Records:
     """Factors that tell one treatment's plots apart become part of it, so that they are never pooled."""
     found = dict(records.labels)
     named = found.get("treatment")
@@ -26,8 +24,6 @@ def with_treatments(records: Records, options: ImportOptions) -> Records:
         named = None
     if factors and named is None:
         found["treatment"] = labels.combined([each.text for each in factors], lambda *levels: _name(factors, levels))
-    if whole := _whole_plot_factors(factors, options):
-        found["whole_plot"] = labels.combined([each.text for each in whole], labels.spaced)
     return replace(records, labels=found, fields=fields)
 
 
@@ -52,11 +48,6 @@ def _as_factor(treatment: Labels, header: str) -> Field:
     return Field(
         header, header, "", "factor", treatment, np.full(size, np.nan), np.zeros(size, np.int8), np.full(size, NOWHERE)
     )
-
-
-def _whole_plot_factors(factors: list[Field], options: ImportOptions) -> list[Field]:
-    headers = [each.header for each in factors]
-    return [factors[headers.index(header)] for name in options.whole_plot if (header := matching(name, headers))]
 
 
 def _levels(factor: Field) -> Labels:

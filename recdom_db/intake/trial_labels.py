@@ -9,6 +9,7 @@ import numpy as np
 from recdom_db.intake import labels
 from recdom_db.intake.sheets import Sheet
 from recdom_db.intake.tables import Column, Table
+from recdom_db.intake.words import DESIGN_ROLES
 from recdom_db.model.errors import InputError
 from recdom_db.model.labels import folded, season_year
 from recdom_db.model.messages import say
@@ -64,9 +65,8 @@ def complete_labels(table: Table, kind: str, options: ImportOptions, workbook: S
         return
     for role in table.roles.keys() & {"season", "year"}:
         table.relabel(role, lambda text: _YEAR_IN_THOUSANDS.sub(r"\1\2", text))
-    # A spreadsheet writes 2021 as 2021.0 once its column has had a blank.
-    for role in table.roles.keys() & {"season", "year", "rep", "block"}:
-        table.relabel(role, _without_point_zero)
+    for role in table.roles.keys() & {"season", "year", "rep", "block", *DESIGN_ROLES}:
+        table.relabel(role, labels.without_point_zero)
     if table.layout.season_is_date and "season" in table.roles:
         _season_from_date(table)
     if "year" in table.roles:
@@ -100,7 +100,7 @@ def _restore_whole_numbers(table: Table) -> None:
     """These labels could truly be 1.0 beside 1.5, so they lose their ".0" only if every one has it."""
     for role in table.roles.keys() & {"site", "treatment", "plot"}:
         if all(re.fullmatch(r"\d+\.0|", text) for text in table.roles[role].cells.unique()):
-            table.relabel(role, _without_point_zero)
+            table.relabel(role, labels.without_point_zero)
 
 
 def _put_year_in_season(table: Table) -> None:
@@ -135,10 +135,6 @@ def _name_trial(table: Table) -> None:
     if parts := table.keyed(table.layout.trial_parts):
         cells = labels.combined([part.cells for part in parts], labels.spaced)
         table.roles.setdefault("trial", Column(" + ".join(part.header for part in parts), cells, "trial"))
-
-
-def _without_point_zero(text: str) -> str:
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", text)
 
 
 def _dated(year: str, season: str) -> str:

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Mapping
 from recdom_db.model.labels import folded
 from recdom_db.model.units import split_unit
 
+DESIGN_ROLES = ("set", "first_strip", "second_strip", "sub_plot", "row", "column", "sample", "harvest")
+"""No header alone gives a column one of these roles. `design_roles` looks at its cells too."""
+
 ROLES: Mapping[str, str] = {
     "experiment": "experiment experimentname expt experimento experimentation",
     "site": "site sitename sitecode siteid siteno location locationname loc locid fieldlocation locality farm farmid"
@@ -25,7 +28,8 @@ ROLES: Mapping[str, str] = {
     "rep": "rep replicate replication repno repnumber repetition repeticion repeticao replica",
     "block": "block blockno blocknumber blk bloc bloque bloco subblock iblock incompleteblock"
     " blocks blocs bloques blocos",
-    "whole_plot": "wholeplot mainplot parcelaprincipal parcelagrande grandeparcelle",
+    "whole_plot": "wholeplot wholeplots wholeplotno mainplot mainplots mainplotno"
+    " parcelaprincipal parcelagrande grandeparcelle",
     "plot": "plot plotno plotnumber plotid plotname parcela parcelle plots parcelas parcelles",
     "mean": "mean means lsmean blue media medias promedio moyenne moyennes",
     "se": "se sem stderr stderror standarderror errorestandar erropadrao erreurtype",
@@ -36,8 +40,27 @@ ROLES: Mapping[str, str] = {
     "value": "value valor valeur",
     "unit": "unit units unidad unidade unite",
     "entry_type": "entrytype",
+    **dict.fromkeys(DESIGN_ROLES, ""),
 }
 """Each role's usual headers, the preferred one first."""
+
+DESIGN_WORDS: Mapping[str, str] = {
+    "set": "set sets setno setnumber lattice latticeno subtrial square conjunto latice",
+    "field": "field fieldno fieldid fieldname campo champ",
+    "first_strip": "firststrip hstrip horizontalstrip",
+    "second_strip": "secondstrip vstrip verticalstrip",
+    "sub_plot": "subplot subplots subplotno splots subparcela sousparcelle",
+    "row": "row rowno rownumber fieldrow plotrow fila hilera linha ligne rang",
+    "column": "col column colno columnno colnumber columnnumber fieldcol fieldcolumn plotcol plotcolumn"
+    " columna coluna colonne pass",
+    "range": "range rangeno fieldrange tier bed",
+    "x": "x",
+    "y": "y",
+    "sample": "sample samples sampleno samplenumber sampleid subsample plant plantno plantnumber plantid tree treeno"
+    " quadrat muestra submuestra amostra echantillon planta plante arbol arvore arbre",
+    "cut": "cut cutno cutnumber harvestno harvestnumber picking corte coupe",
+    "harvest": "harvest harvestdate cutting cutdate pick cosecha colheita recolte",
+}
 
 DOMAINS = "domain group cluster zone domains groups dominio grupo zona domaine groupe"
 
@@ -46,14 +69,15 @@ _IDS = (
     " entrycode entrynumber genno srno lfdnr stake"
 )
 _ID_ENDING = re.compile(r"(?i:(^|[\W_])(id|uuid|gid|barcode))$|[a-z](Id|ID)$")
-_POSITIONS = (
-    "row col column range pass rowno colno columnno colnumber rangeno fieldrow fieldcol fieldcolumn fieldrange plotrow"
-    " plotcol plotcolumn fila hilera columna linha coluna ligne rang colonne tier bed"
-)
 _TRAIT_WORDS = re.compile(
     r"height|weight|days|flower|matur|moist|protein|lodg|biomass|stand\b|score|count|length|anthesis|silking|heading"
     r"|altura|peso|dias|flora|madur|humed|umid|acame|hauteur|poids|jours|biomas|\b(ph|ht|eh|tkw|tgw|dtf|dth|dtm|pmg)\b"
 )
+
+
+def exported_header(role: str) -> str:
+    """It gives the column that role, whatever its cells look like."""
+    return f"plot: {role.replace('_', ' ')}" if role in DESIGN_ROLES else role
 
 
 def key_of(header: str) -> str:
@@ -71,7 +95,7 @@ def is_an_id(header: str) -> bool:
 
 
 def is_a_position(header: str) -> bool:
-    return key_of(header) in _POSITIONS.split()
+    return key_of(header) in " ".join(DESIGN_WORDS[kind] for kind in ("row", "column", "range")).split()
 
 
 def is_one_of_x_and_y(header: str, headers: Iterable[str]) -> bool:

@@ -70,6 +70,21 @@ class RowKind(StrEnum):
     SITES = "sites"
 
 
+class Spatial(StrEnum):
+    """What use is made of the plots' rows and columns."""
+
+    TREND = "trend"
+    ROWS_COLUMNS = "rows-columns"
+    OFF = "off"
+
+
+class Repeats(StrEnum):
+    """What the rows of one treatment in one block are."""
+
+    PLOTS = "plots"
+    SAMPLES = "samples"
+
+
 class DecimalMark(StrEnum):
     POINT = "point"
     COMMA = "comma"
@@ -85,6 +100,7 @@ class FigureKind(StrEnum):
     CURVES = "curves"
     BENEFIT = "benefit"
     RISK = "risk"
+    FIELD = "field"
 
     @property
     def shows_advice(self) -> bool:

@@ -70,7 +70,12 @@ class DesignName(Code):
     CONFOUNDED = word("confounded blocks")
     AUGMENTED = word("augmented")
     LATTICE = word("lattice")
+    LATIN_SQUARE = word("Latin square")
+    ROW_COLUMN = word("row-column")
+    PARTLY_REPLICATED = word("partially replicated")
     SPLIT_PLOT = word("split plot")
+    SPLIT_SPLIT_PLOT = word("split-split plot")
+    STRIP_PLOT = word("strip plot")
     UNREPLICATED = word("unreplicated")
     REPORTED_MEANS = word("reported means")
     REPORTED_EFFECTS = word("reported effects")
@@ -88,8 +93,51 @@ class Source(Code):
     WHOLE_PLOT_TREATMENTS = word("whole-plot treatments")
     CONFOUNDED_TREATMENTS = word("confounded treatments")
     WHOLE_PLOT_ERROR = word("whole-plot error")
+    FIRST_STRIPS = word("first strips")
+    FIRST_STRIP_TREATMENTS = word("first-strip treatments")
+    FIRST_STRIP_ERROR = word("first-strip error")
+    SECOND_STRIPS = word("second strips")
+    SECOND_STRIP_TREATMENTS = word("second-strip treatments")
+    SECOND_STRIP_ERROR = word("second-strip error")
+    CROSSINGS = word("strip crossings")
+    CROSSING_TREATMENTS = word("crossing treatments")
+    CROSSING_ERROR = word("crossing error")
+    SUB_PLOTS = word("sub-plots")
+    SUB_PLOT_TREATMENTS = word("sub-plot treatments")
+    SUB_PLOT_ERROR = word("sub-plot error")
+    ROWS = word("rows")
+    COLUMNS = word("columns")
+    COVARIATE = word("covariate")
     TREATMENTS = word("treatments")
+    SATELLITES = word("factorial against satellites")
+    AMONG_SATELLITES = word("among satellites")
+    OTHER_DIFFERENCES = word("other differences")
     ERROR = word("error")
+
+    @property
+    def error(self) -> "Source | None":
+        """The source that tests it, if any does."""
+        return _ERRORS.get(self)
+
+
+_ERRORS = {
+    Source.WHOLE_PLOT_TREATMENTS: Source.WHOLE_PLOT_ERROR,
+    Source.CONFOUNDED_TREATMENTS: Source.WHOLE_PLOT_ERROR,
+    Source.FIRST_STRIP_TREATMENTS: Source.FIRST_STRIP_ERROR,
+    Source.SECOND_STRIP_TREATMENTS: Source.SECOND_STRIP_ERROR,
+    Source.CROSSING_TREATMENTS: Source.CROSSING_ERROR,
+    Source.SUB_PLOT_TREATMENTS: Source.SUB_PLOT_ERROR,
+    Source.COVARIATE: Source.ERROR,
+    Source.TREATMENTS: Source.ERROR,
+}
+
+
+class FieldTerm(Code):
+    """The parameters of a field's trend."""
+
+    TREND = word("trend")
+    ROW_CORRELATION = word("correlation between rows")
+    COLUMN_CORRELATION = word("correlation between columns")
 
 
 class ErrorSource(Code):

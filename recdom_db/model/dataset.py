@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from recdom_db.model.layout import LAYOUT
 from recdom_db.model.messages import Phrase, say
 
-PLOT_LABELS = ["rep", "block", "whole_plot", "label"]
+PLOT_LABELS = [*LAYOUT, "label"]
 
 
 def no_rows(*columns: str) -> pd.DataFrame:
@@ -45,6 +46,8 @@ class Dataset:
     trials: pd.DataFrame = no_rows("site", "season", "label")
     plots: pd.DataFrame = no_rows("trial", "treatment", *PLOT_LABELS, "row")
     observations: pd.DataFrame = no_rows("plot", "trait", "value", "row")
+    samples: pd.DataFrame = no_rows("plot", "trait", "sample", "value", "row")
+    """Within plots. Their mean is the plot's observation, unless it has one of its own."""
     means: pd.DataFrame = no_rows("trial", "trait", "treatment", "mean", "reps", "se", "row")
     errors: pd.DataFrame = no_rows("trial", "trait", "ems", "df", "reps", "row")
     effects: pd.DataFrame = no_rows("trial", "trait", "term", "position", "estimate", "reps", "row")
@@ -58,6 +61,8 @@ class Dataset:
     factors: Sequence[str] = ()
     not_traits: Sequence[str] = ()
     """Columns that the user says are factors or attributes, though the archive has traits of those names."""
+    layout_headers: Mapping[str, str] = field(default_factory=dict)
+    """For each column of `plots` that the archive may have as a trait, its name in the file."""
     not_factors: Sequence[str] = ()
     """Columns that the user says only describe the treatments."""
     checks: Sequence[str] = ()

@@ -177,5 +177,6 @@ class SavedAnalysis:
 
     @property
     def narrowing(self) -> dict[str, object]:
-        """The options that chose its trials."""
-        return {name: tuple(self.settings.get(name, ())) for name in ("season", "site", "trial")}
+        """The options that chose its data."""
+        trials = {name: tuple(self.settings.get(name, ())) for name in ("season", "site", "trial")}
+        return {**trials, "covariate": self.settings.get("covariate")}

@@ -11,8 +11,10 @@ from recdom_db.model.choices import (
     Method,
     Metric,
     Paper,
+    Repeats,
     RowKind,
     SectionName,
+    Spatial,
     Standardise,
     Transform,
 )
@@ -75,6 +77,11 @@ class ImportKeywords(ReadingKeywords, total=False):
     replace: Annotated[Flag, Help("Let the file take the place of its trials, for its traits.")]
     factor: Annotated[Labels, Help("A column of factor levels.", _COLUMNS, "HEADER")]
     whole_plot: Annotated[Labels, Help("The factor on the whole plots of a split plot.", _COLUMNS, "FACTOR")]
+    sub_plot: Annotated[Labels, Help("The factor on the sub-plots of a split-split plot.", _COLUMNS, "FACTOR")]
+    strip: Annotated[Labels, Help("A factor on the strips of a strip plot. Give it twice.", _COLUMNS, "FACTOR")]
+    repeats: Annotated[
+        MaybeText, Help("What a treatment's rows in one block are, where no column says.", _COLUMNS, choices=Repeats)
+    ]
     trait: Annotated[Labels, Help("A column that was measured.", _COLUMNS, "HEADER")]
     trait_name: Annotated[MaybeText, Help("What bare means, EMS or effects measure.", _COLUMNS, "NAME")]
     attribute: Annotated[Labels, Help("A column that describes a site, trial or treatment.", _COLUMNS, "HEADER")]
@@ -136,6 +143,10 @@ class DataKeywords(TypedDict, total=False):
         ),
     ]
     error_df: Annotated[Number, Help("The degrees of freedom of that mean square.", _DATA, least=1, most=10**9)]
+    covariate: Annotated[MaybeText, Help("A trait of the plots to adjust for, such as the stand.", _DATA, "NAME")]
+    spatial: Annotated[
+        MaybeText, Help("What use to make of plots' rows and columns. The default is trend.", _DATA, choices=Spatial)
+    ]
 
 
 class AnovaKeywords(DataKeywords, total=False):

@@ -16,8 +16,10 @@ from recdom_db.model.choices import (
     Method,
     Metric,
     Paper,
+    Repeats,
     RowKind,
     SectionName,
+    Spatial,
     Standardise,
     Transform,
 )
@@ -86,11 +88,19 @@ class ImportOptions(ReadingOptions):
     replace: bool = False
     factor: Sequence[str] = ()
     whole_plot: Sequence[str] = ()
+    sub_plot: Sequence[str] = ()
+    strip: Sequence[str] = ()
+    repeats: Repeats | None = None
     trait: Sequence[str] = ()
     trait_name: str | None = None
     attribute: Sequence[str] = ()
     reps: float | None = None
     df: float | None = None
+
+    @property
+    def factors(self) -> list[str]:
+        """All that are named, whatever they lie on."""
+        return [*self.factor, *self.whole_plot, *self.strip, *self.sub_plot]
 
 
 @dataclass(frozen=True)
@@ -146,6 +156,8 @@ class AnalysisOptions(MoneyOptions, ReadingOptions):
     trial: Sequence[str] = ()
     error: str | None = None
     error_df: float | None = None
+    covariate: str | None = None
+    spatial: Spatial | None = None
     table: str | None = None
     on: Basis | None = None
     contrast: Sequence[str] = ()

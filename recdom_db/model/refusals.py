@@ -17,6 +17,10 @@ class Why(Enum):
     CONTRAST_NAMED_TWICE = auto()
     # Trials
     TOO_MANY_BLOCKS = auto()
+    NO_FIELDS = auto()
+    WHICH_FIELD = auto()
+    COVARIATE_UNUSED = auto()
+    COVARIATE_IS_TRAIT = auto()
     NO_RESULTS = auto()
     WHICH_TRAIT = auto()
     NOTHING_TO_POOL = auto()

@@ -23,6 +23,17 @@ class Covariance:
     def independent(cls, variances: Array) -> "Covariance":
         return cls(variances, np.zeros((len(variances), 0)), np.zeros((0, 0)))
 
+    def adding(self, loadings: Array, core: Array) -> "Covariance":
+        """With loadings · core · loadings′ more."""
+        own = len(self.core)
+        both = np.zeros((own + len(core), own + len(core)))
+        both[:own, :own] = self.core
+        both[own:, own:] = core
+        return Covariance(self.diagonal, np.hstack([self.loadings, loadings]), both)
+
+    def times(self, factor: float) -> "Covariance":
+        return Covariance(self.diagonal * factor, self.loadings, self.core * factor)
+
     def matrix(self) -> Array:
         matrix: Array = self.loadings @ self.core @ self.loadings.T + np.diag(self.diagonal)
         return matrix

@@ -3,7 +3,12 @@
 import re
 from collections.abc import Sequence
 
+UNNAMED_TRAIT = "yield"
 _YIELD = re.compile(r"yield|yld|rendimi?ento|rendement|produtividade|(?<![a-z])(rinde|rend|rdto|rdt)(?![a-z])")
+_HARVEST = re.compile(r"(.+), harvest (.+)")
+_AMOUNT = re.compile(r"biomas|forage|forraje|fourrage|hay\b|herbage|produc|harvested|^(total|fresh|green) ")
+_AMOUNT_UNIT = re.compile(r"(kg|g|t|q|lb|mg|bu|tons?)/(ha|m2|m²|ac|acre|plot|plant|tree)|kg|t|lb", re.IGNORECASE)
+_NO_AMOUNT = re.compile(r"%|percent|content|ratio|index|mean|average")
 
 
 def is_yield(name: str) -> bool:
@@ -15,5 +20,24 @@ def is_only_yield(name: str) -> bool:
 
 
 def default_traits(names: Sequence[str]) -> list[str]:
-    """What could be meant where no trait is named: the only one, else the yields."""
+    """What could be meant where no trait is named: the only one, else the yields. A total stands for its harvests."""
+    names = [name for name in names if harvest_of(name) not in names]
     return list(names) if len(names) == 1 else [name for name in names if is_yield(name)]
+
+
+def harvest_name(trait: str, harvest: str) -> str:
+    """Each harvest of a trait is a trait of its own."""
+    return f"{trait}, harvest {harvest}" if harvest else trait
+
+
+def harvest_of(name: str) -> str:
+    """The trait of which this is one harvest; else ""."""
+    found = _HARVEST.fullmatch(name)
+    return found[1] if found else ""
+
+
+def adds_up(trait: str, unit: str) -> bool:
+    """The harvests of a yield have a total. Those of a height, or of a protein content, have none."""
+    if _NO_AMOUNT.search(f"{trait} {unit}".casefold()):
+        return False
+    return is_yield(trait) or bool(_AMOUNT.search(trait.casefold()) or _AMOUNT_UNIT.fullmatch(unit))

@@ -13,6 +13,7 @@ from recdom_db.views.result import Grid
 _PROBABILITIES = {"p", "p_adjusted", "p_spread"}
 _LEAST_P = 0.001
 _SHARES = ["probability", "confidence", "support", "cohesion", "share_worse", "explained", "repeatability"]
+_SHARES += ["heritability", "row_correlation", "column_correlation"]
 _CHANCES = ["loses", "misses", "unresponsive"]
 _COEFFICIENTS = ["agreement", "rv", "r_squared", "cophenetic", "chaining", "slope", "slope_se"]
 _RATIOS = ["f", "t", "ratio", "error_ratio", "forecast_ratio"]

@@ -1,6 +1,7 @@
 """Results for reading, fitted to the terminal's width."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TextIO
 
 from rich import box
@@ -14,7 +15,7 @@ from recdom_db.model.experiment import in_season
 from recdom_db.model.labels import without_controls
 from recdom_db.model.messages import Phrase, english, listed, plural, say
 from recdom_db.output.cells import Column, as_grid, formatted
-from recdom_db.views.result import Result, Shown, Table
+from recdom_db.views.result import Outline, Result, Shown, Table
 
 MOST_ROWS = 30
 MOST_ITEMS = 12
@@ -73,8 +74,20 @@ def _print_rows(console: Console, table: Table, in_full: bool) -> int:
     rows = len(columns[0].cells) if columns else len(table.cells)
     shown = rows if in_full else min(rows, MOST_ROWS)
     columns = [each.head(shown) for each in columns or formatted(table.cells.head(shown), english())]
-    _columns(console, _without_constants(console, columns) if 1 < shown == rows else columns, in_full)
+    if table.outline:
+        columns = _indented(columns, table.outline)
+    if columns:
+        _columns(console, _without_constants(console, columns) if 1 < shown == rows else columns, in_full)
     return rows - shown
+
+
+def _indented(columns: list[Column], outline: Outline) -> list[Column]:
+    by_name = {each.name: each for each in columns}
+    if parents := by_name.pop(outline.parent, None):
+        labels = by_name[outline.label]
+        cells = [f"  {label}" if parent else label for label, parent in zip(labels.cells, parents.cells, strict=True)]
+        by_name[outline.label] = replace(labels, cells=cells)
+    return list(by_name.values())
 
 
 def _gridded(console: Console, table: Table) -> list[Column]:

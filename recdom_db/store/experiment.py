@@ -1,18 +1,21 @@
 """Reads an experiment: what it consists of, and its data with the exclusions applied."""
 
 from collections.abc import Collection
+from itertools import compress
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.codes import Thing
 from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.fillers import FILLER_MARK, MARK_VALUES, is_named_filler
+from recdom_db.model.layout import LAYOUT, USUAL_LAYOUT
 from recdom_db.model.messages import either, say
 from recdom_db.model.ranks import ranks
+from recdom_db.model.traits import harvest_of
 from recdom_db.store import schema
 from recdom_db.store.session import Session, among
 
@@ -96,23 +99,37 @@ def read_values(session: Session, experiment: Experiment, table: str, trait_id: 
     source = schema.metadata.tables[table]
     plot = schema.plot
     query = select(*(column for column in source.c if column.name not in ("trait_id", "change_id")))
-    if source is schema.observation:
-        layout = [plot.c.treatment_id, plot.c.rep, plot.c.block, plot.c.whole_plot]
-        query = query.add_columns(*layout).select_from(source.join(plot))
     ids = experiment.trials["id"].to_numpy()[trials]
     held = session.new_observations.get(trait_id) if source is schema.observation else None
     stored = ids if held is None else np.setdiff1d(ids, held["trial_id"].unique())
+    if source is schema.observation:
+        layout = [plot.c[name] for name in ("treatment_id", *_layout_columns(session, stored))]
+        query = query.add_columns(*layout).select_from(source.join(plot))
     values = _of_trials(
         session.frame(query.where(source.c.trait_id == trait_id, among(source.c.trial_id, stored))), stored
     )
     if held is not None:
-        held = _of_trials(held[values.columns], ids)
+        held = _of_trials(held, ids)
         values = pd.concat([values, held], ignore_index=True) if len(values) else held
     values["trial"] = experiment.trial_positions(values["trial_id"])
     if "treatment_id" in values:
         values["treatment"] = experiment.treatment_positions(values["treatment_id"])
-    values["excluded"] = exclusion_reasons(experiment.exclusions, values, trait_id)
+    values["excluded"] = exclusion_reasons(experiment.exclusions, values, _with_harvests(experiment, trait_id))
     return values
+
+
+def _layout_columns(session: Session, trials: Array) -> list[str]:
+    """Counting a column's labels is many times quicker than reading one that is empty."""
+    rare = [name for name in LAYOUT if name not in USUAL_LAYOUT]
+    counted = select(*(func.count(schema.plot.c[name]) for name in rare)).where(among(schema.plot.c.trial_id, trials))
+    return [*USUAL_LAYOUT, *compress(rare, session.connection.execute(counted).one())]
+
+
+def _with_harvests(experiment: Experiment, trait_id: int) -> list[int]:
+    """A total is as doubtful as any of its harvests."""
+    traits = experiment.traits
+    own = [name.casefold() for name in traits["name"][traits["id"] == trait_id]]
+    return [trait_id, *traits["id"][[harvest_of(name).casefold() in own for name in traits["name"]]]] if own else []
 
 
 def _of_trials(rows: pd.DataFrame, ids: Array) -> pd.DataFrame:
@@ -120,10 +137,10 @@ def _of_trials(rows: pd.DataFrame, ids: Array) -> pd.DataFrame:
     return (rows if wanted.all() else rows[wanted]).reset_index(drop=True)
 
 
-def exclusion_reasons(exclusions: pd.DataFrame, rows: pd.DataFrame, trait_id: int) -> pd.Series:
-    """Why each row is set aside for this trait, or None. An exclusion's empty columns match everything."""
+def exclusion_reasons(exclusions: pd.DataFrame, rows: pd.DataFrame, traits: Collection[int]) -> pd.Series:
+    """Why each row is set aside for any of these traits, or None. An exclusion's empty columns match everything."""
     reasons = pd.Series(None, index=rows.index, dtype=object)
-    rules = exclusions[exclusions["trait_id"].isna() | (exclusions["trait_id"] == trait_id)]
+    rules = exclusions[exclusions["trait_id"].isna() | exclusions["trait_id"].isin(traits)]
     for columns in (["trial_id"], ["treatment_id"], ["trial_id", "treatment_id"], ["trial_id", "no"]):
         given = rules[["trial_id", "treatment_id", "no"]].notna()
         alike = rules[(given == given.columns.isin(columns)).all(axis=1)].drop_duplicates(columns)

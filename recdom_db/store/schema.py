@@ -153,12 +153,26 @@ plot = _data(
     Column("block", Text),
     Column("whole_plot", Text),
     Column("label", Text),
+    *(
+        Column(name, Text)
+        for name in ("subtrial", "first_strip", "second_strip", "sub_plot", "field_row", "field_column")
+    ),
 )
 observation = _data(
     "observation",
     _key("trial_id"),
     _link("trait", key=True),
     _key("no"),
+    Column("value", Double),
+    ForeignKeyConstraint(["trial_id", "no"], ["plot.trial_id", "plot.no"]),
+    _finite("value"),
+)
+sample = _data(
+    "sample",
+    _key("trial_id"),
+    _link("trait", key=True),
+    _key("no"),
+    _key("label", Text),
     Column("value", Double),
     ForeignKeyConstraint(["trial_id", "no"], ["plot.trial_id", "plot.no"]),
     _finite("value"),
@@ -200,6 +214,8 @@ anova = _result(
     _required("lost", Integer),
     *(Column(name, Double) for name in ("mean", "ems", "df", "f", "p", "sed")),
     Column("error_source", Text),
+    Column("plain_sed", Double),
+    Column("heritability", Double),
     CheckConstraint("ems >= 0", name="ems_not_negative"),
 )
 anova_term = _result(
@@ -208,6 +224,10 @@ anova_term = _result(
     _required("position", Integer),
     *(Column(name, Double) for name in ("df", "ss", "ms", "f", "p")),
 )
+# Where each spatial fit ended, so that the next need not search. It is log γ for a variance, and logit ρ.
+field_parameter = _result("field_parameter", _key("term", Text), _required("value", Double))
+FITTED_TABLES = ("anova", "anova_term", "field_parameter")
+"""They are worked out from the others, whenever those change."""
 
 exclusion = _data(
     "exclusion",

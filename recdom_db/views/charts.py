@@ -161,6 +161,19 @@ class TreeChart:
         return say("{metric} distance", metric=self.tree.metric)
 
 
+@dataclass(frozen=True)
+class FieldChart:
+    x_label: ClassVar = say("column")
+    y_label: ClassVar = say("row")
+    plots: pd.DataFrame
+    """As `FieldMap` has them."""
+    trait: Phrase | str
+
+    @property
+    def titles(self) -> dict[str, Phrase | str]:
+        return {"value": self.trait, "trend": say("trend of the field"), "residual": say("residuals")}
+
+
 DomainChart = IntervalChart | SiteMap | StabilityChart | Biplot
 SeasonChart = PrecisionChart | Timeline | MembershipGrid | DistanceShades | CompromiseMap | HeldOutChart
-Chart = DomainChart | MoneyChart | SeasonChart | TreeChart
+Chart = DomainChart | MoneyChart | SeasonChart | TreeChart | FieldChart

@@ -11,11 +11,12 @@ from recdom_db.analysis.domains.trees import tree_of
 from recdom_db.analysis.omissions import LeftOut
 from recdom_db.analysis.seasons.tracking import track
 from recdom_db.analysis.study import Study
+from recdom_db.analysis.trials.fields import field_map
 from recdom_db.model.choices import FigureKind
 from recdom_db.model.experiment import in_season
-from recdom_db.model.messages import Phrase, say
+from recdom_db.model.messages import Phrase, say, with_unit
 from recdom_db.model.refusals import Refusal, Why
-from recdom_db.views.charts import Biplot, Chart, Legend, StabilityChart, TreeChart
+from recdom_db.views.charts import Biplot, Chart, FieldChart, Legend, StabilityChart, TreeChart
 from recdom_db.views.money import brief_terms
 from recdom_db.views.money_charts import BenefitChart, CurveChart, GainChart, MoneyChart
 from recdom_db.views.result import Result
@@ -37,6 +38,8 @@ def single_chart(study: Study) -> SingleChart:
     kind = study.options.kind
     if kind.shows_advice:
         return _of_the_advice(Advice.of(track(study)), kind)
+    if kind is FigureKind.FIELD:
+        return _of_the_field(study)
     groups = latest_season_groups(study)
     season = groups.seasons[-1]
     profiles = season.profiles
@@ -52,6 +55,17 @@ def single_chart(study: Study) -> SingleChart:
     if tree.sampled:
         subject = say("{subject}, for a seeded sample of {sites} sites", subject=subject, sites=len(tree.names))
     return SingleChart(TreeChart(tree, kind), legend, subject, groups.left_out)
+
+
+def _of_the_field(study: Study) -> SingleChart:
+    found = field_map(study)
+    return SingleChart(
+        FieldChart(found.plots, with_unit(study.trait.name, study.trait.unit)),
+        Legend(),
+        say("the field at {trial}", trial=study.experiment.name_trials([found.trial])),
+        found.left_out,
+        say("Each plot is its treatment's mean, the trend where it lies, and its residual. Grey has no value."),
+    )
 
 
 def _of_the_advice(advice: Advice, kind: FigureKind) -> SingleChart:

@@ -17,6 +17,7 @@ _ROWS = {
     "treatment": say("treatments"),
     "plot": say("plots"),
     "observation": say("values"),
+    "sample": say("samples"),
     "reported_mean": say("means"),
     "reported_effect": say("effects"),
     "reported_error": say("error mean squares"),

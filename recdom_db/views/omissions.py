@@ -22,6 +22,8 @@ _LIMITS = {
     Limit.VARIATION_PLOTS: say(
         "How the variation divides needs every plot, and is given on request: add --table variation."
     ),
+    Limit.FACTOR_PLOTS: say("So does the test of each factor: add --table terms."),
+    Limit.FACTOR_TREATMENTS: say("A trial of more than {most} treatments has no test of each factor."),
     Limit.LISTED_PAIRS: say(
         "A season of more than {most} sites has too many pairs to list; these are of a seeded sample of that many."
     ),
@@ -54,6 +56,8 @@ def notes_on(left_out: LeftOut, experiment: Experiment) -> list[Phrase]:
 def _note(omission: Omission, experiment: Experiment) -> Phrase:
     if isinstance(omission, kinds.DataOmission):
         return _on_data(omission, experiment)
+    if isinstance(omission, kinds.PlotOmission):
+        return _on_plots(omission, experiment)
     if isinstance(omission, kinds.ProfileOmission):
         return _on_profiles(omission, experiment)
     if isinstance(omission, kinds.GroupOmission):
@@ -118,6 +122,45 @@ def _excluded(part: kinds.ExcludedPart) -> Phrase:
     if part.treatment:
         return say("{treatment} at {trial}", treatment=part.treatment, trial=trial)
     return say("the trial at {trial}", trial=trial)
+
+
+def _on_plots(omission: kinds.PlotOmission, experiment: Experiment) -> Phrase:
+    trials = experiment.name_trials(omission.trials, 5)
+    match omission:
+        case kinds.FieldUnused():
+            return say(
+                "The means make no use of the rows and columns at {trials}, where too few plots have a place of "
+                "their own, or the error has too few df.",
+                trials=trials,
+            )
+        case kinds.WithoutTrend(_, most):
+            return say(
+                "With more than {most} plots, the means allow for rows and columns, but for no trend, at {trials}.",
+                most=most,
+                trials=trials,
+            )
+        case kinds.WithoutCovariate(covariate, plots):
+            return plural(
+                "Left out, with no value of {covariate}: {count} plot, at {trials}.",
+                "Left out, with no value of {covariate}: {count} plots, at {trials}.",
+                plots,
+                covariate=covariate,
+                trials=trials,
+            )
+        case kinds.Unadjusted(covariate):
+            return say(
+                "Not adjusted for {covariate}, which is lacking or has no slope that can be estimated: {trials}.",
+                covariate=covariate,
+                trials=trials,
+            )
+        case kinds.AffectedCovariate(covariate):
+            return say(
+                "The treatments differ in {covariate} itself at {trials}. Adjusting for it takes away that part of "
+                "their effect, which a farmer would still get.",
+                covariate=covariate,
+                trials=trials,
+            )
+    assert_never(omission)
 
 
 def _on_profiles(omission: kinds.ProfileOmission, experiment: Experiment) -> Phrase:

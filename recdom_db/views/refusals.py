@@ -28,6 +28,15 @@ SENTENCES: Mapping[Why, Message] = {
     Why.TOO_MANY_BLOCKS: say(
         "A trial has {blocks} blocks, and the limit is {most}. If the blocks are farms, import that column as the site."
     ),
+    Why.NO_FIELDS: say(
+        "These trials' plots have no rows and columns. Import their file again, with a row and a column for each plot."
+    ),
+    Why.WHICH_FIELD: say("A figure shows one trial's field. Choose with --site, and if need be --season: {trials}."),
+    Why.COVARIATE_UNUSED: say(
+        "No trial can be adjusted for {name}. A covariate is measured on each plot, and varies between the plots of "
+        "one treatment. Leave out --covariate."
+    ),
+    Why.COVARIATE_IS_TRAIT: say("{name} cannot be adjusted for itself. Name what is analysed with --trait."),
     Why.NO_RESULTS: say("{experiment} has no results yet. Import some, or use --on attributes."),
     Why.WHICH_TRAIT: say("Say which trait, with --trait: {choices}."),
     Why.NOTHING_TO_POOL: say(

@@ -40,6 +40,14 @@ class Grid:
     value: str
 
 
+@dataclass(frozen=True)
+class Outline:
+    """For a reader, the `label` of a row is indented where it has a `parent`, and that column is left off."""
+
+    label: str
+    parent: str
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     title: Phrase
@@ -52,6 +60,7 @@ class Table:
     """Its rows are sentences, which read better one below another than in columns."""
     terms: Phrase | None = None
     """On which its money is counted."""
+    outline: Outline | None = None
 
     @property
     def caption(self) -> str:
@@ -89,7 +98,7 @@ class Table:
         return replace(self, title=title)
 
     def __reduce__(self) -> tuple[type["Table"], tuple[object, ...]]:
-        return Table, (self.title, self.cells, self.shown, self.unit, self.grid, self.as_list, self.terms)
+        return Table, (self.title, self.cells, self.shown, self.unit, self.grid, self.as_list, self.terms, self.outline)
 
 
 def _label_columns(frame: pd.DataFrame) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from recdom_db.analysis.study import Study
@@ -10,11 +11,11 @@ from recdom_db.analysis.trials.estimates import Contrasts, Means
 from recdom_db.model import counts
 from recdom_db.model.choices import Basis
 from recdom_db.model.experiment import TRIAL_COLUMNS
-from recdom_db.model.messages import Phrase, listed, plural, say
+from recdom_db.model.messages import Phrase, amount, listed, plural, say
 from recdom_db.model.options import AnalysisOptions
 from recdom_db.views.frames import frame_of, worded
 from recdom_db.views.omissions import notes_on
-from recdom_db.views.result import Grid, Result, Shown, Table
+from recdom_db.views.result import Grid, Outline, Result, Shown, Table
 from recdom_db.views.study import result_of
 
 _CONTRAST_TITLES = {
@@ -25,18 +26,31 @@ _CONTRAST_TITLES = {
 
 
 def anova_result(anova: Anova, options: AnalysisOptions) -> Result:
+    of_one = Shown.ALWAYS if len(anova.trials) == 1 else Shown.IN_FILES
+    of_several = Shown.IN_FILES if len(anova.trials) == 1 else Shown.ALWAYS
+    bartlett = say("Are the error mean squares alike? (Bartlett's test)")
     tables = {
         "trials": trials_table(anova.trials, anova.trait.unit),
-        "terms": Table(say("Analysis of variance"), lambda: worded(anova.terms, "source"), Shown.IN_FILES),
-        "seasons": Table(
-            say("Are the error mean squares alike? (Bartlett's test)"), lambda: frame_of(SeasonErrors, anova.seasons)
+        "terms": Table(
+            say("Analysis of variance"), lambda: _terms(anova), of_one, outline=Outline("source", "part_of")
         ),
+        "seasons": Table(bartlett, lambda: frame_of(SeasonErrors, anova.seasons), of_several),
     }
+    if len(anova.fields):
+        tables["fields"] = Table(say("What allowing for the field gained"), anova.fields, unit=anova.trait.unit)
     if anova.responses is not None:
         title = say("How the variance of the treatment means divides, in percent")
-        tables["variation"] = Table(title, lambda: frame_of(SeasonVariation, anova.variation))
+        tables["variation"] = Table(title, lambda: frame_of(SeasonVariation, anova.variation), of_several)
     settings = {"experiment": anova.experiment.name, "trait": anova.trait.name, **options.settings()}
     return Result(tables, lambda: anova_sentences(anova), notes_on(anova.left_out, anova.experiment), settings)
+
+
+def _terms(anova: Anova) -> pd.DataFrame:
+    terms = anova.terms
+    shown = worded(terms, "source", "against", "part_of")
+    return shown.assign(source=shown["source"].mask(terms["is_named_by_user"], terms["source"])).drop(
+        columns="is_named_by_user"
+    )
 
 
 def trials_table(trials: pd.DataFrame, unit: str) -> Table:
@@ -60,6 +74,17 @@ def anova_sentences(anova: Anova) -> Iterator[Phrase]:
             low=cv.min() / 100,
             high=cv.max() / 100,
         )
+    if len(fields := anova.fields):
+        yield plural(
+            "Allowing for the field takes the SED from {plain} to {sed}, which is worth {times:.1f} times the "
+            "replicates. The EMS, CV and F are those of the design alone.",
+            "Allowing for the field in {count} trials takes a typical SED from {plain} to {sed}, which is worth "
+            "{times:.1f} times the replicates. The EMS, CV and F are those of the design alone.",
+            len(fields),
+            plain=amount(_typical(fields["plain_sed"])),
+            sed=amount(_typical(fields["sed"])),
+            times=_typical(fields["efficiency"]),
+        )
     if lacking := int((trials["ems"].isna() & trials["sed"].isna() & trials["mean"].notna()).sum()):
         yield say(
             "There is no error mean square for {trials}; site × treatment then includes error.",
@@ -75,13 +100,25 @@ def anova_sentences(anova: Anova) -> Iterator[Phrase]:
         )
 
 
+def _typical(values: pd.Series) -> float:
+    """The geometric mean, so that a typical ratio is the ratio of the typical values."""
+    return float(np.exp(np.log(values).mean()))
+
+
 def means_result(study: Study, means: Means) -> Result:
     grid = Grid(("season", "treatment"), ("site", "trial"), "mean")
     table = Table(say("Treatment means"), means.rows, unit=study.trait.unit, grid=grid)
     sentence = say(
         "Least-squares means of {trait} in {trials}.", trait=study.trait.name, trials=counts.trials(means.trials)
     )
-    return result_of(study, means.left_out, {"means": table}, [sentence])
+    return result_of(study, means.left_out, {"means": table}, [sentence, *adjustments(study)])
+
+
+def adjustments(study: Study) -> Iterator[Phrase]:
+    if spatial := sum(len(fit.trials) for fit in study.fitted.fits if fit.field_fit):
+        yield say("In {trials}, the means allow for where the plots lay in the field.", trials=counts.trials(spatial))
+    if study.options.covariate:
+        yield say("The means are adjusted to each trial's average {covariate}.", covariate=study.options.covariate)
 
 
 def contrasts_result(study: Study, contrasts: Contrasts) -> Result:
@@ -105,4 +142,4 @@ def contrasts_result(study: Study, contrasts: Contrasts) -> Result:
                 values=len(rows),
             )
         )
-    return result_of(study, contrasts.left_out, {"contrasts": table}, sentences)
+    return result_of(study, contrasts.left_out, {"contrasts": table}, [*sentences, *adjustments(study)])

@@ -13,7 +13,8 @@ from recdom_db.model.summary import Covariance
 from recdom_db.stats.cluster.methods import find_groups
 from recdom_db.stats.cluster.recipe import Recipe
 from recdom_db.stats.series.panel import Panel
-from recdom_db.stats.trial.anova import Plots, fit_trials
+from recdom_db.stats.trial.anova import fit_trials
+from recdom_db.stats.trial.layouts import Labels, Plots
 from recdom_db.stats.trial.profiles import TrialLabels, term_profiles
 
 
@@ -40,9 +41,11 @@ def fit():
     def build(layout, values=None):
         layout = pd.DataFrame(layout)
         values = np.atleast_2d(layout["value"] if values is None else values)
-        codes = layout.reindex(columns=["treatment", "rep", "block", "whole_plot"], fill_value=-1).to_numpy()
+        codes = layout.reindex(
+            columns=["treatment", "rep", "block", "subtrial", "whole_plot"], fill_value=-1
+        ).to_numpy()
         trial = np.repeat(np.arange(len(values)), len(layout))
-        (fitted,) = fit_trials(Plots(trial, *np.tile(codes, (len(values), 1)).T, values.ravel()))
+        (fitted,) = fit_trials(Plots(trial, Labels(*np.tile(codes, (len(values), 1)).T), values.ravel()))
         return fitted
 
     return build

@@ -16,10 +16,9 @@ from recdom_db.analysis.study import positions
 from recdom_db.analysis.trials.fitting import Fitted
 from recdom_db.analysis.trials.traits import Trait
 from recdom_db.model.arrays import Array
-from recdom_db.model.codes import DesignName, Source, Suspicion
+from recdom_db.model.codes import DesignName, Suspicion
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.traits import is_yield
-from recdom_db.stats.trial.anova import is_zero_error
 from recdom_db.stats.trial.precision import cv
 from recdom_db.stats.trial.screening import Outlier, outliers, scale_ratios, two_scales
 
@@ -64,17 +63,15 @@ class TraitScreen:
     def has_zero_error(self) -> Array:
         is_zero = np.zeros(len(self.stored_means), bool)
         for fit in self.fitted.fits:
-            error = fit.mean_square(Source.ERROR).value
-            treatments = fit.mean_square(Source.TREATMENTS).value
-            is_zero[fit.trials] = is_zero_error(error, treatments, np.nan_to_num(fit.mean))
+            is_zero[fit.trials] = fit.has_zero_error
         return is_zero
 
     @cached_property
     def _residuals(self) -> Array:
         residuals = np.zeros(len(self.fitted.data.used_plots))
         for fit in self.fitted.fits:
-            if fit.rows is not None:
-                residuals[fit.rows] = fit.residuals
+            if fit.residuals is not None:
+                residuals[fit.rows] = fit.residuals.values
         return residuals
 
     def plots_of(self, trial: int) -> pd.DataFrame:

@@ -11,14 +11,18 @@ import pandas as pd
 from recdom_db.analysis.domains.groups import GroupedSeason, SeasonGroups, season_groups
 from recdom_db.analysis.domains.recipes import results_recipe
 from recdom_db.analysis.omissions import LeftOut
+from recdom_db.analysis.profiles import season_profiles
 from recdom_db.analysis.study import Study
+from recdom_db.model.arrays import Array
 from recdom_db.model.codes import Untested
 from recdom_db.model.grouping import UNGROUPED
+from recdom_db.model.profiles import Profiles
 from recdom_db.model.progress import steps
 from recdom_db.model.refusals import TooLittleData
 from recdom_db.stats.cluster.agreement import adjusted_rand, moved
 from recdom_db.stats.cluster.centroids import compare
 from recdom_db.stats.cluster.group_tests import GroupTests
+from recdom_db.stats.cluster.homogeneity import homogeneity_p
 from recdom_db.stats.cluster.methods import find_groups
 from recdom_db.stats.cluster.validation import T_CLASSES, t_class_limits
 from recdom_db.stats.inference import LEVEL, holm
@@ -96,6 +100,13 @@ class Suggestion:
 class SeasonValidation:
     study: Study
     season: GroupedSeason
+    classical: Profiles
+    """The season's, by the classical analysis. A group's p sums its sites', and so needs tests that are exact."""
+
+    def _group_p(self, rows: Array) -> float:
+        """That these rows, taken as one group, differ by no more than plot error."""
+        is_member = np.isin(self.classical.units, self.season.profiles.units[rows])
+        return homogeneity_p(self.classical.take(np.flatnonzero(is_member & self.classical.has_error)).trimmed())
 
     @cached_property
     def _tests(self) -> GroupTests:
@@ -130,9 +141,8 @@ class SeasonValidation:
     @cached_property
     def domains(self) -> list[DomainTest]:
         members = self.season.grouping.members()
-        tested = self._tests.against_error
         rows = self._tests.rows
-        p = np.array([tested[name].group_p if name in tested else np.nan for name in members])
+        p = np.array([self._group_p(own) for own in members.values()])
         found = []
         for (name, own), own_p, adjusted in zip(members.items(), p, holm(p), strict=True):
             counted = own[np.isfinite(rows.ss_t[own])]
@@ -176,7 +186,7 @@ class SeasonValidation:
         members = self.season.grouping.members()
         for first, second in combinations(range(len(names)), 2):
             if apart := compare(self.season.centroids, first, second):
-                p = self._tests.union_p(np.union1d(members[names[first]], members[names[second]]))
+                p = self._group_p(np.union1d(members[names[first]], members[names[second]]))
                 could_merge = None if np.isnan([p, apart.p]).all() else bool(p > LEVEL or apart.p > LEVEL)
                 yield Merger(self.season.label, names[first], names[second], p, apart.p, could_merge)
 
@@ -217,7 +227,11 @@ class Validation:
 
     @cached_property
     def seasons(self) -> list[SeasonValidation]:
-        return [SeasonValidation(self.study, season) for season in self.groups.seasons]
+        compared = self.groups.compared
+        if self.study.classical is not self.study:
+            compared = season_profiles(self.study.classical, compared.basis)
+        classical = {profiles.season: profiles for profiles in compared.seasons}
+        return [SeasonValidation(self.study, season, classical[season.label]) for season in self.groups.seasons]
 
     @cached_property
     def sites(self) -> pd.DataFrame:

@@ -6,17 +6,20 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from recdom_db.analysis.omissions import LeftOut
+from recdom_db.analysis.omissions import LeftOut, Limit, PastLimit
 from recdom_db.analysis.profiles import natural_basis, season_profiles
 from recdom_db.analysis.study import Study
-from recdom_db.analysis.trials.fitting import AnovaRows
+from recdom_db.analysis.trials.factors import factor_rows
+from recdom_db.analysis.trials.fields import field_parameters
+from recdom_db.analysis.trials.fitting import AnovaRows, Fitted
 from recdom_db.analysis.trials.traits import Trait
 from recdom_db.model.choices import Basis
-from recdom_db.model.codes import DesignName, ErrorSource
+from recdom_db.model.codes import DesignName, ErrorSource, Source
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.inference import LEVEL
 from recdom_db.stats.trial import precision
+from recdom_db.stats.trial.factor_lines import MOST_TREATMENTS
 from recdom_db.stats.trial.variation import bartlett, components
 
 _FIRST_COLUMNS = ["design", "mean", "ems", "df", "f", "p"]
@@ -55,14 +58,18 @@ class Anova:
     left_out: LeftOut
     responses: list[Profiles] | None = None
     """None where the stored ANOVA was read, and not the plots."""
+    fitted: Fitted | None = None
 
     @classmethod
     def of(cls, study: Study) -> "Anova":
-        has_response = any(each.connected and len(each.terms) > 1 for each in study.fitted.with_means)
-        if not has_response or natural_basis(study) is not Basis.RESPONSE:
-            return cls(study.experiment, study.trait, study.fitted.anova, study.left_out, [])
-        responses = season_profiles(study, Basis.RESPONSE).seasons
-        return cls(study.experiment, study.trait, study.fitted.anova, study.left_out, responses)
+        fitted = study.fitted
+        has_response = any(each.connected and len(each.terms) > 1 for each in fitted.with_means)
+        has_response &= natural_basis(study) is Basis.RESPONSE
+        responses = season_profiles(study, Basis.RESPONSE).seasons if has_response else []
+        left_out = study.left_out
+        if study.levels and any(fit.treatments > MOST_TREATMENTS for fit in fitted.fits):
+            left_out = (*left_out, PastLimit(Limit.FACTOR_TREATMENTS, MOST_TREATMENTS))
+        return cls(study.experiment, study.trait, fitted.anova, left_out, responses, fitted)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -72,12 +79,29 @@ class Anova:
             "sed": rows["sed"].to_numpy(),
             "lsd": precision.lsd(rows["sed"], rows["df"]),
             "repeatability": precision.repeatability(rows["f"]),
+            "heritability": rows["heritability"].to_numpy(),
         }
         return self._labelled(rows.assign(**measures), [*_FIRST_COLUMNS, *measures, *_LAST_COLUMNS])
 
     @cached_property
     def terms(self) -> pd.DataFrame:
-        return self._labelled(self.rows.terms, ["source", "df", "ss", "ms", "f", "p"])
+        """Below a line of treatments come its factors, each of which is `part_of` it."""
+        rows = self.rows.terms
+        errors = {source.value: source.error.value for source in Source if source.error}
+        rows = rows.assign(against=rows["source"].map(errors), part_of=None, is_named_by_user=False)
+        parts = factor_rows(self.experiment, self.fitted.fits) if self.fitted else []
+        rows = pd.concat([rows, *parts]).sort_values(["trial", "position"], kind="stable")
+        rows["against"] = rows["against"].where(rows["f"].notna())
+        return self._labelled(rows, ["source", "df", "ss", "ms", "f", "p", "against", "part_of", "is_named_by_user"])
+
+    @cached_property
+    def fields(self) -> pd.DataFrame:
+        """The trials whose means allow for the field. The efficiency is how many times the replicates that is worth."""
+        rows = self.rows.trials[self.rows.trials["plain_sed"].notna()][["trial", "plain_sed", "sed"]]
+        rows = rows.assign(efficiency=(rows["plain_sed"] / rows["sed"]) ** 2)
+        if self.fitted and len(self.fitted.field_parameters):
+            rows = rows.join(field_parameters(self.fitted), on="trial")
+        return self._labelled(rows, list(rows.columns[1:]))
 
     def _labelled(self, rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
         labels = self.experiment.trial_labels(rows["trial"].to_numpy(int))

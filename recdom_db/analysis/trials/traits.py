@@ -1,7 +1,7 @@
 """A trait, measured or a formula of measured ones, and its values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -14,6 +14,7 @@ from recdom_db.model.errors import unknown
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.refusals import Refusal, Why
 from recdom_db.model.traits import default_traits
+from recdom_db.stats.trial.anova import Starts
 from recdom_db.stats.trial.expressions import Expression
 from recdom_db.stats.trial.reported import ReportedErrors
 
@@ -74,6 +75,7 @@ class TraitData:
     errors: pd.DataFrame
     trials: int
     """In the whole experiment."""
+    starts: Starts = field(default_factory=dict)
 
     @cached_property
     def used_plots(self) -> pd.DataFrame:

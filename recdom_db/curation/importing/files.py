@@ -127,6 +127,7 @@ def _counted(rows: Counter[str]) -> list[Phrase]:
         counts.treatments(rows["treatment"]),
         counts.plots(rows["plot"]),
         plural("{count} value", "{count} values", values),
+        plural("{count} sample", "{count} samples", rows["sample"]),
         plural("{count} mean", "{count} means", rows["reported_mean"]),
         plural("{count} effect", "{count} effects", rows["reported_effect"]),
         plural("{count} error mean square", "{count} error mean squares", rows["reported_error"]),

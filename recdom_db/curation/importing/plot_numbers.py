@@ -12,6 +12,8 @@ from recdom_db.model.messages import listed, say
 from recdom_db.model.ranks import ranks
 
 _CELL = ["trial_id", "where", "treatment_id"]
+_FINER = ["subtrial", "field_row", "field_column"]
+_COMPARED = ["where", *(name for name in PLOT_LABELS if name not in ("rep", "block"))]
 _NO_LABELS = dict.fromkeys(PLOT_LABELS, "")
 
 
@@ -33,7 +35,7 @@ def store_plots(work: Reconciler, plots: pd.DataFrame, observations: pd.DataFram
     new = _in_field_order(plots, np.flatnonzero(numbers == 0))
     fresh = plots.iloc[new]
     numbers[new] = last_stored[new] + fresh.groupby("trial_id").cumcount().to_numpy() + 1
-    labels = {name: or_none(fresh[name]) for name in PLOT_LABELS}
+    labels = {name: or_none(fresh[name]) for name in PLOT_LABELS if (fresh[name] != "").any()}
     work.change.insert("plot", fresh[["trial_id", "treatment_id"]].assign(no=numbers[new], **labels))
     work.tally.added["plot"] += len(new)
     return np.asarray(numbers)
@@ -46,7 +48,8 @@ def or_none(labels: pd.Series) -> pd.Series:
 def _in_field_order(plots: pd.DataFrame, rows: Array) -> Array:
     if not len(rows):
         return rows
-    keys = [*(ranks(plots[name]) for name in ("treatment", "label", "block", "rep")), plots["trial_id"].to_numpy()]
+    names = ("treatment", "field_column", "field_row", "label", "block", "rep", "subtrial")
+    keys = [*(ranks(plots[name]) for name in names if plots[name].nunique() > 1), plots["trial_id"].to_numpy()]
     return np.asarray(rows[np.lexsort([key[rows] for key in keys if key.any()])])
 
 
@@ -60,8 +63,8 @@ def _with_where(plots: pd.DataFrame) -> pd.DataFrame:
 def _matches(work: Reconciler, ours: pd.DataFrame, theirs: pd.DataFrame, observations: pd.DataFrame) -> Array:
     """For each of our plots, its position among the stored ones, or −1.
 
-    Plots go by label where both have one. Unlabelled repeats of a treatment go by their values where those agree,
-    so that the order of the rows does not matter, and otherwise in order.
+    Plots go by label where both have one. Unlabelled repeats of a treatment go by their set and place, else by their
+    values where those agree, so that the order of the rows does not matter, and otherwise in order.
     """
     ours = _with_where(ours).assign(value=np.nan)
     theirs = _with_where(theirs).assign(value=np.nan)
@@ -72,7 +75,10 @@ def _matches(work: Reconciler, ours: pd.DataFrame, theirs: pd.DataFrame, observa
         theirs["value"] = theirs[["trial_id", "no"]].merge(stored[stored["trait_id"] == trait], how="left")["value"]
     has_label = ours["label"] != ""
     by_label = ours["trial_id"].isin(set(ours["trial_id"][has_label]) & set(theirs["trial_id"][theirs["label"] != ""]))
-    attempts = [(["trial_id", "label"], has_label), ([*_CELL, "value"], ~by_label), (_CELL, ~by_label | ~has_label)]
+    attempts = [(["trial_id", "label"], has_label)]
+    if any((theirs[name] != "").any() for name in _FINER):
+        attempts.append(([*_CELL, *_FINER], ~by_label & (ours[_FINER] != "").any(axis=1)))
+    attempts += [([*_CELL, "value"], ~by_label), (_CELL, ~by_label | ~has_label)]
     found = pd.Series(-1, index=ours.index)
     for keys, among in attempts:
         left = _in_turn(ours[among & (found < 0)], keys)
@@ -91,12 +97,12 @@ def _correct(
     """What the stored plot lacks is filled in. What it has otherwise is a conflict."""
     ours = ours.reset_index(drop=True)
     filled = theirs.fillna(_NO_LABELS).reset_index(drop=True)
-    given = _with_where(ours)[["where", "whole_plot", "label"]]
-    held = _with_where(filled)[["where", "whole_plot", "label"]]
+    given = _with_where(ours)[_COMPARED]
+    held = _with_where(filled)[_COMPARED]
     differs = (given != held) & (given != "")
     is_wrong = (differs & (held != "")).any(axis=1) | (ours["treatment_id"] != filled["treatment_id"])
     if is_wrong.any() and not work.replace:
-        fault = say("{place}: this plot has another treatment, block or whole plot in the archive.")
+        fault = say("{place}: this plot has another treatment, block or place in the archive.")
         work.conflict(is_wrong.to_numpy(), lambda at: fault.given(place=place(ours["row"].iloc[at])))
         return
     if is_wrong.any():
@@ -118,7 +124,7 @@ def _check_no_other_trait_moves(
     others = plots.merge(without(stored, observations, ["trial_id", "trait_id"]), on=["trial_id", "no"])
     if len(others):
         problem = say(
-            "{place}: this plot has another treatment, block or whole plot in the archive, and {traits} too, which the "
+            "{place}: this plot has another treatment, block or place in the archive, and {traits} too, which the "
             "file lacks. If the file is right, correct the plot in a file with all its traits, as `recdom "
             "export` writes.",
             place=place(others["row"].iloc[0]),

@@ -10,6 +10,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.errors import InputError
 from recdom_db.model.messages import listed, say
 from recdom_db.model.units import split_unit
+from recdom_db.store.schema import FITTED_TABLES
 
 _RESULTS = ("observation", "reported_mean", "reported_effect", "reported_error")
 
@@ -68,12 +69,33 @@ def drop_former_traits(work: Reconciler, names: Collection[str], table: str, tri
             "The archive has {traits} as a trait of these trials. To store it as this file has it, add --replace."
         )
         raise InputError(problem.given(traits=listed(traits["name"])))
+    _remove_results(work, table, former, traits)
+    work.notes.append(say("{traits}: no longer a trait of these trials.", traits=listed(traits["name"])))
+
+
+def drop_former_labels(work: Reconciler, plots: pd.DataFrame, headers: Mapping[str, str], experiment: int) -> None:
+    """A trait goes from a trial if it only repeats what the file now says of its plots, such as their rows."""
+    session = work.change.session
+    traits = session.rows("trait", experiment_id=experiment)
+    for column, header in headers.items():
+        own = traits[traits["name"].str.casefold() == split_unit(header)[0].casefold()]
+        stored = session.rows("observation", trait_id=own["id"], trial_id=plots["trial_id"].unique())
+        labels = stored[["trial_id", "no"]].merge(plots[["trial_id", "no", column]], how="left")[column]
+        differs = stored["value"].notna() & (stored["value"] != pd.to_numeric(labels.astype(object), errors="coerce"))
+        if len(former := stored[~stored["trial_id"].isin(stored["trial_id"][differs])]):
+            _remove_results(work, "observation", former, own)
+            work.notes.append(say("{header}: stored as a trait before, and now with the plots.", header=header))
+
+
+def _remove_results(work: Reconciler, table: str, former: pd.DataFrame, traits: pd.DataFrame) -> None:
+    session = work.change.session
     work.remove(table, former)
+    if table == "observation":
+        work.remove("sample", session.rows("sample", trait_id=traits["id"], trial_id=former["trial_id"].unique()))
     used = {
         number for each in _RESULTS for number in session.rows(each, ["trait_id"], trait_id=traits["id"])["trait_id"]
     }
     unused = traits[~traits["id"].isin(used)]
-    for dependent in ("anova", "anova_term", "exclusion"):
+    for dependent in (*FITTED_TABLES, "exclusion"):
         work.change.delete(dependent, session.rows(dependent, trait_id=unused["id"]))
     work.change.delete("trait", unused)
-    work.notes.append(say("{traits}: no longer a trait of these trials.", traits=listed(traits["name"])))

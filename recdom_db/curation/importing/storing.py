@@ -7,22 +7,29 @@ import pandas as pd
 
 from recdom_db.curation.importing.attribute_names import in_stored_spelling, in_stored_units
 from recdom_db.curation.importing.exclusions import store_exclusions
+from recdom_db.curation.importing.harvests import Totals, with_totals
 from recdom_db.curation.importing.plot_numbers import drop_emptied_plots, or_none, store_plots
-from recdom_db.curation.importing.reclassing import drop_former_attributes, drop_former_factors, drop_former_traits
+from recdom_db.curation.importing.reclassing import (
+    drop_former_attributes,
+    drop_former_factors,
+    drop_former_labels,
+    drop_former_traits,
+)
 from recdom_db.curation.importing.reconciling import Reconciler
-from recdom_db.curation.rows import within
+from recdom_db.curation.rows import within, without
 from recdom_db.model.arrays import Array
 from recdom_db.model.dataset import Dataset
 from recdom_db.model.errors import InputError
 from recdom_db.model.experiment import in_season
 from recdom_db.model.fillers import FILLER_MARK, MARK_VALUES
 from recdom_db.model.labels import natural_order, season_year
+from recdom_db.model.layout import LAYOUT, USUAL_LAYOUT
 from recdom_db.model.messages import Phrase, command, either, listed, plural, say
-from recdom_db.model.traits import default_traits, is_yield
+from recdom_db.model.traits import UNNAMED_TRAIT, default_traits, harvest_of, is_yield
 from recdom_db.model.units import conversion
 from recdom_db.store.experiment import read_filler_marks
 
-UNNAMED_TRAIT = "yield"
+_VALUE_KEYS = ["trial_id", "trait_id", "no"]
 
 
 def _by_trait(rows: pd.DataFrame) -> dict[int, pd.DataFrame]:
@@ -38,6 +45,7 @@ class Storing:
         named = pd.DataFrame({"name": [dataset.experiment] if dataset.experiment else []}, dtype=object)
         self.scope = dict(zip(["experiment_id"], work.ids("experiment", named, ["name"]).tolist(), strict=False))
         self.dataset = in_stored_spelling(in_stored_units(dataset, work, self.scope), work, self.scope)
+        self._units = with_totals(self.dataset.units) if len(dataset.plots) else self.dataset.units
         self.sites = self._identities("site", dataset.sites, dataset.site_codes)
 
     def store(self) -> None:
@@ -154,7 +162,7 @@ class Storing:
         """Each trait's id, and what its values are multiplied by to be in the stored unit."""
         ids = {}
         scales = {}
-        for label, unit in self.dataset.units.items():
+        for label, unit in self._units.items():
             stored = self.session.rows("trait", **self.scope)
             name = label or self._unnamed_trait(list(stored["name"]))
             stored = stored[[each.casefold() == name.casefold() for each in stored["name"]]]
@@ -163,9 +171,11 @@ class Storing:
         return ids, scales
 
     def _new_trait(self, name: str, unit: str) -> int:
-        here = {label.casefold() for label in self.dataset.units}
+        here = {label.casefold() for label in self._units}
         stored = self.session.rows("trait", **self.scope)["name"]
-        other_yields = [each for each in stored if is_yield(each) and each.casefold() not in here]
+        other_yields = [
+            each for each in stored if is_yield(each) and each.casefold() not in here and not harvest_of(each)
+        ]
         if other_yields and is_yield(name):
             note = say(
                 '"{trait}" is stored as a new trait, beside "{other}", which this file lacks. If they are the same, '
@@ -288,16 +298,45 @@ class Storing:
             return say("{trait} of {treatment} at {trial}", trait=trait, treatment=treatment, trial=self._trial(row))
 
         values["no"] = numbers[plot]
-        self._write("observation", values, ["trial_id", "trait_id", "no"], ["value"], name)
+        totals = Totals(self.work, self.scope["experiment_id"], values)
+        self._write("observation", values, _VALUE_KEYS, ["value"], name)
+        self._totals(totals.renewed(), keyed.assign(no=numbers))
+        self._samples(values, numbers, name)
+        if (keyed["trial_id"] < first_new).any():
+            drop_former_labels(
+                self.work, keyed.assign(no=numbers), self.dataset.layout_headers, self.scope["experiment_id"]
+            )
         if self.work.replace:
             drop_emptied_plots(self.work, keyed.assign(no=numbers))
         self._drop_former_attributes(
             self.dataset.observations, plots["trial"].to_numpy()[plot], treatment_ids[plot], first_new
         )
-        layout = {column: or_none(plots[column]).array[plot] for column in ("rep", "block", "whole_plot")}
+        layout = {
+            column: or_none(plots[column]).array[plot]
+            for column in LAYOUT
+            if column in USUAL_LAYOUT or (plots[column] != "").any()
+        }
         rows = values[["trial_id", "trait_id", "no", "value"]].assign(treatment_id=treatment_ids[plot], **layout)
         self.session.new_observations |= _by_trait(rows[rows["trial_id"] >= first_new])
         return numbers
+
+    def _totals(self, totals: pd.DataFrame, plots: pd.DataFrame) -> None:
+        def name(row: pd.Series) -> Phrase:
+            return say("the total of the harvests of a plot at {trial}", trial=self._trial(row))
+
+        if len(totals):
+            placed = totals.merge(plots.drop_duplicates("trial_id")[["trial_id", "trial", "row"]])
+            self._write("observation", placed, _VALUE_KEYS, ["value"], name)
+
+    def _samples(self, values: pd.DataFrame, numbers: Array, name: Callable[[pd.Series], Phrase]) -> None:
+        """With --replace, a plot's new value takes the place of the samples that gave the old."""
+        samples = self.dataset.samples
+        plot = samples["plot"].to_numpy(int)
+        samples = self._keyed(samples.assign(trial=self.dataset.plots["trial"].to_numpy()[plot]), "value")
+        samples = samples.assign(no=numbers[plot], label=samples["sample"].to_numpy(object))
+        self._write("sample", samples, [*_VALUE_KEYS, "label"], ["value"], name)
+        if self.work.replace and len(stored := self.session.rows("sample", trial_id=self.trials)):
+            self.work.remove("sample", without(within(stored, values, _VALUE_KEYS[:2]), samples, _VALUE_KEYS[:2]))
 
     def _drop_former_attributes(self, values: pd.DataFrame, trial: Array, treatment_ids: Array, first_new: int) -> None:
         """Only a trial that was imported before can have had a column taken wrongly."""

@@ -2,7 +2,7 @@
 
 from functools import singledispatch
 
-from recdom_db.report.figures import domains, money, seasons, trees
+from recdom_db.report.figures import domains, fields, money, seasons, trees
 from recdom_db.report.figures.canvas import Drawing
 from recdom_db.report.palette import Look
 from recdom_db.views.charts import Chart
@@ -17,6 +17,7 @@ drawn.register(domains.intervals)
 drawn.register(domains.site_map)
 drawn.register(domains.stability)
 drawn.register(domains.biplot)
+drawn.register(fields.field_maps)
 drawn.register(money.curves)
 drawn.register(money.net_benefits)
 drawn.register(money.gains)

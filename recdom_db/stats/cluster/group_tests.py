@@ -13,10 +13,8 @@ from recdom_db.stats.cluster.validation import (
     Differences,
     SiteTests,
     Spread,
-    domain_test,
     site_tests,
     spread_within,
-    typical_variance,
 )
 from recdom_db.stats.inference import LEVEL, holm
 
@@ -42,10 +40,6 @@ class AgainstError:
     def ss_t(self) -> Array:
         """Mead's Σt² for each row."""
         return np.where(np.isfinite(self.tests.f), np.nansum(self.t**2, axis=1), np.nan)
-
-    @property
-    def group_p(self) -> float:
-        return domain_test(self.tests, typical_variance(self.differences.profiles)[self.differences.targets])
 
 
 @dataclass(frozen=True)
@@ -125,11 +119,6 @@ class GroupTests:
             detectable[targets] = tested.tests.detectable()
             describe(tested.differences, tested.t)
         return RowTests(ss_t, terms, p, holm(p), p_spread, holm(p_spread) < LEVEL, cause, difference, rms, detectable)
-
-    def union_p(self, rows: Array) -> float:
-        """That these rows, taken as one group, differ by no more than plot error."""
-        measured = rows[self.profiles.has_error[rows]]
-        return AgainstError.of(self.profiles, measured).group_p if len(measured) > 1 else np.nan
 
     @cached_property
     def lone_rows(self) -> Array:

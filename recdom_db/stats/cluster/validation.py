@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, chdtri, fdtrc, fdtri, ncfdtrinc, stdtrit
+from scipy.special import fdtrc, fdtri, ncfdtrinc, stdtrit
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.profiles import Profiles
@@ -120,7 +120,7 @@ def site_tests(differences: Differences, spread: Array | None = None, spread_df:
     scatter = differences.inflation * whole
     tests = [
         wald_tests(differences.values[chunk], covariances.parts(chunk), profiles.relative, scatter[chunk], spread_df)
-        for chunk in _chunks(profiles, len(differences.targets))
+        for chunk in chunks(profiles, len(differences.targets))
     ]
     return SiteTests(
         se=np.concatenate([each.se for each in tests]),
@@ -131,7 +131,7 @@ def site_tests(differences: Differences, spread: Array | None = None, spread_df:
     )
 
 
-def _chunks(profiles: Profiles, rows: int) -> list[slice]:
+def chunks(profiles: Profiles, rows: int) -> list[slice]:
     strata = profiles.errors.df.shape[1] if profiles.errors else 1
     step = max(1, _CHUNK_CELLS // (strata * len(profiles.terms) ** 2))
     return [slice(start, start + step) for start in range(0, rows, step)]
@@ -145,7 +145,7 @@ class _Covariances:
         members = differences.members
         self._differences = differences
         self._shared = differences.shared
-        self._of_all = sum(_matrices(profiles, members[chunk]).sum(axis=0) for chunk in _chunks(profiles, len(members)))
+        self._of_all = sum(_matrices(profiles, members[chunk]).sum(axis=0) for chunk in chunks(profiles, len(members)))
         self._others_df = _others_df(differences)
         self._spread = None if spread is None else spread[:, None] * differences.inflation
 
@@ -202,36 +202,6 @@ def _others_df(differences: Differences) -> Array:
 def typical_variance(profiles: Profiles) -> Array:
     """Each row's mean error variance; 0 where it is not known."""
     return np.asarray(np.nansum(profiles.variances, axis=1) / np.maximum(profiles.present.sum(axis=1), 1))
-
-
-def domain_test(tests: SiteTests, variances: Array) -> float:
-    """One p-value for a group, from its sites' own, however unequal their errors (Brown 1975, Biometrics 31).
-
-    Each site's p becomes a χ² on its own df. Their sum has mean Σ df and variance 2 df̄ Σ ρ_ij², where ρ_ij is the
-    correlation between two sites' departures from the group's mean, and is referred to the scaled χ² with those
-    moments. For two sites ρ = −1, and this is their own p-value.
-
-    Small errors in the sites' p-values add up: lattices of two replicates raise 5–11% false alarms at a nominal 5%.
-    """
-    tested = np.isfinite(tests.f)
-    if tested.sum() < 2:
-        return np.nan
-    df = tests.df[tested]
-    statistic = chdtri(df, np.maximum(tests.p[tested], 1e-300)).sum()
-    scale = _squared_correlations(variances[tested]) / tested.sum()
-    return float(chdtrc(df.sum() / scale, statistic / scale))
-
-
-def _squared_correlations(variances: Array) -> float:
-    """Σ ρ_ij², for the departures of n independent sites with variances v from their plain mean.
-
-    With u_i = Σ v / 2n² − v_i / n, two departures have covariance u_i + u_j, and one has variance 1 / a_i = v_i + 2u_i.
-    So ρ_ij² = a_i a_j (u_i + u_j)², and the double sum needs no n × n matrix.
-    """
-    sites = len(variances)
-    u = variances.sum() / (2 * sites**2) - variances / sites
-    a = 1 / (variances + 2 * u)
-    return float(sites + 2 * a.sum() * (a @ u**2) + 2 * (a @ u) ** 2 - ((2 * a * u) ** 2).sum())
 
 
 class Spread(NamedTuple):

@@ -17,10 +17,6 @@ _SAME_SHARE = 1e-3
 """Comparisons whose shares of whole-plot variance are as close as this are one set, which only rounding has parted."""
 _MOST_DF = 1e6
 """Stands for an error that is known exactly, as F cannot be looked up on infinite df."""
-_OWN_PLOTS = 0
-_OWN_UNITS = 1
-_PARTS_WITH_TWO_STRATA = 4
-"""With two strata the parts are the site's plots, its whole plots or blocks, and the same two for the other sites."""
 
 
 class Parts(NamedTuple):
@@ -30,6 +26,11 @@ class Parts(NamedTuple):
     """Tests × parts × terms × terms."""
     df: Array
     """Tests × parts."""
+
+    @property
+    def strata(self) -> int:
+        """How many a site has. The plots' is the first."""
+        return int(self.df.shape[1] // 2)
 
 
 class Wald(NamedTuple):
@@ -66,8 +67,7 @@ def wald_tests(differences: Array, parts: Parts, relative: bool, scatter: Array,
     with np.errstate(divide="ignore", invalid="ignore"):
         error_df = _satterthwaite(shares, df)
         statistic = np.einsum("ni,nij,nj->n", values, inverse, values, optimize=False)
-        has_two_strata = shares.shape[1] >= _PARTS_WITH_TWO_STRATA
-        if has_two_strata and (rows := np.flatnonzero(testable & (shares[:, _OWN_UNITS] > 0))).size:
+        if (rows := np.flatnonzero(testable & (shares[:, 1 : parts.strata] > 0).any(axis=1))).size:
             own_parts = Parts(parts.covariances[rows], df[rows])
             statistic[rows] = _across_strata(values[rows], inverse[rows], own_parts, error_df[rows])
         scatter_share = np.minimum(np.einsum("nii,ni->n", inverse, scatter) / rank, 1)
@@ -116,20 +116,23 @@ def _satterthwaite(shares: Array, df: Array) -> Array:
 
 
 def _across_strata(values: Array, inverse: Array, parts: Parts, common_df: Array) -> Array:
-    """d′V⁻d for trials with two strata, whose comparisons rest on very different df.
+    """d′V⁻d for trials with several strata, whose comparisons rest on very different df.
 
     One F for them all would take a whole-plot comparison on 2 df as if it had the average df. So d is resolved into
-    independent sets of comparisons, by the share of their variance that comes from the trial's whole plots or blocks.
+    independent sets of comparisons, by the share of their variance that comes from each of the trial's strata.
     Each set's F, on its own df, is replaced by the F on the common df that has the same p-value.
     """
-    axes, from_units = _independent_comparisons(inverse, parts.covariances[:, _OWN_UNITS])
+    strata = parts.strata
+    # Any unlike weights on the strata would part their comparisons.
+    units = np.einsum("nsij,s->nij", parts.covariances[:, 1:strata], np.arange(1.0, strata) ** 2)
+    axes, from_units = _independent_comparisons(inverse, units)
     same_set = np.abs(from_units[:, :, None] - from_units[:, None]) < _SAME_SHARE
     # From here on arrays are tests × comparisons, and each comparison carries the totals of its set.
     own_shares = ((parts.covariances @ axes[:, None]) * axes[:, None]).sum(axis=2).mT
     shares = same_set @ own_shares
     rank = np.maximum(shares.sum(axis=2).round(), 1)
     squares = np.vecdot(same_set, (values[:, None] @ axes) ** 2)
-    squares /= 1 + _meier(shares, parts.df) * shares[:, :, :_PARTS_WITH_TWO_STRATA].sum(axis=2) / rank
+    squares /= 1 + _meier(shares[:, :, :strata], parts.df[:, :strata]) * shares[:, :, : 2 * strata].sum(axis=2) / rank
     p = fdtrc(rank, _satterthwaite(shares, parts.df[:, None]), squares / rank)
     # The upper point of F(a, b) is one over the lower point of F(b, a), which stays exact for a tiny p.
     f = 1 / fdtri(common_df[:, None], rank, np.maximum(p, 1e-100))
@@ -145,11 +148,10 @@ def _independent_comparisons(inverse: Array, units: Array) -> tuple[Array, Array
 
 
 def _meier(shares: Array, df: Array) -> Array:
-    """Meier's correction, 4h(1 − h) Σ 1/df, as a share of a comparison's error variance.
+    """Meier's correction, 4 Σ h (1 − h) / df, as a share of a comparison's error variance.
 
-    Where a comparison draws on both strata, as in a lattice, their weights h and 1 − h were estimated, which adds
+    Where a comparison draws on several strata, as in a lattice, their weights h were estimated, which adds
     about that much. On few df it is too little, so each df is less 2.
     """
-    h = shares[:, :, _OWN_UNITS] / (shares[:, :, _OWN_PLOTS] + shares[:, :, _OWN_UNITS])
-    own_df = df[:, [_OWN_PLOTS, _OWN_UNITS]]
-    return np.asarray(4 * h * (1 - h) * (1 / np.maximum(own_df - 2, 1)).sum(axis=1, keepdims=True))
+    h = shares / shares.sum(axis=2, keepdims=True)
+    return np.asarray(4 * (h * (1 - h) / np.maximum(df - 2, 1)[:, None]).sum(axis=2))

@@ -9,7 +9,7 @@ from scipy.special import fdtrc
 from recdom_db.model.arrays import Array
 from recdom_db.model.codes import Source
 from recdom_db.stats.inference import t_critical
-from recdom_db.stats.trial.anova import Fit, is_zero_error
+from recdom_db.stats.trial.fits import Fit, MeanSquare, is_zero_error
 
 
 def _if_positive(values: ArrayLike) -> Array:
@@ -32,6 +32,16 @@ def repeatability(f: ArrayLike) -> Array:
     return np.asarray(1 - 1 / np.maximum(np.asarray(f, float), 1))
 
 
+def heritability(means: Array, sed: Array) -> Array:
+    """Of the means in each row: σ²_g / (σ²_g + SED² / 2), with σ²_g their variance less SED² / 2, and never below 0.
+
+    It holds for any design, and in complete blocks is the repeatability. Piepho and Möhring (2007), Genetics 177.
+    """
+    if means.shape[1] < 2:
+        return np.full(len(means), np.nan)
+    return np.asarray(1 - sed**2 / 2 / np.maximum(means.var(axis=1, ddof=1), sed**2 / 2))
+
+
 def pooled_ems(ems: Array, df: Array) -> float:
     """Σ df · EMS / Σ df."""
     return float(ems @ df / df.sum()) if len(ems) else np.nan
@@ -42,11 +52,15 @@ class FTest(NamedTuple):
     p: Array
 
 
-def f_test(fit: Fit, source: Source, against: Source | None) -> FTest:
-    """The ratio of two mean squares, for each trial of the fit. An error of zero tests nothing."""
-    if against is None:
+def f_test(fit: Fit, source: Source) -> FTest:
+    """A mean square over its error's, for each trial of the fit."""
+    if source.error is None:
         return FTest(*np.full((2, len(fit.trials)), np.nan))
-    tested = fit.mean_square(source)
-    error = fit.mean_square(against)
-    f = tested.value / np.where(is_zero_error(error.value, tested.value, fit.mean), np.nan, error.value)
+    blend = next((term.error for term in fit.terms if term.source == source), None)
+    return variance_ratio(fit.mean_square(source), blend or fit.mean_square(source.error), fit.mean)
+
+
+def variance_ratio(tested: MeanSquare, error: MeanSquare, mean: Array) -> FTest:
+    """An error of zero tests nothing."""
+    f = tested.value / np.where(is_zero_error(error.value, tested.value, mean), np.nan, error.value)
     return FTest(f, fdtrc(tested.df, error.df, f))

@@ -1,110 +1,164 @@
-"""Generalised least-squares means where blocks or whole plots are random, with the variance ratio by REML."""
+"""Residual maximum likelihood, for any number of random terms and many trials of one layout at once.
 
-from collections.abc import Iterator
-from typing import NamedTuple
+Once the fixed effects are out, a trial is q error contrasts z, with covariance σ² H(θ), and a sum of squares S on
+further df that only the plot error reaches. With ν df in all, and σ² profiled out, REML minimises
+
+    D(θ) = ν log T + log |H|,    where T = S + z′H⁻¹z,    and then σ² = T / ν.
+
+Patterson and Thompson (1971), Biometrika 58, 545–554. A normal prior on θ adds Σ ((θ − mean) / sd)².
+"""
+
+from typing import NamedTuple, Protocol
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotri
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.summary import Covariance
-from recdom_db.stats.trial.least_squares import Absorbed, generalised_inverse, spectrum
 
-_GRID = np.linspace(0, 1, 41)
-_PASSES = 6
-"""Each pass narrows the range twentyfold, so six leave γ / (1 + γ) within 1e-8."""
+_MOST_STEPS = 200
 
 
-class TrialEstimates(NamedTuple):
-    means: Array
-    variance: float
+class Contrasts(NamedTuple):
+    values: Array
+    """z, as trials × q."""
+    rest: Array
+    """S, by trial."""
+    df: int
+    """ν"""
+
+
+class Slopes(NamedTuple):
+    """Of H, with A_k = ∂H/∂θ_k and a = H⁻¹z. Every array has the trials along its first axis."""
+
+    traces: Array
+    """tr(H⁻¹A_k)"""
+    times_a: Array
+    """w_k = A_k a"""
+    products: Array | None = None
+    """tr(H⁻¹A_k H⁻¹A_l), where the matrices are small enough to be multiplied."""
+
+
+class Model(Protocol):
+    """θ is trials × parameters."""
+
+    bounds: tuple[float, float]
+    tolerance: float
+    """The search ends when its next step would lower D by less."""
+    prior: tuple[Array, Array]
+    """The means, and 1 / sd², which is 0 for no prior."""
+
+    def covariance(self, theta: Array) -> Array: ...
+
+    def slopes(self, theta: Array, inverse: Array, a: Array) -> Slopes: ...
+
+
+class Point(NamedTuple):
+    """Every array has the trials along its first axis."""
+
+    theta: Array
+    deviance: Array
+    variance: Array
     """σ²"""
-    strata: tuple[Covariance, Covariance]
-    """The plots' and the units' shares of the means' covariance, over σ²."""
-    df: Array
-    """Of each stratum."""
+    inverse: Array
+    """H⁻¹"""
+    gradient: Array
+    curvature: Array
+    """Of D, prior included."""
 
 
-class TwoStrata:
-    """y = Xτ + (fixed blocks) + Zu + e, with var(u) = γσ² and var(e) = σ².
+def estimate(model: Model, contrasts: Contrasts, start: Array) -> Point:
+    """By Newton's steps within the bounds, each halved until it lowers D."""
+    best = _point(model, contrasts, np.clip(start, *model.bounds))
+    step = _step(model, best)
+    for _ in range(_MOST_STEPS):
+        rows = np.flatnonzero(-(best.gradient * step).sum(axis=1) / 2 > model.tolerance)
+        if not len(rows):
+            break
+        own = Contrasts(contrasts.values[rows], contrasts.rest[rows], contrasts.df)
+        tried = _point(model, own, np.clip(best.theta[rows] + step[rows], *model.bounds))
+        is_better = tried.deviance < best.deviance[rows]
+        step[rows] = np.where(is_better[:, None], _step(model, tried), step[rows] / 2)
+        if is_better.sum() == len(step):
+            best = tried
+        else:
+            for kept, found in zip(best, tried, strict=True):
+                kept[rows[is_better]] = found[is_better]
+    return best
 
-    Once the fixed effects are out, the data fall into the plot residual (sum of squares S on f df) and m independent
-    unit contrasts z_j, of variance σ²(1 + γλ_j). REML minimises
 
-        (f + m) log(S + Σ z_j² / (1 + γλ_j)) + Σ log(1 + γλ_j)    over γ ≥ 0.
+def _point(model: Model, contrasts: Contrasts, theta: Array) -> Point:
+    """The gradient is tr(H⁻¹A_k) − a′w_k / σ².
 
-    Patterson and Thompson (1971), Biometrika 58, 545–554.
+    The curvature is its expectation, tr(H⁻¹A_k H⁻¹A_l) − tr(H⁻¹A_k) tr(H⁻¹A_l) / ν. For large matrices it is the
+    average information, (w_k′H⁻¹w_l − a′w_k · a′w_l / T) / σ²: Gilmour, Thompson and Cullis (1995), Biometrics 51.
     """
+    inverse, log_determinant = _inverted(model.covariance(theta))
+    a = (inverse @ contrasts.values[:, :, None])[:, :, 0]
+    total = contrasts.rest + np.vecdot(a, contrasts.values) + 1e-150
+    variance = total / contrasts.df
+    traces, w, products = model.slopes(theta, inverse, a)
+    squares = np.vecdot(w, a[:, None])
+    if products is None:
+        curvature = (w @ inverse @ w.mT - _outer(squares) / total[:, None, None]) / variance[:, None, None]
+    else:
+        curvature = products - _outer(traces) / contrasts.df
+    mean, precision = model.prior
+    return Point(
+        theta,
+        contrasts.df * np.log(total) + log_determinant + (theta - mean) ** 2 @ precision,
+        variance,
+        inverse,
+        traces - squares / variance[:, None] + 2 * (theta - mean) * precision,
+        curvature + np.diag(2 * precision),
+    )
 
-    def __init__(self, fit: Absorbed, fixed: int) -> None:
-        """The first `fixed` nuisance columns of the fit are the fixed blocks, and the rest are the units."""
-        self._fit = fit
-        self._fixed = fixed
-        information = fit.information
-        sweep = generalised_inverse(information[:fixed, :fixed])[0] @ information[:fixed, fixed:]
-        eigenvalues, vectors = spectrum(information[fixed:, fixed:] - information[fixed:, :fixed] @ sweep)
-        self.eigenvalues = eigenvalues
-        """λ"""
-        self._squares = ((fit.totals[:, fixed:] - fit.totals[:, :fixed] @ sweep) @ vectors) ** 2 / eigenvalues
-        """z², as trials × contrasts."""
-        self._df = fit.df + len(eigenvalues)
-        """f + m"""
 
-    def trials(self) -> Iterator[TrialEstimates]:
-        """Solves each trial's mixed-model equations (M + G⁻¹) β = q, where G⁻¹ is 1/γ for a unit and 0 for a block."""
-        fit = self._fit
-        is_unit = np.arange(len(fit.information)) >= self._fixed
-        loadings = ~is_unit / self._fixed - fit.incidence
-        ratios = self._ratios()
-        variances = self._total(ratios[:, None])[:, 0] / self._df
-        for raw, totals, ratio, variance in zip(fit.raw_means, fit.totals, ratios, variances, strict=True):
-            # Scaling the units by √γ keeps the mixed-model equations finite at γ = 0.
-            root = np.where(is_unit, np.sqrt(ratio), 1.0)
-            scaling = np.outer(root, root)
-            inverse = scaling * generalised_inverse(scaling * fit.information + np.diag(is_unit))[0]
-            # How much of each unit's own effect is passed on to the estimates as error.
-            passed_on = inverse @ fit.information[:, is_unit] - np.eye(len(is_unit))[:, is_unit]
-            unit_variance, df = self._strata(ratio)
-            unit_core = unit_variance * passed_on @ passed_on.T
-            plots = Covariance(1 / fit.replication, loadings, inverse - unit_core)
-            units = Covariance(np.zeros(len(raw)), loadings, unit_core)
-            yield TrialEstimates(raw + loadings @ (inverse @ totals), variance, (plots, units), df)
+def _step(model: Model, point: Point) -> Array:
+    """A parameter that is pressed against a bound stays there."""
+    low, high = model.bounds
+    is_free = np.where(point.gradient > 0, point.theta > low, point.theta < high)
+    curvature = point.curvature * (is_free[:, :, None] & is_free[:, None, :])
+    diagonal = np.einsum("nkk->nk", curvature)
+    diagonal += np.where(is_free & (diagonal > 0), 1e-10 * diagonal, 1)
+    return np.asarray(-np.linalg.solve(curvature, (point.gradient * is_free)[:, :, None])[:, :, 0])
 
-    def _total(self, ratios: Array) -> Array:
-        """S + Σ z_j² / (1 + γλ_j), for trials × values of γ."""
-        shrunk = self._squares[:, None, :] / (1 + ratios[:, :, None] * self.eigenvalues)
-        total: Array = self._fit.ss[:, None] + shrunk.sum(axis=2)
-        return total
 
-    def _ratios(self) -> Array:
-        """γ, from a grid on γ / (1 + γ) that closes in on the minimum, for every trial at once."""
-        rows = np.arange(len(self._squares))
-        low = np.zeros(len(rows))
-        high = np.full(len(rows), 1 - 1e-6)
-        for _ in range(_PASSES):
-            shares = low[:, None] + (high - low)[:, None] * _GRID
-            ratios = shares / (1 - shares)
-            deviance = self._df * np.log(self._total(ratios) + 1e-300)
-            deviance += np.log1p(ratios[:, :, None] * self.eigenvalues).sum(axis=2)
-            best = deviance.argmin(axis=1)
-            low = shares[rows, np.maximum(best - 1, 0)]
-            high = shares[rows, np.minimum(best + 1, len(_GRID) - 1)]
-        chosen: Array = ratios[rows, best]
-        return chosen
+def _inverted(matrices: Array) -> tuple[Array, Array]:
+    """The inverses of positive definite matrices, which are overwritten, and their log determinants."""
+    log_determinants = np.zeros(len(matrices))
+    for at, matrix in enumerate(matrices):
+        root = dpotrf(matrix.T, overwrite_a=True)[0]
+        log_determinants[at] = 2 * np.log(root.diagonal()).sum()
+        upper = dpotri(root, overwrite_c=True)[0]
+        np.add(upper, upper.T, out=matrices[at])
+    np.einsum("nii->ni", matrices)[:] /= 2
+    return matrices, log_determinants
 
-    def _strata(self, ratio: float) -> tuple[float, Array]:
-        """The unit stratum's variance over σ², γ + c, and both strata's df.
 
-        c makes its estimate uncorrelated with that of σ², so that Satterthwaite's rule can treat the two as
-        independent mean squares. In a balanced split plot they are the whole-plot and the sub-plot errors.
-        With w_j = 1 / (1 + γλ_j), the REML information is in proportion to
+def _outer(vectors: Array) -> Array:
+    return np.asarray(vectors[:, :, None] * vectors[:, None, :])
 
-            I_pp = f + Σ w²,    I_pu = Σ λ w²,    I_uu = Σ λ² w².
 
-        Then c = I_pu / I_uu, the plots have I_pp − I_pu² / I_uu df, and the units (γ + c)² I_uu.
-        """
-        w = 1 / (1 + ratio * self.eigenvalues)
-        plots = self._fit.df + (w**2).sum()
-        both = (self.eigenvalues * w**2).sum()
-        units = ((self.eigenvalues * w) ** 2).sum()
-        variance = ratio + both / units
-        return variance, np.array([plots - both**2 / units, variance**2 * units])
+def trace_products(matrices: Array) -> Array:
+    """tr(M_k M_l) for each pair along the third axis from the end."""
+    flat = (*matrices.shape[:-2], -1)
+    return np.asarray(matrices.reshape(flat) @ matrices.mT.reshape(flat).mT)
+
+
+class Strata(NamedTuple):
+    shares: Array
+    """Terms × strata: how much of each term's variance, over σ², each stratum's error stands for."""
+    df: Array
+
+
+def independent_strata(information: Array, ratios: Array) -> Strata:
+    """Variances v, over σ², as sums of errors ξ whose estimates are uncorrelated, as Satterthwaite's rule needs.
+
+    `information` is tr(H⁻¹A_k H⁻¹A_l), and so the estimates of v have the covariance 2 × its inverse = L Δ L′, with L
+    unit lower triangular. Then v = L ξ, and ξ_s has 2 ξ_s² / Δ_s df. In a balanced design, with the plots first and
+    the largest units last, the ξ are in proportion to its error mean squares.
+    """
+    scale = np.sqrt(information.diagonal())
+    root = np.linalg.cholesky(np.linalg.inv(information / np.outer(scale, scale))) / scale[:, None]
+    in_standard_errors = np.linalg.solve(root, ratios)
+    return Strata(root * in_standard_errors, np.maximum(in_standard_errors**2, 1e-9))

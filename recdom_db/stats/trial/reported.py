@@ -8,7 +8,7 @@ import numpy as np
 from recdom_db.model.arrays import Array
 from recdom_db.model.codes import DesignName, Source
 from recdom_db.model.summary import Covariance, Summary
-from recdom_db.stats.trial.anova import Fit, Term
+from recdom_db.stats.trial.fits import Fit, Term
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def _fit(trials: Array, terms: Array, values: Array, reps: Array, errors: Report
     if effects:
         return Fit(trials, DesignName.REPORTED_EFFECTS, 0, np.full(len(trials), np.nan), [error], [summary])
     mean = values @ weights / weights.sum()
-    treatments = Term(Source.TREATMENTS, len(terms) - 1, (values - mean[:, None]) ** 2 @ weights, against=Source.ERROR)
+    treatments = Term(Source.TREATMENTS, len(terms) - 1, (values - mean[:, None]) ** 2 @ weights)
     lines = [treatments, error] if has_reps else [error]
     return Fit(trials, DesignName.REPORTED_MEANS, len(terms), mean, lines, [summary])
 

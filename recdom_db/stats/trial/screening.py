@@ -11,7 +11,7 @@ import numpy as np
 
 from recdom_db.model.arrays import Array
 from recdom_db.stats.inference import discoveries, two_sided_p
-from recdom_db.stats.trial.anova import Fit
+from recdom_db.stats.trial.fits import Fit
 
 FALSE_DISCOVERY_RATE = 0.02
 """The share of reported plots that may be sound. Higher sends people to check good plots; lower misses typing slips."""
@@ -46,16 +46,16 @@ def studentised(fit: Fit) -> tuple[Array, int]:
 
     With residual e, leverage h and residual sum of squares S, t² = (e² / (1 − h)) / ((S − e² / (1 − h)) / df).
     """
-    assert fit.residuals is not None and fit.leverage is not None
-    df = round(len(fit.leverage) - fit.leverage.sum()) - 1
+    assert fit.residuals is not None
+    residuals, leverage, ss, error_df = fit.residuals
+    df = error_df - 1
     if df < 2:
-        return np.zeros(fit.residuals.shape), df
-    testable = fit.leverage < 1 - 1e-8
-    own = fit.residuals**2 / np.where(testable, 1 - fit.leverage, np.inf)
-    total = (fit.residuals**2).sum(axis=1, keepdims=True)
+        return np.zeros(residuals.shape), df
+    own = residuals**2 / np.where(leverage < 1 - 1e-8, 1 - leverage, np.inf)
+    total = ss[:, None]
     # The floor keeps one odd plot among identical ones, as in a score that is nearly always 0, from a t of infinity.
     rest = np.maximum(total - own, 1e-12 * total + 1e-20 * fit.mean[:, None] ** 2 + 1e-300) / df
-    return np.sign(fit.residuals) * np.sqrt(own / rest) * (total - own > 1e-10 * total), df
+    return np.sign(residuals) * np.sqrt(own / rest) * (total - own > 1e-10 * total), df
 
 
 def outliers(fits: Sequence[Fit], values: Array) -> list[Outlier]:
@@ -75,13 +75,13 @@ def outliers(fits: Sequence[Fit], values: Array) -> list[Outlier]:
 
 def _outlier(fit: Fit, t: Array, trial: int, plot: int, values: Array) -> Outlier | None:
     """Of plots whose residuals mirror each other, the one furthest from the trial's median stands for all."""
-    assert fit.rows is not None and fit.residuals is not None and fit.leverage is not None
+    assert fit.rows is not None and fit.residuals is not None
     rows = fit.rows[trial]
     alike = np.flatnonzero(np.isclose(np.abs(t[trial]), abs(t[trial, plot]), rtol=1e-6))
     alike = alike[np.argsort(-np.abs(values[rows[alike]] - np.median(values[rows])), kind="stable")]
     if alike[0] != plot:
         return None
-    expected = values[rows[plot]] - fit.residuals[trial, plot] / (1 - fit.leverage[plot])
+    expected = values[rows[plot]] - fit.residuals.values[trial, plot] / (1 - fit.residuals.leverage[trial, plot])
     return Outlier(rows[plot], t[trial, plot], expected, twin=rows[alike[1]] if len(alike) > 1 else -1)
 
 

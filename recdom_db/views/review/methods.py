@@ -31,6 +31,10 @@ class Reference(Enum):
         "Biometrics 31, 987–992."
     )
     CIMMYT = "CIMMYT (1988). From Agronomic Data to Farmer Recommendations: An Economics Training Manual."
+    FIELD = (
+        "Gilmour AR, Cullis BR, Verbyla AP (1997). Accounting for natural and extraneous variation in the analysis "
+        "of field experiments. Journal of Agricultural, Biological, and Environmental Statistics 2, 269–293."
+    )
     GILMOUR = (
         "Gilmour AR, Thompson R, Cullis BR (1995). Average information REML: an efficient algorithm for variance "
         "parameter estimation in linear mixed models. Biometrics 51, 1440–1450."
@@ -114,6 +118,20 @@ def _trials(review: Review) -> Iterator[Step]:
         yield Step(say("In a split plot, whole plots are random effects, with their variance by REML."))
     if DesignName.LATTICE in designs:
         yield Step(say("Blocks within replicates are random effects, with their variance by REML."))
+    if designs & {DesignName.SPLIT_SPLIT_PLOT, DesignName.STRIP_PLOT}:
+        yield Step(say("Each size of plot and of strip has its own error, with the variances by REML."))
+    if designs & {DesignName.LATIN_SQUARE, DesignName.ROW_COLUMN}:
+        yield Step(say("In a design on rows and columns, both are blocks: fixed if complete, and otherwise random."))
+    if len(review.study.fitted.field_parameters):
+        sentence = say(
+            "Where plots have a row and a column, the means allow for random rows and columns and for a trend that "
+            "is autoregressive in both directions, by REML with weak priors. The EMS and CV are those of the design."
+        )
+        yield Step(sentence, (Reference.FIELD,))
+    elif len(review.anova.fields):
+        yield Step(say("Where plots have a row and a column, the means allow for both as random effects, by REML."))
+    if covariate := review.study.options.covariate:
+        yield Step(say("The means are adjusted to each trial's average {covariate}.", covariate=covariate))
     if DesignName.UNREPLICATED in designs:
         yield Step(say("In an unreplicated trial, each treatment's plot stands as its mean."))
     if DesignName.REPORTED_MEANS in designs:
@@ -193,8 +211,9 @@ def _tests(review: Review) -> Iterator[Step]:
         yield Step(
             say(
                 "Each site is tested against the other sites of its domain (Mead), by an F-test on the full covariance "
-                "with Satterthwaite's degrees of freedom. A domain's sites are combined by Brown's method, and "
-                "p-values are adjusted by Holm's."
+                "with Satterthwaite's degrees of freedom. For a domain, each site's classical means are tested against "
+                "their precision-weighted mean, and the tests are combined by Brown's method. "
+                "The p-values are adjusted by Holm's."
             ),
             (Reference.SATTERTHWAITE, Reference.BROWN, Reference.HOLM),
         )

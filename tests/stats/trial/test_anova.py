@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from recdom_db.model.codes import Source
-from recdom_db.stats.trial.anova import Plots, fit_trials
+from recdom_db.stats.trial.anova import fit_trials
+from recdom_db.stats.trial.layouts import Labels, Plots
 
 DESIGNS = {
     "randomised": "completely randomised",
@@ -89,7 +90,8 @@ def test_a_constant_added_to_a_block_changes_no_comparison(reference, fit, trial
 def test_trials_fitted_together_get_what_they_get_alone(reference, rng):
     plots = reference("plots").sample(frac=1, random_state=1)
     names, trial = np.unique(plots["trial"], return_inverse=True)
-    fits = fit_trials(Plots(trial, *(plots[name].to_numpy() for name in plots.columns[1:])))
+    labels = Labels(**{name: plots[name].to_numpy() for name in plots.columns[1:-1]})
+    fits = fit_trials(Plots(trial, labels, plots["value"].to_numpy()))
     found = {names[each.trials[0]]: each.mean_square(Source.ERROR)[0][0] for each in fits}
     assert found == pytest.approx(reference("anova").set_index("trial")["ems"].to_dict())
 

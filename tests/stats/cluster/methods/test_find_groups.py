@@ -5,7 +5,8 @@ import pytest
 
 from recdom_db.model.choices import Method
 from recdom_db.model.refusals import TooLittleData, Why
-from recdom_db.stats.trial.anova import Plots, fit_trials
+from recdom_db.stats.trial.anova import fit_trials
+from recdom_db.stats.trial.layouts import Labels, Plots
 from recdom_db.stats.trial.profiles import term_profiles
 
 FOR_SURVEYS = ["information", "association", "information-divisive", "recurrent"]
@@ -33,7 +34,7 @@ def test_ties_break_the_same_way_whatever_the_order_of_the_plots(group, frame, r
     value = 3 + corners[trial, treatment] + (treatment - 1) * (block - 0.5) / 10
     found = set()
     for order in (rng.permutation(48) for _ in range(4)):
-        (fitted,) = fit_trials(Plots(*(part[order] for part in (trial, treatment, block, block * 0, block * 0, value))))
+        (fitted,) = fit_trials(Plots(trial[order], Labels(treatment[order], block=block[order]), value[order]))
         means = term_profiles(fitted.summaries, np.arange(3), "abc", frame, relative=False)
         found.add(tuple(group(means, method, k=3).labels))
     assert len(found) == 1
