@@ -276,7 +276,9 @@ class Archive:
     @command(Panel.DOCUMENTS, AnalysisOptions, has_tables=False)
     def report(
         self,
-        experiment: Annotated[MaybeText, Help("Leave it out for an overview of the archive.", positional=True)] = None,
+        experiment: Annotated[
+            MaybeText, Help("With no other option, leave it out for an overview.", positional=True)
+        ] = None,
         output: Output = "review.pdf",
         force: ForceResult = False,
         **options: Unpack[keywords.ReportKeywords],
@@ -296,7 +298,7 @@ class Archive:
         inputs = [settings.groups, settings.logo, settings.stylesheet]
         for target in [path, path.with_suffix(".xlsx")] if settings.workbook else [path]:
             self._check_output(target, inputs, force)
-        if experiment:
+        if experiment or settings.asks_for_analysis:
             with self._database.session() as session:
                 review = load_review(session, experiment, settings)
             document = review_document(review, path.name)

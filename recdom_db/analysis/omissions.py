@@ -98,6 +98,12 @@ class WithoutCovariate:
 
 
 @dataclass(frozen=True)
+class Adjusted:
+    covariate: str
+    trials: Trials
+
+
+@dataclass(frozen=True)
 class Unadjusted:
     covariate: str
     trials: Trials
@@ -293,7 +299,7 @@ class MissingCosts:
 
 
 DataOmission = Excluded | NoValue | LostPlots | EmptiedCells | MeansUnused | BorrowedError | AssumedDf | ConfoundedMeans
-PlotOmission = FieldUnused | WithoutTrend | WithoutCovariate | Unadjusted | AffectedCovariate
+PlotOmission = FieldUnused | WithoutTrend | WithoutCovariate | Adjusted | Unadjusted | AffectedCovariate
 ProfileOmission = NoProfile | NeverEstimable | IdleAttributes | UndescribedSites
 GroupOmission = (
     ThinSeasons

@@ -34,7 +34,7 @@ def check(session: Session, name: str | None, options: AnalysisOptions) -> DataC
     return replace(found, left_out=read_excluded(session, experiment, trials))
 
 
-def load_review(session: Session, name: str, options: AnalysisOptions) -> "Review":
+def load_review(session: Session, name: str | None, options: AnalysisOptions) -> "Review":
     """A study, with the check of its trait."""
     from recdom_db.analysis.review import Review
 

@@ -144,7 +144,8 @@ def _with_results(
         records, plot, plots = identify_plots(records, trial, undeclared, context)
         headers = {name: records.headers[role] for role, name in LABEL_OF_ROLE.items() if role in records.headers}
         dataset = replace(dataset, plots=plots, layout_headers=headers)
-        dataset = with_observations(dataset, records, plot, measured.frame(trial), context)
+        if measured.units:
+            dataset = with_observations(dataset, records, plot, measured.frame(trial), context)
     elif records.kind == "means":
         dataset = replace(dataset, means=reported_means(records, trial, measured, context))
     elif records.kind == "effects":
@@ -168,7 +169,7 @@ def _measurements(
         context.notes.append(
             say("The values of {traits} are words or scores, and were not stored.", traits=listed(measured.words))
         )
-    if not measured.units:
+    if not (measured.units or "row" in records.labels):  # A map of the field needs none.
         raise InputError(
             say(
                 "{place} has no column of measurements. Name the one that was measured with --trait HEADER.",

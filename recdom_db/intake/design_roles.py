@@ -3,6 +3,7 @@
 "plant" may count the plants, "row" may say that a barley is six-row, and "set" may only describe the entries.
 """
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -23,14 +24,22 @@ from recdom_db.model.messages import listed, say
 _LEAST_SET = 4
 """Plots."""
 _NEARLY_ALL = 0.9
-_SPARSEST_GRID = 4
-"""X and Y are rows and columns if those cross in at most so many places for each plot. A GPS gives far more."""
+_ROMAN = re.compile("(X{0,3})(IX|IV|V?I{0,3})")
+_ROMAN_UNITS = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
 
 
 def with_design_roles(records: Records, context: ImportContext) -> Records:
     if records.kind != "plots":
         return records
-    for step in (_with_sets, _with_splits, _with_places, _with_harvests, _with_samples):
+    for step in (
+        _with_sets,
+        _with_shared_plots,
+        _with_splits,
+        _with_places,
+        _in_figures,
+        _with_harvests,
+        _with_samples,
+    ):
         records = step(records, context)
     return records
 
@@ -84,6 +93,23 @@ def _with_sets(records: Records, context: ImportContext) -> Records:
     return _taken(records, "set", column, context)
 
 
+def _with_shared_plots(records: Records, context: ImportContext) -> Records:
+    """Where each of a block's plots has several treatments, it is a whole plot, as agricolae numbers them."""
+    if "plot" not in records.labels or "whole_plot" in records.labels or not records.has_blocks:
+        return records
+    trial = records.trial_ids()
+    label = records.labels["plot"]
+    block = labels.group_ids(trial, records.ids("set", "rep", "block"))
+    is_shared = labels.varies_within(labels.group_ids(block, label, sheet_of(records.rows)), records.label("treatment"))
+    is_split = labels.true_of_most(is_shared & labels.where(label, bool) & labels.varies_within(block, label), trial)
+    if not is_split.any():
+        return records
+    note = say('Each "{header}" has several treatments, and is taken as a whole plot.', header=records.headers["plot"])
+    context.notes.append(note)
+    whole_plot = labels.where_else(is_split, label, records.label("whole_plot"))
+    return replace(records, labels=records.labels | {"whole_plot": whole_plot})
+
+
 def _with_splits(records: Records, context: ImportContext) -> Records:
     strips = {role: _headed(records, role) for role in ("first_strip", "second_strip")}
     wanted = dict(strips) if all(strips.values()) else {}
@@ -102,18 +128,14 @@ def _with_places(records: Records, context: ImportContext) -> Records:
         return records
     if sum(each is None for each in found.values()) == 1:
         found = {role: each or _headed(records, "range") for role, each in found.items()}
-    is_x_and_y = len(found) == 2 and not all(found.values())
-    if is_x_and_y:
+    if len(found) == 2 and not all(found.values()):
         found = {"row": _headed(records, "y"), "column": _headed(records, "x")}
     columns = {role: each for role, each in found.items() if each and _are_places(_cells(each))}
     if len(columns) < len(found):
         return records
     trial = records.trial_ids()
     cells = [_cells(each) for each in columns.values()]
-    crossings = np.prod(
-        [np.bincount(trial[labels.first_rows(labels.group_ids(trial, each))]) for each in cells], axis=0
-    )
-    if crossings.max() == 1 or (is_x_and_y and crossings.sum() > _SPARSEST_GRID * len(trial)):
+    if not labels.varies_within(trial, labels.group_ids(*cells)).any():
         return records
     if "sample" in records.labels and _are_places_of_samples(records, cells):
         return records
@@ -122,9 +144,24 @@ def _with_places(records: Records, context: ImportContext) -> Records:
     return records
 
 
+def _in_figures(records: Records, _: ImportContext) -> Records:
+    """Rows I, II, III. Only the II shows that I and V are no letters."""
+    romans = {
+        role: labels.recoded(cells, _from_roman)
+        for role, cells in records.labels.items()
+        if role in ("row", "column") and "II" in cells.categories
+    }
+    return replace(records, labels=records.labels | romans)
+
+
+def _from_roman(text: str) -> str:
+    found = _ROMAN.fullmatch(text) if text else None
+    return str(10 * len(found[1]) + _ROMAN_UNITS.index(found[2])) if found else text
+
+
 def _are_places(cells: Labels) -> bool:
     is_given = labels.where(cells, bool)
-    is_place = labels.where(cells, lambda text: np.isfinite(place_number(text)))
+    is_place = labels.where(cells, lambda text: np.isfinite(place_number(_from_roman(text))))
     return bool(is_given.any() and is_place[is_given].mean() > _NEARLY_ALL)
 
 
@@ -144,7 +181,8 @@ def _with_harvests(records: Records, context: ImportContext) -> Records:
     column = cut or _headed(records, "harvest")
     if column is None or "harvest" in records.labels:
         return records
-    is_one_cut = cut is not None and len(cut.text.unique()) == 1 and bool(_cells(cut)[0])
+    is_one_cut = cut is not None and not labels.varies_within(sheet_of(records.rows), cut.text).any()
+    is_one_cut &= bool(labels.where(_cells(column), bool).any())
     if is_one_cut or (records.names_its_plots and _tells_rows_of_a_plot_apart(records, column)):
         return _taken(records, "harvest", column, context)
     return records

@@ -39,7 +39,7 @@ def identify_plots(
     cell = labels.group_ids(trial, records.ids("set", "rep", "block", "treatment"))
     if context.options.repeats is None:
         stop_if_a_column_is_part_of_the_design(records, trial, labels.group_ids(cell, part), unused, faults)
-    label = _labels(records, trial, part, faults)
+    label = _labels(records, trial, part)
     labelled = labels.where(label, bool)
     plot = labels.group_ids(cell, records.ids("whole_plot", "row", "column"))
     if labelled.any():
@@ -149,7 +149,7 @@ def _check_labels_are_filled(records: Records, trial: Array, faults: Faults) -> 
             faults.add(records.rows, is_lacking, records.headers[role], problem.given(role=role))
 
 
-def _labels(records: Records, trial: Array, part: Array, faults: Faults) -> Labels:
+def _labels(records: Records, trial: Array, part: Array) -> Labels:
     """Plot numbers that start again in every set, block or whole plot are known by that too."""
     label = records.label("plot")
     if "plot" not in records.labels:
@@ -160,14 +160,6 @@ def _labels(records: Records, trial: Array, part: Array, faults: Faults) -> Labe
             label = _in_full(label, [*map(records.label, roles), label], labels.true_of_most(shared, trial))
     shared = labels.varies_within(labels.group_ids(trial, label, part), records.label("treatment"))
     shared = labels.true_of_most(shared & labels.where(label, bool), trial)
-    if shared.any() and "whole_plot" not in records.labels and records.has_blocks:
-        question = say(
-            '{place}: each "{header}" has several treatments. If it numbers the whole plots of a split plot, add '
-            '--column "whole_plot={header}". If not, --ignore it.'
-        )
-        raise InputError(
-            question.given(place=faults.place(records.rows[shared.argmax()]), header=records.headers["plot"])
-        )
     if shared.any() and "whole_plot" in records.labels:  # It numbers the whole plots.
         plots = labels.group_ids(trial, label, records.label("sub_plot"), part)
         is_numbered = not labels.varies_within(plots, records.label("treatment")).any()

@@ -58,6 +58,8 @@ def _makes_whole_sets(column: Field, rows: Array, trial: Array, entry: Array, tr
     text = column.text[rows]
     treatments = len(np.unique(treatment[rows])) / len(np.unique(trial[rows]))
     is_a_set = np.median(np.bincount(labels.group_ids(trial[rows], text))) >= max(2, _WHOLE_SET * treatments)
+    if treatments >= _LEAST_PARTS:
+        is_a_set &= labels.varies_within(labels.group_ids(trial[rows], text), treatment[rows]).any()
     is_by_design = not column.is_numeric() or _is_balanced(entries, text)
     return bool(is_a_set and is_by_design and _tells_apart(entries, text))
 

@@ -38,9 +38,13 @@ _BLOCKS = say(
     "If it was measured, add --trait, and otherwise --ignore it."
 )
 _WHOLE_PLOTS = say(
-    '{place}: "{header}" ({values}) puts the same treatments together in every block, as whole plots do. If so, add '
+    '{place}: "{header}" ({values}) puts the same treatments together again and again, as whole plots do. If so, add '
     '--column "whole_plot={header}", or sub_plot= for a second split. If it was measured, add --trait, and otherwise '
     "--ignore it."
+)
+_PLOTS = say(
+    '{place}: "{header}" ({values}) groups the rows of one treatment, as a pot groups its plants. If it is the plot, '
+    'add --column "plot={header}" --repeats samples. If it was measured, add --trait, and otherwise --ignore it.'
 )
 _COLUMNS = say(
     '{place}: "{header}" ({values}) crosses the blocks as the columns of a Latin square do. If so, add '
@@ -118,6 +122,8 @@ class _Plots:
         if own.are_sets(value):
             return _SETS
         if own.are_blocks(value, is_like_labels):
+            if not labels.varies_within(labels.group_ids(own.smallest, value), own.treatment).any():
+                return _PLOTS
             return _WHOLE_PLOTS if own.keep_treatments_together(value) else _BLOCKS
         return _COLUMNS if not self.has_places and own.are_latin_columns(value) else None
 

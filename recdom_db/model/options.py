@@ -205,6 +205,11 @@ class AnalysisOptions(MoneyOptions, ReadingOptions):
     workbook: bool = False
 
     @property
+    def asks_for_analysis(self) -> bool:
+        """Some option would mean nothing to an overview of the archive."""
+        return bool(self.settings().keys() - {"title", "institute", "logo", "paper", "stylesheet", "pdfa", "workbook"})
+
+    @property
     def needs_prices(self) -> bool:
         return self.is_scenario or self.max_cost is not None
 

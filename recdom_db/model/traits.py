@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from recdom_db.model.units import split_unit
+
 UNNAMED_TRAIT = "yield"
 _YIELD = re.compile(r"yield|yld|rendimi?ento|rendement|produtividade|(?<![a-z])(rinde|rend|rdto|rdt)(?![a-z])")
 _HARVEST = re.compile(r"(.+), harvest (.+)")
@@ -40,4 +42,6 @@ def adds_up(trait: str, unit: str) -> bool:
     """The harvests of a yield have a total. Those of a height, or of a protein content, have none."""
     if _NO_AMOUNT.search(f"{trait} {unit}".casefold()):
         return False
-    return is_yield(trait) or bool(_AMOUNT.search(trait.casefold()) or _AMOUNT_UNIT.fullmatch(unit))
+    return is_yield(trait) or bool(
+        _AMOUNT.search(trait.casefold()) or _AMOUNT_UNIT.fullmatch(unit or split_unit(trait)[1])
+    )

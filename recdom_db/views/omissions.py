@@ -147,6 +147,8 @@ def _on_plots(omission: kinds.PlotOmission, experiment: Experiment) -> Phrase:
                 covariate=covariate,
                 trials=trials,
             )
+        case kinds.Adjusted(covariate):
+            return say("The results are adjusted to each trial's average {covariate}.", covariate=covariate)
         case kinds.Unadjusted(covariate):
             return say(
                 "Not adjusted for {covariate}, which is lacking or has no slope that can be estimated: {trials}.",

@@ -117,8 +117,6 @@ def means_result(study: Study, means: Means) -> Result:
 def adjustments(study: Study) -> Iterator[Phrase]:
     if spatial := sum(len(fit.trials) for fit in study.fitted.fits if fit.field_fit):
         yield say("In {trials}, the means allow for where the plots lay in the field.", trials=counts.trials(spatial))
-    if study.options.covariate:
-        yield say("The means are adjusted to each trial's average {covariate}.", covariate=study.options.covariate)
 
 
 def contrasts_result(study: Study, contrasts: Contrasts) -> Result:

@@ -75,3 +75,11 @@ def test_output_never_lands_on_what_matters(recdom, loaded, tmp_path, target, me
 def test_a_refusal_is_one_message_on_standard_error(recdom, loaded):
     done = recdom("anova", "maize", refused=True)
     assert (done.stdout, done.stderr) == ("", 'There is no experiment "maize" in recdom.db. Choose from e.\n')
+
+
+def test_one_trial_prints_its_analysis_of_variance_with_the_factors_indented(recdom, samples):
+    recdom("import", samples.parent / "cases" / "one-trial.csv")
+    assert "treatments 2 1.963 0.982 45.31 0.022 error" in " ".join(recdom("anova").stdout.split())
+    recdom("import", samples.parent / "cases" / "strip-plot.csv", "--strip", "variety", "--strip", "herbicide")
+    lines = recdom("anova", "strip-plot", "--site", "North").stdout.splitlines()
+    assert any(line.startswith("North    herbicide ") and "second-strip error" in line for line in lines)

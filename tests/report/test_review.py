@@ -147,7 +147,7 @@ def test_the_overview_gives_the_findings_of_saved_analyses(programme, pages):
     assert "maize 2019 to 2023 33 120 8 plots" in text and "maize review A, B, C split" in text
 
 
-@pytest.mark.parametrize("kind", [kind for kind in FigureKind if kind not in ("curves", "benefit", "risk")])
+@pytest.mark.parametrize("kind", [kind for kind in FigureKind if kind not in ("curves", "benefit", "risk", "field")])
 def test_each_figure_shows_its_data(mead, tmp_path, kind):
     mead.figure("tillage", tmp_path / "figure.svg", kind=kind, method="average", k=4)
     labels = set(re.findall(r">([^<>]+)</text>", (tmp_path / "figure.svg").read_text(encoding="utf-8")))

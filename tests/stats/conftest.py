@@ -41,11 +41,9 @@ def fit():
     def build(layout, values=None):
         layout = pd.DataFrame(layout)
         values = np.atleast_2d(layout["value"] if values is None else values)
-        codes = layout.reindex(
-            columns=["treatment", "rep", "block", "subtrial", "whole_plot"], fill_value=-1
-        ).to_numpy()
+        codes = {name: np.tile(own, len(values)) for name, own in layout.items() if name != "value"}
         trial = np.repeat(np.arange(len(values)), len(layout))
-        (fitted,) = fit_trials(Plots(trial, Labels(*np.tile(codes, (len(values), 1)).T), values.ravel()))
+        (fitted,) = fit_trials(Plots(trial, Labels(**codes), values.ravel()))
         return fitted
 
     return build

@@ -78,8 +78,8 @@ class Anova:
             "cv": precision.cv(rows["ems"], rows["mean"]),
             "sed": rows["sed"].to_numpy(),
             "lsd": precision.lsd(rows["sed"], rows["df"]),
-            "repeatability": precision.repeatability(rows["f"]),
             "heritability": rows["heritability"].to_numpy(),
+            "repeatability": precision.repeatability(rows["f"]),
         }
         return self._labelled(rows.assign(**measures), [*_FIRST_COLUMNS, *measures, *_LAST_COLUMNS])
 

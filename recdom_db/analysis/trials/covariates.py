@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from recdom_db.analysis.omissions import AffectedCovariate, LeftOut, Unadjusted, WithoutCovariate
+from recdom_db.analysis.omissions import Adjusted, AffectedCovariate, LeftOut, Unadjusted, WithoutCovariate
 from recdom_db.analysis.trials.fitting import Fitted, fit_trait
 from recdom_db.analysis.trials.traits import TraitData
 from recdom_db.model.arrays import Array
@@ -37,6 +37,7 @@ def covariate_omissions(name: str, fitted: Fitted) -> LeftOut:
     plots = fitted.data.plots
     lacking = plots["trial"][plots["excluded"] == _LACKING].to_numpy()
     found = (
+        Adjusted(name, _listed(trials)),
         WithoutCovariate(name, len(lacking), _listed(lacking)),
         Unadjusted(name, _listed(np.setdiff1d(fitted.trials, trials))),
         AffectedCovariate(name, _listed(_affected(fitted.data, trials))),

@@ -69,7 +69,8 @@ def drop_former_traits(work: Reconciler, names: Collection[str], table: str, tri
             "The archive has {traits} as a trait of these trials. To store it as this file has it, add --replace."
         )
         raise InputError(problem.given(traits=listed(traits["name"])))
-    _remove_results(work, table, former, traits)
+    work.remove(table, former)
+    _tidy(work, former, traits)
     work.notes.append(say("{traits}: no longer a trait of these trials.", traits=listed(traits["name"])))
 
 
@@ -83,15 +84,15 @@ def drop_former_labels(work: Reconciler, plots: pd.DataFrame, headers: Mapping[s
         labels = stored[["trial_id", "no"]].merge(plots[["trial_id", "no", column]], how="left")[column]
         differs = stored["value"].notna() & (stored["value"] != pd.to_numeric(labels.astype(object), errors="coerce"))
         if len(former := stored[~stored["trial_id"].isin(stored["trial_id"][differs])]):
-            _remove_results(work, "observation", former, own)
+            work.change.delete("observation", former)  # It has moved, and so is not counted as removed.
+            _tidy(work, former, own)
             work.notes.append(say("{header}: stored as a trait before, and now with the plots.", header=header))
 
 
-def _remove_results(work: Reconciler, table: str, former: pd.DataFrame, traits: pd.DataFrame) -> None:
+def _tidy(work: Reconciler, former: pd.DataFrame, traits: pd.DataFrame) -> None:
+    """Removes what hung on these former values."""
     session = work.change.session
-    work.remove(table, former)
-    if table == "observation":
-        work.remove("sample", session.rows("sample", trait_id=traits["id"], trial_id=former["trial_id"].unique()))
+    work.remove("sample", session.rows("sample", trait_id=traits["id"], trial_id=former["trial_id"].unique()))
     used = {
         number for each in _RESULTS for number in session.rows(each, ["trait_id"], trait_id=traits["id"])["trait_id"]
     }

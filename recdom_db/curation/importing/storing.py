@@ -18,6 +18,7 @@ from recdom_db.curation.importing.reclassing import (
 from recdom_db.curation.importing.reconciling import Reconciler
 from recdom_db.curation.rows import within, without
 from recdom_db.model.arrays import Array
+from recdom_db.model.codes import DesignName
 from recdom_db.model.dataset import Dataset
 from recdom_db.model.errors import InputError
 from recdom_db.model.experiment import in_season
@@ -63,6 +64,7 @@ class Storing:
         self._descriptions(new=self.trials >= first_new)
         self._fillers()
         numbers = self._plots(first_new) if len(data.plots) else np.zeros(0, int)
+        self._note_unsplit(first_new)
         self._means(first_new)
         self._effects()
         self._errors()
@@ -286,7 +288,7 @@ class Storing:
     def _plots(self, first_new: int) -> Array:
         plots = self.dataset.plots
         values = self.dataset.observations
-        plot = values["plot"].to_numpy()
+        plot = values["plot"].to_numpy(int)
         values = self._keyed(values.assign(trial=plots["trial"].to_numpy()[plot]), "value")
         treatment_ids = np.asarray(plots["treatment"].map(self.treatments), np.int64)
         keyed = plots.assign(trial_id=self.trials[plots["trial"]], treatment_id=treatment_ids)
@@ -319,6 +321,20 @@ class Storing:
         rows = values[["trial_id", "trait_id", "no", "value"]].assign(treatment_id=treatment_ids[plot], **layout)
         self.session.new_observations |= _by_trait(rows[rows["trial_id"] >= first_new])
         return numbers
+
+    def _note_unsplit(self, first_new: int) -> None:
+        """It is easy to forget, with next season's file, the option that the first one had."""
+        plots = self.dataset.plots
+        splits = ["whole_plot", "first_strip"]
+        if plots.empty or (self.trials < first_new).any() or (plots[splits] != "").any(axis=None):
+            return
+        designs = self.session.rows("anova", ["design"], trait_id=list(self.traits.values()))["design"]
+        if designs.isin([DesignName.SPLIT_PLOT, DesignName.SPLIT_SPLIT_PLOT, DesignName.STRIP_PLOT]).any():
+            note = say(
+                "Other trials of this experiment are split or strip plots, and these are taken as not. If they are, "
+                "import the file again with --whole-plot or --strip."
+            )
+            self.work.notes.append(note)
 
     def _totals(self, totals: pd.DataFrame, plots: pd.DataFrame) -> None:
         def name(row: pd.Series) -> Phrase:

@@ -119,7 +119,7 @@ def _with_lines(design: Design) -> Design:
     lines = (Units(Source.ROWS, field.rows), Units(Source.COLUMNS, field.columns))
     if any(connected_sets(treatment, each.codes).any() for each in lines):
         return design
-    if len(treatment) <= levels(treatment) + levels(field.rows) + levels(field.columns) - 2:
+    if len(treatment) <= levels(treatment) + levels(field.rows) + levels(field.columns) - 2:  # No error would be left.
         return design
     if all(_are_complete(each.codes, treatment) for each in lines):
         return replace(design, fixed=(*design.fixed, *lines))

@@ -10,6 +10,9 @@ from recdom_db.stats.trial.groupings import crossed, levels, numbered, pairs_wit
 
 _LEAST_PLACED = 0.5
 """The share of a trial's plots that must have a place."""
+_MOST_LINES = 8
+"""Places that were surveyed differ on nearly every plot. So few rows or columns are counted ones, all the same."""
+_SAME_LINE = 0.25
 _CLASHES_BY_CHANCE = 4.49
 """A randomisation that should repeat a treatment so often in a row or a column avoids it about once in a hundred.
 A Latin square of three has 4.5."""
@@ -32,7 +35,8 @@ def read_field(places: Array, nested: Sequence[Array], owner: Array) -> Field | 
     is_placed: Array = np.isfinite(places.sum(axis=1))
     if is_placed.mean() < _LEAST_PLACED:
         return None
-    steps = np.column_stack([_in_steps(along, is_placed) for along in places.T])
+    steps = np.zeros(places.shape)
+    steps[is_placed] = _in_steps(places[is_placed])
     alone = numbered(np.cumsum(~is_placed) * ~is_placed + is_placed.all())
     for groups in (np.zeros_like(owner), *nested):
         field = crossed(alone, groups * is_placed)
@@ -43,25 +47,49 @@ def read_field(places: Array, nested: Sequence[Array], owner: Array) -> Field | 
     return None
 
 
-def _in_steps(along: Array, is_placed: Array) -> Array:
-    """Places may be in metres, so the usual gap between neighbours is made 1."""
-    distinct = np.unique(along[is_placed])
-    step = np.quantile(np.diff(distinct), 0.5, method="lower") if len(distinct) > 1 else 1
-    return np.where(is_placed, (along - distinct[0]) / step, 0)
+def _in_steps(places: Array) -> Array:
+    """Places may be in metres, so the usual gap between neighbouring lines is made 1."""
+    lines = [np.unique(along) for along in places.T]
+    if min(map(len, lines)) > max(len(places) / 2, _MOST_LINES):
+        return _surveyed(places)
+    return np.asarray((places - places.min(axis=0)) / [_usual_gap(each) for each in lines])
+
+
+def _usual_gap(lines: Array) -> float:
+    return float(np.quantile(np.diff(lines), 0.5, method="lower")) if len(lines) > 1 else 1.0
+
+
+def _surveyed(places: Array) -> Array:
+    """Readings that lie much closer than neighbouring plots do are of one line. A field on a slant has no lines."""
+    from scipy.spatial import KDTree
+
+    distinct = np.unique(places, axis=0)
+    nearest = np.median(KDTree(distinct).query(distinct, [2])[0])
+    steps = []
+    for along in places.T:
+        readings, which = np.unique(along, return_inverse=True)
+        line = np.cumsum(np.diff(readings, prepend=readings[0]) > _SAME_LINE * nearest)[which]
+        centres = np.bincount(line, along) / np.bincount(line)
+        is_on_lines = np.abs(along - centres[line]).max() < nearest / 2
+        steps.append(
+            (centres[line] - centres[0]) / _usual_gap(centres) if is_on_lines else (along - along.min()) / nearest
+        )
+    return np.column_stack(steps)
 
 
 def is_balanced_over(field: Field, treatment: Array, blocks: Array) -> bool:
     """The treatments are spread as evenly as can be over the rows and over the columns, which chance would not do."""
     replicates = np.bincount(treatment).max()
-    apart = pairs_within(treatment) - pairs_within(crossed(treatment, blocks))
-    all_apart = pairs_within(np.zeros_like(blocks)) - pairs_within(blocks)
-    if not blocks.any():
-        apart = pairs_within(treatment)
-        all_apart = pairs_within(blocks)
     clashes = 0.0
     for lines in (field.rows, field.columns):
         if np.bincount(crossed(treatment, lines)).max() > np.ceil(replicates / levels(lines)):
             return False
-        sharing = pairs_within(lines) - (pairs_within(crossed(lines, blocks)) if blocks.any() else 0)
-        clashes += apart * sharing / all_apart
+        # Pairs of plots within a block, and then pairs across blocks.
+        every, repeats, in_line = (_pairs(each, blocks) for each in (np.zeros_like(blocks), treatment, lines))
+        clashes += float(repeats @ (in_line / np.maximum(every, 1)))
     return clashes >= _CLASHES_BY_CHANCE
+
+
+def _pairs(codes: Array, blocks: Array) -> Array:
+    within = pairs_within(crossed(codes, blocks))
+    return np.array([within, pairs_within(codes) - within])

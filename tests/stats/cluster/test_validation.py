@@ -4,12 +4,17 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from recdom_db.stats.cluster.validation import Differences, domain_test, site_tests, spread_within, typical_variance
+from recdom_db.stats.cluster.homogeneity import homogeneity_p
+from recdom_db.stats.cluster.validation import Differences, site_tests, spread_within
 from recdom_db.stats.trial.profiles import contrast_profiles, term_profiles
 
 SPLIT_PLOT = pd.DataFrame(
     [(treatment, rep, treatment // 3) for rep in range(3) for treatment in range(6)],
     columns=["treatment", "rep", "whole_plot"],
+)
+STRIP_PLOT = pd.DataFrame(
+    [(3 * a + b, rep, a, b) for rep in range(4) for a in range(3) for b in range(3)],
+    columns=["treatment", "rep", "first_strip", "second_strip"],
 )
 LATTICE = pd.DataFrame(
     [(entry, rep, (entry // 4, entry, entry // 4 + entry)[rep] % 4) for rep in range(3) for entry in range(16)],
@@ -24,7 +29,7 @@ def as_one_group(profiles):
 def alarm_rates(seasons):
     """The shares of sites and of domains with p under 0.05."""
     tests = [site_tests(as_one_group(season)) for season in seasons]
-    domains = [domain_test(own, typical_variance(season)) for own, season in zip(tests, seasons, strict=True)]
+    domains = [homogeneity_p(season) for season in seasons]
     return np.mean([own.p < 0.05 for own in tests]), np.mean(np.less(domains, 0.05))
 
 
@@ -33,8 +38,10 @@ def agreeing_trials(fit, rng):
     """Simulated trials with one true response and unequal errors. Blocks or whole plots vary as much as plots."""
 
     def build(layout, trials):
-        unit = layout.groupby(list(layout.columns[1:])).ngroup()
-        errors = rng.normal(size=(trials, len(layout))) + rng.normal(size=(trials, unit.max() + 1))[:, unit]
+        errors = rng.normal(size=(trials, len(layout)))
+        for name in layout.columns[2:]:
+            unit = layout.groupby(["rep", name]).ngroup()
+            errors += rng.normal(size=(trials, unit.max() + 1))[:, unit]
         return fit(layout, 50 + layout["treatment"].to_numpy() + errors * np.exp(rng.normal(0, 0.4, (trials, 1))))
 
     return build
@@ -42,10 +49,11 @@ def agreeing_trials(fit, rng):
 
 def test_one_contrast_at_two_sites_is_welchs_t_test(profiles, rng):
     samples = rng.normal([[0], [1]], [[1], [3]], (2, 6))
-    tests = site_tests(as_one_group(profiles(samples.mean(axis=1)[:, None], False, samples.var(axis=1, ddof=1) / 6, 5)))
+    two = profiles(samples.mean(axis=1)[:, None], False, samples.var(axis=1, ddof=1) / 6, 5)
+    tests = site_tests(as_one_group(two))
     welch = stats.ttest_ind(*samples, equal_var=False)
     assert_allclose(tests.p, welch.pvalue, rtol=1e-6)
-    assert domain_test(tests, samples.var(axis=1)) == pytest.approx(welch.pvalue, rel=1e-6)
+    assert homogeneity_p(two) == pytest.approx(welch.pvalue, rel=1e-6)
 
 
 def test_each_site_is_measured_from_the_mean_of_the_others(profiles, rng):
@@ -78,34 +86,53 @@ def test_any_full_set_of_contrasts_in_any_unit_gives_the_p_of_the_responses(
 
 @pytest.mark.parametrize("sites", [2, 3, 30])
 def test_false_alarms_in_complete_blocks_are_near_the_nominal_rate(agreeing_trials, blocks, responses, sites):
-    trials = responses(agreeing_trials(blocks(6, 3), 500 * sites))
+    trials = responses(agreeing_trials(blocks(6, 3), (1500 if sites < 30 else 500) * sites))
     rates = alarm_rates([trials.take(rows) for rows in np.arange(len(trials)).reshape(-1, sites)])
     assert rates == pytest.approx((0.05, 0.05), abs=0.02)
 
 
-@pytest.fixture
-def two_strata_rates(agreeing_trials, frame):
-    """In 200 seasons of 15 sites."""
+@pytest.mark.parametrize(
+    "layout",
+    [SPLIT_PLOT, SPLIT_PLOT.drop([1, 9]), STRIP_PLOT, LATTICE, LATTICE.query("rep < 2")],
+    ids=["split plot", "split plot with lost plots", "strip plot", "lattice", "lattice of two replicates"],
+)
+def test_false_alarms_with_several_strata_are_near_the_nominal_rate(agreeing_trials, frame, layout):
+    """In 600 seasons of ten sites. The share of p under a half shows a bias sooner than that under 5% does."""
+    fitted = agreeing_trials(layout, 6000)
+    terms = np.arange(fitted.treatments)
 
-    def measure(layout):
-        fitted = agreeing_trials(layout, 3000)
-        terms, seasons = np.arange(fitted.treatments), (fitted.summaries[at : at + 15] for at in range(0, 3000, 15))
-        return alarm_rates([term_profiles(season, terms, terms, frame, relative=True) for season in seasons])
+    def seasons(summaries):
+        return [
+            term_profiles(summaries[at : at + 10], terms, terms, frame, True) for at in range(0, len(summaries), 10)
+        ]
 
-    return measure
-
-
-@pytest.mark.parametrize("layout", [SPLIT_PLOT, LATTICE], ids=["split plot", "lattice"])
-def test_false_alarms_with_two_strata_are_near_the_nominal_rate(two_strata_rates, layout):
-    sites, domains = two_strata_rates(layout)
-    assert sites == pytest.approx(0.05, abs=0.015)
-    assert domains == pytest.approx(0.05, abs=3 * np.sqrt(0.05 * 0.95 / 200))
+    sites = [site_tests(as_one_group(season)).p for season in seasons(fitted.summaries[:3000])]
+    assert np.mean(np.less(sites, 0.05)) == pytest.approx(0.05, abs=0.015)
+    domains = np.array([homogeneity_p(season) for season in seasons(fitted.classical_summaries())])
+    assert (domains < 0.05).mean() == pytest.approx(0.05, abs=3.2 * np.sqrt(0.05 * 0.95 / 600))
+    assert (domains < 0.5).mean() == pytest.approx(0.5, abs=0.06)
 
 
-def test_a_lattice_of_two_replicates_keeps_the_rate_for_sites_and_its_known_excess_for_domains(two_strata_rates):
-    sites, domains = two_strata_rates(LATTICE.query("rep < 2"))
-    assert sites == pytest.approx(0.05, abs=0.015)
-    assert domains < 0.13
+def test_many_farms_with_few_df_and_gaps_raise_no_more_false_alarms(profiles, rng):
+    def season():
+        values = np.where(rng.random((40, 5)) < 0.05, np.nan, np.arange(5) + rng.normal(size=(40, 5)))
+        return profiles(values, True, rng.chisquare(2, 40) / 2, df=2.0)
+
+    assert np.mean([homogeneity_p(season()) < 0.05 for _ in range(600)]) == pytest.approx(0.05, abs=0.022)
+
+
+def test_with_known_errors_a_domains_test_is_cochrans(profiles, rng):
+    variance = np.full(6, 2.0)
+    values = rng.normal(0, 2, (6, 4))
+    residuals = values - values.mean(axis=0) - values.mean(axis=1, keepdims=True) + values.mean()
+    expected = stats.chi2.sf((residuals**2).sum() / 2, 15)
+    assert np.log(homogeneity_p(profiles(values, True, variance, df=1e6))) == pytest.approx(np.log(expected), rel=0.1)
+
+
+def test_a_noisy_site_does_not_hide_what_precise_ones_show(profiles, rng):
+    values = rng.normal(size=(6, 5)) * [[1], [1], [1], [1], [1], [30]]
+    values[:2, 0] += 8
+    assert homogeneity_p(profiles(values, True, np.array([1.0, 1, 1, 1, 1, 900]))) < 0.01
 
 
 def test_missing_treatments_raise_no_more_false_alarms(profiles, rng):

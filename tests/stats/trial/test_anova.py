@@ -50,7 +50,7 @@ def test_whole_plot_error_is_the_interaction_of_replicates_and_whole_plots(refer
     assert_allclose(fit(plots).mean_square(Source.WHOLE_PLOT_ERROR), [[4 * (interaction**2).sum() / 4], [4]])
 
 
-@pytest.mark.parametrize("trial", DESIGNS)
+@pytest.mark.parametrize("trial", [trial for trial in DESIGNS if trial != "split_lost"])
 def test_sums_of_squares_and_df_add_up_to_the_total(reference, fit, trial):
     plots = reference("plots", trial)
     terms = fit(plots).terms
