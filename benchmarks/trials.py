@@ -64,12 +64,12 @@ def simulate(scenario: Scenario, seed: int) -> pd.DataFrame:
 
 
 @contextmanager
-def archive_of(plots: pd.DataFrame) -> Iterator[Archive]:
+def archive_of(plots: pd.DataFrame, **options: object) -> Iterator[Archive]:
     """A temporary archive of the plots, without their true domains."""
     with tempfile.TemporaryDirectory() as folder:
         plots.drop(columns="domain").to_csv(Path(folder, "plots.csv"), index=False)
         archive = Archive(Path(folder, "archive.db"))
-        archive.import_files(Path(folder, "plots.csv"))
+        archive.import_files(Path(folder, "plots.csv"), **options)
         yield archive
 
 

@@ -53,7 +53,7 @@ def homogeneity_p(profiles: Profiles) -> float:
         axes = group.axes(batch)
         precision += (axes @ axes.mT).sum(axis=0)
         total += (axes @ (axes.mT @ np.nan_to_num(profiles.values[batch, :, None])))[:, :, 0].sum(axis=0)
-    root = _inverse_root(precision[None])[0]
+    root = _inverse_root(*np.linalg.eigh(precision[None]))[0]
     found = [group.departures(batch, root @ (root.T @ total), root) for batch in batches]
     return _joined(_Departures(*map(np.concatenate, zip(*found, strict=True))))
 
@@ -88,9 +88,8 @@ def _covariances(profiles: Profiles, errors: Errors, batch: slice) -> Array:
     return np.asarray(matrices * (present[:, None, :, None] & present[:, None, None, :]))
 
 
-def _inverse_root(matrices: Array) -> Array:
-    """R, with RR′ the generalised inverse. Its columns are zero for the axes that the matrix lacks."""
-    sizes, axes = np.linalg.eigh(matrices)
+def _inverse_root(sizes: Array, axes: Array) -> Array:
+    """From a spectrum, R with RR′ the generalised inverse. Its columns are zero for the axes that the matrix lacks."""
     is_real = sizes > _ZERO * sizes[:, -1:]
     return np.asarray(axes * (is_real / np.sqrt(np.where(is_real, sizes, 1)))[:, None])
 
@@ -106,8 +105,20 @@ class _Group:
         """Along them each site's values are independent, with a moderated variance of 1."""
         if self._latest is None or self._latest[0] != batch:
             raw = _covariances(self.profiles, self.errors, batch)
-            self._latest = batch, _inverse_root(np.einsum("nsij,ns->nij", raw, self.moderation[batch]))
+            self._latest = (
+                batch,
+                _inverse_root(*self._spectra(np.einsum("nsij,ns->nij", raw, self.moderation[batch]), batch)),
+            )
         return self._latest[1]
+
+    def _spectra(self, matrices: Array, batch: slice) -> tuple[Array, Array]:
+        """With one stratum, the matrices of sites that share a layout differ only by a factor."""
+        if self.errors.df.shape[1] > 1:
+            return np.linalg.eigh(matrices)
+        _, first, which = np.unique(self.errors.shape[batch], return_index=True, return_inverse=True)
+        sizes, axes = np.linalg.eigh(matrices[first])
+        traces = np.einsum("nii->n", matrices)
+        return sizes[which] * (traces / np.maximum(traces[first][which], 1e-300))[:, None], axes[which]
 
     def departures(self, batch: slice, mean: Array, root: Array) -> _Departures:
         """`root` times its transpose is the covariance of the `mean`."""
@@ -120,7 +131,7 @@ class _Group:
             is_own = stratum_of_axis == stratum
             own = axes * is_own[:, None]
             in_mean = root.T @ own
-            leverage, turn = np.linalg.eigh(in_mean.mT @ in_mean)
+            leverage, turn = self._spectra(in_mean.mT @ in_mean, batch)
             is_shared = leverage < _UNSHARED
             free = np.where(is_shared, 1 - leverage, np.inf)
             parts = (shares * is_own[:, None]).sum(axis=2)

@@ -11,7 +11,6 @@ Patterson and Thompson (1971), Biometrika 58, 545–554. A normal prior on θ ad
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotri
 
 from recdom_db.model.arrays import Array
 
@@ -125,6 +124,8 @@ def _step(model: Model, point: Point) -> Array:
 
 def _inverted(matrices: Array) -> tuple[Array, Array]:
     """The inverses of positive definite matrices, which are overwritten, and their log determinants."""
+    from scipy.linalg.lapack import dpotrf, dpotri
+
     log_determinants = np.zeros(len(matrices))
     for at, matrix in enumerate(matrices):
         root = dpotrf(matrix.T, overwrite_a=True)[0]
