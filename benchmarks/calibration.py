@@ -67,6 +67,8 @@ class Case(NamedTuple):
     units: str = ""
     """Each word names the columns, joined by colons, of units that vary as much as the plots do."""
     lost: float = 0
+    unlike: float = 0.45
+    """The SD, among sites, of the log of the errors' SD."""
     imported: dict[str, object] | None = None
     tested: dict[str, object] | None = None
 
@@ -75,6 +77,7 @@ SPLIT = Case(factorial(3, A=3, B=4), "block:A", imported={"whole_plot": "A", "fa
 CASES = {
     "complete blocks": Case(blocks(12, 3)),
     "complete blocks, against a check": Case(blocks(8, 2), tested={"on": "contrasts", "check": "0"}),
+    "complete blocks, with very unlike errors": Case(blocks(12, 3), unlike=0.8),
     "two blocks of five, 15% lost": Case(blocks(5, 2), lost=0.15),
     "two blocks of twenty, 15% lost": Case(blocks(20, 2), lost=0.15),
     "lattice of two replicates": Case(lattice, "rep:block"),
@@ -95,7 +98,7 @@ CASES = {
 
 
 def trial(case: Case, rng: np.random.Generator) -> dict[str, np.ndarray]:
-    """The errors' SD differs from site to site, by a factor of about 1.6. A field has patches too."""
+    """Where plots have places, the field has patches too."""
     plots = case.sowing(rng)
     size = len(next(iter(plots.values())))
     errors = rng.normal(size=size)
@@ -104,7 +107,10 @@ def trial(case: Case, rng: np.random.Generator) -> dict[str, np.ndarray]:
         errors += rng.normal(size=size)[unit]
     if "row" in plots:
         errors += 4 * gaussian_filter(rng.normal(size=(20, 20)), 1.2)[plots["row"] + 5, plots["column"] + 5]
-    return {**plots, "yield": np.where(rng.random(size) < case.lost, np.nan, 50 + errors * rng.lognormal(0, 0.45))}
+    return {
+        **plots,
+        "yield": np.where(rng.random(size) < case.lost, np.nan, 50 + errors * rng.lognormal(0, case.unlike)),
+    }
 
 
 def p_values(case: Case, rng: np.random.Generator) -> list[pd.Series]:

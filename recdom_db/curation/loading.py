@@ -141,7 +141,7 @@ def load_anova(session: Session, name: str | None, options: AnalysisOptions) -> 
     trials = stored("anova", chosen)
     is_small = options.table is None and trials["plots"].sum() <= MOST_PLOTS_UNASKED
     has_factors = len(experiment.levels.columns) > 0
-    needs_plots = options.table in ("variation", "fields") or (options.table == "terms" and has_factors)
+    needs_plots = options.table in ("variation", "fields", "differences") or (options.table == "terms" and has_factors)
     # Format 0001 stored no heritability.
     is_partial = (trials["sed"].notna() & trials["heritability"].isna()).any()
     if trait.formula or options.error or options.covariate or options.spatial or is_small or needs_plots or is_partial:

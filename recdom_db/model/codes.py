@@ -83,6 +83,10 @@ class DesignName(Code):
     EXCLUDED = word("excluded")
 
 
+SPLIT_DESIGNS = (DesignName.SPLIT_PLOT, DesignName.SPLIT_SPLIT_PLOT, DesignName.STRIP_PLOT)
+"""Their comparisons differ in precision, by the size of plot that they are made on."""
+
+
 class Source(Code):
     """Of variation, in a trial's analysis of variance."""
 
@@ -165,6 +169,8 @@ class Suspicion(Code):
     OUTLIER = word("outlier")
     COPIED_MEANS = word("copied means")
     NO_VARIATION = word("no variation")
+    UNRANDOMISED = word("not randomised")
+    SHARED_PLAN = word("shared plan")
     NO_DATA = word("no data")
     NO_ERROR = word("no error")
     DATE_FOR_CODE = word("date for a code")

@@ -78,6 +78,9 @@ def _cure(check: DataCheck, suspect: Suspect) -> str:
             return command("cluster", experiment.name, trait=f'log("{suspect.trait.name}" + 1)')
         case suspects.NotRecorded() | suspects.NoError() | suspects.FewErrors():
             return command("anova", experiment.name, trait=suspect.trait.name)
+        case suspects.Unrandomised() | suspects.SharedPlan():
+            site, season = (experiment.trials[name].iat[suspect.trials[0]] for name in ("site", "season"))
+            return command("show", experiment.name, site=site, season=season, table="plots")
         case suspects.DraggedLabel():
             return command("history")
         case suspects.DatesForCodes() | suspects.SimilarNames(can_merge=False):
@@ -139,6 +142,19 @@ def _message(check: DataCheck, suspect: Suspect) -> Phrase:
             return sentence.given(rare=suspect.rare, usual=suspect.usual)
         case suspects.RareTreatments():
             return _rare(check.experiment, suspect)
+        case suspects.Unrandomised():
+            return say(
+                "Each treatment keeps to one row or one column at {trials}. If it was sown so, a slope of the field "
+                "passes for a difference between treatments, and the standard errors are too small. If the places "
+                "were only numbered so, analyse with --spatial off.",
+                trials=check.experiment.name_trials(suspect.trials),
+            )
+        case suspects.SharedPlan():
+            return say(
+                "The treatments have the same places at {trials}. Neighbours then err together at every site, and the "
+                "sites seem to differ more often than they do. Randomise each site afresh.",
+                trials=check.experiment.name_trials(suspect.trials),
+            )
         case suspects.DraggedLabel():
             return say(
                 'The {thing} counts up from "{first}" to "{last}", with one treatment in each, as when a cell is '

@@ -10,6 +10,7 @@ from recdom_db.analysis.trials.anova import Anova, SeasonErrors, SeasonVariation
 from recdom_db.analysis.trials.estimates import Contrasts, Means
 from recdom_db.model import counts
 from recdom_db.model.choices import Basis
+from recdom_db.model.codes import SPLIT_DESIGNS
 from recdom_db.model.experiment import TRIAL_COLUMNS
 from recdom_db.model.messages import Phrase, amount, listed, plural, say
 from recdom_db.model.options import AnalysisOptions
@@ -36,6 +37,9 @@ def anova_result(anova: Anova, options: AnalysisOptions) -> Result:
         ),
         "seasons": Table(bartlett, lambda: frame_of(SeasonErrors, anova.seasons), of_several),
     }
+    if anova.fitted and len(anova.experiment.levels.columns) > 1:
+        title = say("The difference between two levels of a factor")
+        tables["differences"] = Table(title, lambda: _differences(anova), of_one, unit=anova.trait.unit)
     if len(anova.fields):
         tables["fields"] = Table(say("What allowing for the field gained"), anova.fields, unit=anova.trait.unit)
     if anova.responses is not None:
@@ -51,6 +55,11 @@ def _terms(anova: Anova) -> pd.DataFrame:
     return shown.assign(source=shown["source"].mask(terms["is_named_by_user"], terms["source"])).drop(
         columns="is_named_by_user"
     )
+
+
+def _differences(anova: Anova) -> pd.DataFrame:
+    rows = anova.differences.rename(columns={"is_averaged": "others"})
+    return rows.assign(others=rows["others"].map({True: say("averaged over"), False: say("at one level")}))
 
 
 def trials_table(trials: pd.DataFrame, unit: str) -> Table:
@@ -74,6 +83,8 @@ def anova_sentences(anova: Anova) -> Iterator[Phrase]:
             low=cv.min() / 100,
             high=cv.max() / 100,
         )
+    if anova.designs.keys() & set(SPLIT_DESIGNS):
+        yield say("No one LSD fits a split or strip plot. For each factor's, use --table differences.")
     if len(fields := anova.fields):
         yield plural(
             "Allowing for the field takes the SED from {plain} to {sed}, which is worth {times:.1f} times the "

@@ -167,9 +167,26 @@ class RareTreatments:
     treatments: Names
 
 
+@dataclass(frozen=True)
+class Unrandomised:
+    kind: ClassVar = Suspicion.UNRANDOMISED
+    trait: ClassVar = None
+    trial: ClassVar = None
+    trials: Trials
+
+
+@dataclass(frozen=True)
+class SharedPlan:
+    kind: ClassVar = Suspicion.SHARED_PLAN
+    trait: ClassVar = None
+    trial: ClassVar = None
+    trials: Trials
+
+
+LabelSuspect = SimilarNames | RareTreatments | DraggedLabel | DatesForCodes
 ValueSuspect = OtherUnit | TwoScales | WildPlot | CopiedMeans | NoVariation
 GapSuspect = NoData | NotRecorded | NoError | FewErrors
-Suspect = ValueSuspect | GapSuspect | LowCv | HighCv | SimilarNames | RareTreatments | DraggedLabel | DatesForCodes
+Suspect = ValueSuspect | GapSuspect | LowCv | HighCv | LabelSuspect | Unrandomised | SharedPlan
 
 
 @dataclass(frozen=True)

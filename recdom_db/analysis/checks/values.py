@@ -10,6 +10,7 @@ from scipy.special import chdtr
 
 from recdom_db.analysis.checks import suspects
 from recdom_db.analysis.checks.labels import Sown, rare_treatments, similar_labels
+from recdom_db.analysis.checks.plans import plan_faults
 from recdom_db.analysis.checks.spreadsheets import dates_for_codes, dragged_labels
 from recdom_db.analysis.checks.suspects import Suspect
 from recdom_db.analysis.study import positions
@@ -94,6 +95,10 @@ def find_suspects(experiment: Experiment, screens: Sequence[TraitScreen], attrib
         found += _odd_cvs(screen, screens)
     sown = Sown.of(experiment, [summary for screen in screens for summary in screen.fitted.with_means])
     found += similar_labels(experiment, sown, [screen.fitted.data.plots for screen in screens])
+    if screens:
+        found += plan_faults(
+            max((each.fitted for each in screens), key=lambda own: len(own.trials)), experiment.site_of_trial
+        )
     found += rare_treatments(experiment, sown)
     found += dates_for_codes(experiment, sown)
     if screens and (dragged := list(dragged_labels(experiment, sown, screens[0].fitted.data.plots))):

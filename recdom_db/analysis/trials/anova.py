@@ -9,12 +9,12 @@ import pandas as pd
 from recdom_db.analysis.omissions import LeftOut, Limit, PastLimit
 from recdom_db.analysis.profiles import natural_basis, season_profiles
 from recdom_db.analysis.study import Study
-from recdom_db.analysis.trials.factors import factor_rows
+from recdom_db.analysis.trials.factors import difference_rows, factor_rows
 from recdom_db.analysis.trials.fields import field_parameters
 from recdom_db.analysis.trials.fitting import AnovaRows, Fitted
 from recdom_db.analysis.trials.traits import Trait
 from recdom_db.model.choices import Basis
-from recdom_db.model.codes import DesignName, ErrorSource, Source
+from recdom_db.model.codes import SPLIT_DESIGNS, DesignName, ErrorSource, Source
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.inference import LEVEL
@@ -77,7 +77,7 @@ class Anova:
         measures = {
             "cv": precision.cv(rows["ems"], rows["mean"]),
             "sed": rows["sed"].to_numpy(),
-            "lsd": precision.lsd(rows["sed"], rows["df"]),
+            "lsd": precision.lsd(rows["sed"].mask(rows["design"].isin(SPLIT_DESIGNS)), rows["df"]),
             "heritability": rows["heritability"].to_numpy(),
             "repeatability": precision.repeatability(rows["f"]),
         }
@@ -93,6 +93,12 @@ class Anova:
         rows = pd.concat([rows, *parts]).sort_values(["trial", "position"], kind="stable")
         rows["against"] = rows["against"].where(rows["f"].notna())
         return self._labelled(rows, ["source", "df", "ss", "ms", "f", "p", "against", "part_of", "is_named_by_user"])
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        rows = difference_rows(self.experiment, self.fitted.fits if self.fitted else [])
+        rows = rows.assign(lsd=precision.lsd(rows["sed"], rows["df"]))
+        return self._labelled(rows, list(rows.columns[1:]))
 
     @cached_property
     def fields(self) -> pd.DataFrame:

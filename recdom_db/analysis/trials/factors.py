@@ -12,15 +12,20 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.codes import Source
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.summary import Summary
+from recdom_db.stats.trial.differences import Pairs, kinds_of_difference, sed_and_df
 from recdom_db.stats.trial.factor_lines import MOST_TREATMENTS, FactorLine, factor_lines
 from recdom_db.stats.trial.fits import Fit, MeanSquare
 from recdom_db.stats.trial.precision import variance_ratio
 from recdom_db.stats.trial.strata import Classical
 
 
+def _level_codes(experiment: Experiment) -> dict[str, Array]:
+    return {str(name): pd.factorize(own.where(own != ""))[0] for name, own in experiment.levels.items()}
+
+
 def factor_rows(experiment: Experiment, fits: list[Fit]) -> list[pd.DataFrame]:
     """Rows like the stored ones. Each is `part_of` one of those, and has its position."""
-    levels = {str(name): pd.factorize(own.where(own != ""))[0] for name, own in experiment.levels.items()}
+    levels = _level_codes(experiment)
 
     @cache
     def lines_of(terms: tuple[int, ...], sets: tuple[int, ...]) -> list[FactorLine]:
@@ -83,3 +88,21 @@ def _tested(fit: Fit, rows: Array, classical: Classical, line: FactorLine) -> di
         **{"df": df, "ss": test.ss, "ms": tested.value, "f": f, "p": p},
         "against": test.against.value,
     }
+
+
+def difference_rows(experiment: Experiment, fits: list[Fit]) -> pd.DataFrame:
+    """trial, factor, is_averaged, sed and df, for each trial that is a complete factorial."""
+    levels = _level_codes(experiment)
+
+    @cache
+    def kinds_of(terms: tuple[int, ...]) -> list[Pairs]:
+        return list(kinds_of_difference({name: codes[list(terms)] for name, codes in levels.items()}))
+
+    rows = []
+    for summary in (each for fit in fits if 1 < fit.treatments <= MOST_TREATMENTS for each in fit.summaries):
+        for pairs in kinds_of(tuple(summary.terms.tolist())) if summary.connected else ():
+            errors = zip(summary.trials, *sed_and_df(summary, pairs), strict=True)
+            rows += [(trial, pairs.factor, pairs.is_averaged, sed, df) for trial, sed, df in errors if sed > 0]
+    return pd.DataFrame(rows, columns=["trial", "factor", "is_averaged", "sed", "df"]).sort_values(
+        "trial", kind="stable"
+    )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from recdom_db.curation.importing.attribute_names import in_stored_spelling, in_stored_units
 from recdom_db.curation.importing.exclusions import store_exclusions
+from recdom_db.curation.importing.factorials import note_forgotten_splits, stored_names
 from recdom_db.curation.importing.harvests import Totals, with_totals
 from recdom_db.curation.importing.plot_numbers import drop_emptied_plots, or_none, store_plots
 from recdom_db.curation.importing.reclassing import (
@@ -18,7 +19,6 @@ from recdom_db.curation.importing.reclassing import (
 from recdom_db.curation.importing.reconciling import Reconciler
 from recdom_db.curation.rows import within, without
 from recdom_db.model.arrays import Array
-from recdom_db.model.codes import DesignName
 from recdom_db.model.dataset import Dataset
 from recdom_db.model.errors import InputError
 from recdom_db.model.experiment import in_season
@@ -64,7 +64,8 @@ class Storing:
         self._descriptions(new=self.trials >= first_new)
         self._fillers()
         numbers = self._plots(first_new) if len(data.plots) else np.zeros(0, int)
-        self._note_unsplit(first_new)
+        if (self.trials >= first_new).all():
+            note_forgotten_splits(self.work, data.plots, list(self.traits.values()))
         self._means(first_new)
         self._effects()
         self._errors()
@@ -130,7 +131,9 @@ class Storing:
             *data.treatment_attributes["treatment"],
         ]
         codes = {name: code for name, code in data.treatment_codes.items() if name in set(names)}
-        ids = self._identities("treatment", list(dict.fromkeys(names)), codes, is_check=False, is_local=False)
+        stored_as = stored_names(self.session, data, list(dict.fromkeys(names)), self.scope["experiment_id"])
+        found = self._identities("treatment", list(stored_as.values()), codes, is_check=False, is_local=False)
+        ids = {name: found[own] for name, own in stored_as.items()}
         for flag, marked in (("is_check", data.checks), ("is_local", data.local)):
             stored = self.session.rows("treatment", id=[ids[name] for name in marked if name in ids])
             change.update("treatment", stored[~stored[flag]], **{flag: True})
@@ -321,20 +324,6 @@ class Storing:
         rows = values[["trial_id", "trait_id", "no", "value"]].assign(treatment_id=treatment_ids[plot], **layout)
         self.session.new_observations |= _by_trait(rows[rows["trial_id"] >= first_new])
         return numbers
-
-    def _note_unsplit(self, first_new: int) -> None:
-        """It is easy to forget, with next season's file, the option that the first one had."""
-        plots = self.dataset.plots
-        splits = ["whole_plot", "first_strip"]
-        if plots.empty or (self.trials < first_new).any() or (plots[splits] != "").any(axis=None):
-            return
-        designs = self.session.rows("anova", ["design"], trait_id=list(self.traits.values()))["design"]
-        if designs.isin([DesignName.SPLIT_PLOT, DesignName.SPLIT_SPLIT_PLOT, DesignName.STRIP_PLOT]).any():
-            note = say(
-                "Other trials of this experiment are split or strip plots, and these are taken as not. If they are, "
-                "import the file again with --whole-plot or --strip."
-            )
-            self.work.notes.append(note)
 
     def _totals(self, totals: pd.DataFrame, plots: pd.DataFrame) -> None:
         def name(row: pd.Series) -> Phrase:

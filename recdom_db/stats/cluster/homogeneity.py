@@ -16,7 +16,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.profiles import Errors, Profiles
 from recdom_db.stats.cluster.validation import Differences, chunks, site_tests
 
-_PRIOR_DF = 1.0
+_PRIOR_DF = 1.5
 """In the weights, each error is pooled with the group's typical one on so many df, lest one that is small by chance
 take all the weight."""
 _ZERO = 1e-9
@@ -172,7 +172,7 @@ def _joined(sites: _Departures) -> float:
     # The weights were estimated, which adds to the variance of the others' mean (Meier 1953, Biometrics 9).
     others = leverage.sum(axis=0) - leverage
     evenness = 1 - ((leverage**2).sum(axis=0) - leverage**2) / np.maximum(others**2, _ZERO)
-    widening = 1 + leverage * evenness * 2 / (df + _PRIOR_DF)
+    widening = 1 + leverage * evenness * 2 / df
     p = fdtrc(rank, df, sites.squares / rank / widening)[is_tested]
     statistic = chdtri(rank[is_tested], np.maximum(p, 1e-300)).sum()
     odds = sites.odds * is_tested * np.sqrt(df / (df + rank + 2))

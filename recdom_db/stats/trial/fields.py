@@ -12,6 +12,8 @@ _LEAST_PLACED = 0.5
 """The share of a trial's plots that must have a place."""
 _MOST_LINES = 8
 """Places that were surveyed differ on nearly every plot. So few rows or columns are counted ones, all the same."""
+_NEARLY_ALL = 0.8
+_BY_CHANCE = 1e-4
 _SAME_LINE = 0.25
 _CLASHES_BY_CHANCE = 4.49
 """A randomisation that should repeat a treatment so often in a row or a column avoids it about once in a hundred.
@@ -93,3 +95,15 @@ def is_balanced_over(field: Field, treatment: Array, blocks: Array) -> bool:
 def _pairs(codes: Array, blocks: Array) -> Array:
     within = pairs_within(crossed(codes, blocks))
     return np.array([within, pairs_within(codes) - within])
+
+
+def keeps_to_its_line(field: Field, treatment: Array) -> bool:
+    """The plots of a treatment are nearly always in one row, or in one column, which chance would not do."""
+    repeats = pairs_within(treatment)
+    for lines in (field.rows, field.columns):
+        by_chance = pairs_within(lines) / pairs_within(np.zeros_like(lines))
+        sharing = pairs_within(crossed(treatment, lines))
+        independent = len(treatment) - levels(treatment)
+        if sharing >= _NEARLY_ALL * repeats and by_chance ** (_NEARLY_ALL * independent) < _BY_CHANCE:
+            return True
+    return False

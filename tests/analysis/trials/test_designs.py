@@ -131,6 +131,24 @@ def test_with_lost_plots_the_upper_strata_hold_their_level(archive):
     assert list(rates[["A", "B × A"]]) == pytest.approx([0.05, 0.05], abs=0.017)
 
 
+def test_a_split_plot_has_the_textbook_standard_errors_of_differences(archive, load):
+    load("split_covariate")
+    result = archive.anova()
+    whole, sub = result["terms"].set_index("source").loc[["whole-plot error", "error"], "ms"]
+    found = result["differences"].set_index(["factor", "others"]).sort_index()
+    across = 2 * sub + whole
+    assert_allclose(found["sed"] ** 2, [2 * across / 12, 2 * whole / 12, 2 * sub / 4, 2 * sub / 12], rtol=1e-6)
+    assert_allclose(found["df"], [across**2 / ((2 * sub) ** 2 / 18 + whole**2 / 6), 6, 18, 18], rtol=1e-6)
+    assert result["trials"]["lsd"].isna().all()
+
+
+def test_a_treatment_is_the_same_whichever_factor_is_named_first(archive):
+    plots = reference("plots", "covariate").drop(columns="treatment")
+    archive.import_files(plots, experiment="e", site="x", factor=["A", "B"])
+    archive.import_files(plots, experiment="e", site="y", whole_plot="A", factor="B")
+    assert len(archive.show()["treatments"]) == 9
+
+
 def test_satellites_have_lines_of_their_own(archive):
     levels = [("n1", "p1"), ("n1", "p2"), ("n2", "p1"), ("n2", "p2"), ("", ""), ("", "")]
     plots = pd.DataFrame([(block, f"t{at}", *own) for block in (1, 2) for at, own in enumerate(levels)])

@@ -151,6 +151,20 @@ def test_check_finds_a_slip_that_the_field_hides_from_the_blocks(archive):
     assert f"--plot {richest} " in command
 
 
+def test_check_names_plans_that_were_not_randomised_or_not_afresh(archive):
+    plots = fields(5).assign(block=lambda own: own["row"])
+    rng = np.random.default_rng(1)
+    plans = [
+        np.tile(np.arange(8), 9),
+        *[rng.random((9, 8)).argsort().ravel()] * 3,
+        rng.random((9, 8)).argsort().ravel(),
+    ]
+    archive.import_files(plots.assign(entry=np.concatenate(plans)), experiment="e")
+    found = archive.check()["findings"].set_index("kind")["message"]
+    assert list(found.index) == ["not randomised", "shared plan"]
+    assert "column at 0." in found.iloc[0] and "places at 1, 2 and 3." in found.iloc[1]
+
+
 def test_a_trial_that_is_too_small_or_too_large_is_named(archive, monkeypatch):
     small = pd.DataFrame({"block": np.repeat([1, 2], 4), "col": [1, 2, 3, 4] * 2, "entry": list("abcdbadc")})
     archive.import_files(small.assign(row=small["block"], **{"yield": np.arange(8) ** 2}), experiment="e", site="plot")
