@@ -12,8 +12,9 @@ from recdom_db.archive import Archive
 from recdom_db.cli.printing import check_format, discard_output, prepare_result, print_result, progress_bar, say_waiting
 from recdom_db.commands import COMMANDS, Command, Panel
 from recdom_db.model import progress
+from recdom_db.model.errors import RecdomError
 from recdom_db.model.keywords import OutputKeywords
-from recdom_db.model.messages import flag
+from recdom_db.model.messages import flag, listed, say
 from recdom_db.model.options import OutputOptions
 from recdom_db.model.parameters import Kind, Parameter, keywords_of
 from recdom_db.model.release import VERSION
@@ -35,6 +36,8 @@ _TYPES: Mapping[Kind, object] = {
     Kind.DATA: Path,
     Kind.GROUPS: str,
 }
+_METAVARS = {Kind.LABEL: "TEXT", Kind.WHOLE: "N", Kind.NUMBER: "NUMBER", Kind.FILE: "FILE", Kind.DATA: "FILE"}
+_REPEATABLE = (Kind.LABELS, Kind.PAIRS, Kind.NUMBERS)
 _DB = Annotated[
     str | None,
     typer.Option(
@@ -78,8 +81,11 @@ def demo(
 
 def _handler(command: Command) -> Callable[..., None]:
     output = _OUTPUT if command.has_tables else []
+    # Where a command has --table itself, the flag serves both purposes.
+    by_name = {each.name: each for each in (*command.parameters, *output)}
 
     def run(db: str | None, **given: object) -> None:
+        given |= {name: _only(name, given[name]) for name, each in by_name.items() if _takes_one_value(each)}
         writing = OutputOptions.of({each.name: each.checked(given[each.name]) for each in output})
         archive = Archive(db)
         arguments, keywords = _split(command.parameters, given)
@@ -99,8 +105,6 @@ def _handler(command: Command) -> Callable[..., None]:
                 raise
             discard_output(failure)
 
-    # Where a command has --table itself, the flag serves both purposes.
-    by_name = {each.name: each for each in (*command.parameters, *output)}
     parameters = [_as_typer(each) for each in by_name.values()]
     parameters.append(inspect.Parameter("db", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_DB))
     run.__dict__["__signature__"] = inspect.Signature(parameters)
@@ -118,20 +122,38 @@ def _split(parameters: Sequence[Parameter], given: Mapping[str, object]) -> tupl
     return arguments, {each.name: given[each.name] for each in parameters[positional:]}
 
 
+def _takes_one_value(parameter: Parameter) -> bool:
+    return parameter.kind not in (Kind.FLAG, *_REPEATABLE) and not parameter.help.positional
+
+
+def _only(name: str, values: object) -> object:
+    """Such an option is read as a list, since the parser would otherwise keep the last value and say nothing."""
+    distinct = list(dict.fromkeys(values)) if isinstance(values, list) else [None]
+    if len(distinct) > 1:
+        raise RecdomError(
+            say("{flag} takes one value, but was given {values}. Keep one.", flag=flag(name), values=listed(distinct))
+        )
+    return distinct[0]
+
+
 def _as_typer(parameter: Parameter) -> inspect.Parameter:
     rules = parameter.help
-    is_repeatable = parameter.kind in (Kind.LABELS, Kind.PAIRS, Kind.NUMBERS)
+    is_repeatable = parameter.kind in _REPEATABLE
     default = None if is_repeatable else parameter.shown_default
     text = parameter.description + (" Repeatable." if is_repeatable else "")
     kind = _TYPES[parameter.kind]
+    if _takes_one_value(parameter):
+        kind = list[kind]  # type: ignore[valid-type]
+        default = None if default is None else [default]
     if rules.positional:
         kind = list[kind] if parameter.is_variadic else kind  # type: ignore[valid-type]
         info = typer.Argument(help=text, metavar=rules.metavar, show_default=False)
     else:
         name = flag(parameter.name)
         flags = [f"{name}/--no-{parameter.name}" if rules.negatable else name, *filter(None, [rules.short])]
-        metavar = "NAME" if rules.choices else rules.metavar
-        info = typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=rules.panel, show_default=bool(default))
+        is_shown = bool(parameter.shown_default) and not is_repeatable
+        metavar = "NAME" if rules.choices else rules.metavar or _METAVARS.get(parameter.kind)
+        info = typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=rules.panel, show_default=is_shown)
     annotation = Annotated[kind, info]  # type: ignore[valid-type]
     return inspect.Parameter(parameter.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 

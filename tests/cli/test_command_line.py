@@ -25,6 +25,12 @@ def test_help_loads_no_numerical_library():
     assert shown.endswith("[]\n") and "How sites are grouped" in shown
 
 
+def test_an_option_that_takes_one_value_is_refused_two(recdom, loaded):
+    refusal = recdom("means", "--covariate", "stand", "--covariate", "weeds", refused=True).stderr
+    assert "--covariate takes one value, but was given stand and weeds" in refusal
+    assert recdom("means", "--trait", "yield", "--trait", "yield").stdout
+
+
 def test_json_has_every_table_with_labels_as_strings_and_null_for_what_is_missing(recdom, loaded):
     tables = json.loads(recdom("cluster", "--method", "average", "--k", 4, "--format", "json").stdout)
     assert {"membership", "merges"} < set(tables)

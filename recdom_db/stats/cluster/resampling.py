@@ -83,7 +83,8 @@ def _with_new_errors(profiles: Profiles, rng: np.random.Generator) -> Callable[[
     roots = []
     for shape in np.unique(errors.shape):
         sizes, axes = np.linalg.eigh(sum(stratum.matrix() for stratum in errors.shapes[shape]))
-        roots.append((np.flatnonzero(errors.shape == shape), (axes * np.sqrt(np.maximum(sizes, 0))).T))
+        # The symmetric root is unique. The axes alone are not, so one seed would give other draws on another machine.
+        roots.append((np.flatnonzero(errors.shape == shape), (axes * np.sqrt(np.maximum(sizes, 0))) @ axes.T))
     never_negative = not profiles.relative and not (profiles.values < 0).any()
 
     def draw() -> Profiles:

@@ -55,6 +55,13 @@ def test_the_means_gain_on_a_patchy_field_lose_little_on_an_even_one_and_have_ho
     assert (archive.anova()["trials"]["sed"] ** 2 / 2).mean() == pytest.approx(actual, rel=0.1)
 
 
+def test_a_domain_is_tested_by_the_classical_analysis_and_its_sites_by_the_spatial_one(archive):
+    archive.import_files(fields(5), experiment="e")
+    spatial, classical = (archive.validate(groups="all", spatial=model) for model in ("trend", "off"))
+    assert_allclose(spatial["domains"]["p"], classical["domains"]["p"])
+    assert not np.allclose(spatial["sites"]["p"], classical["sites"]["p"], rtol=0.01)
+
+
 def test_rows_and_columns_added_later_change_the_means_and_leave_the_ems(archive):
     plots = fields(2, patches=10)
     archive.import_files(plots.drop(columns=["row", "col"]), experiment="e")
