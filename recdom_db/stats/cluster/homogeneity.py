@@ -126,8 +126,15 @@ class _Group:
         axes, stratum_of_axis = _by_stratum(self.axes(batch), raw * self.moderation[batch, :, None, None])
         residuals = np.nan_to_num(self.profiles.values[batch] - mean)[:, None]
         shares = ((raw @ axes[:, None]) * axes[:, None]).sum(axis=2)
+        # Where each stratum has axes of its own, they mix only by lost plots. That little is left moderated, since
+        # Satterthwaite's approximation would make a test on 2 df far too cautious.
+        strata = np.arange(raw.shape[1])
+        are_apart = (stratum_of_axis[:, :, None] == strata).any(axis=1).all(axis=1)
+        moderated = (shares * self.moderation[batch, :, None]).sum(axis=1, keepdims=True)
+        pure = moderated * (stratum_of_axis[:, None] == strata[:, None]) / self.moderation[batch, :, None]
+        shares = np.where(are_apart[:, None, None], pure, shares)
         found = []
-        for stratum in range(raw.shape[1]):
+        for stratum in strata:
             is_own = stratum_of_axis == stratum
             own = axes * is_own[:, None]
             in_mean = root.T @ own
