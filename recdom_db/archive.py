@@ -17,7 +17,7 @@ from recdom_db.model import keywords
 from recdom_db.model.choices import Mergeable, Renamable
 from recdom_db.model.errors import RecdomError
 from recdom_db.model.messages import say
-from recdom_db.model.options import AnalysisOptions, CostOptions, ImportOptions, Selection
+from recdom_db.model.options import AnalysisOptions, CostOptions, ImportOptions, Selection, TraitOptions
 from recdom_db.model.parameters import (
     Address,
     Data,
@@ -40,6 +40,7 @@ from recdom_db.model.parameters import (
 )
 
 if TYPE_CHECKING:
+    from recdom_db.analysis.advice.forecast import Forecast
     from recdom_db.analysis.study import Study
     from recdom_db.model.experiment import SavedGrouping
     from recdom_db.report.figures.canvas import Drawing
@@ -237,15 +238,13 @@ class Archive:
         **options: Unpack[keywords.ForecastKeywords],
     ) -> "Result":
         """Foretell each treatment's gain at each site in a season to come."""
-        from recdom_db.analysis.advice.forecast import Forecast
         from recdom_db.analysis.advice.sites import forecast_sites
-        from recdom_db.analysis.seasons.lasting import AcrossSeasons
         from recdom_db.curation.tables import new_farms
         from recdom_db.views.forecast import forecast_result
 
-        study = self._study(experiment, AnalysisOptions.of({**options, "sites": sites}))
-        listed, notes = (None, []) if sites is None else new_farms(as_data(sites), study.options)
-        return forecast_result(forecast_sites(Forecast(AcrossSeasons.of(study)), listed)).noting(notes)
+        forecast = self._forecast(experiment, AnalysisOptions.of({**options, "sites": sites}))
+        listed, notes = (None, []) if sites is None else new_farms(as_data(sites), forecast.study.options)
+        return forecast_result(forecast_sites(forecast, listed)).noting(notes)
 
     @command(Panel.ANALYSIS, AnalysisOptions)
     def recommend(self, experiment: Experiment = None, **options: Unpack[keywords.AdviceKeywords]) -> "Result":
@@ -272,6 +271,50 @@ class Archive:
         study = self._study(experiment, replace(settings, site=(), to_place=settings.site))
         listed, notes = (None, []) if sites is None else new_farms(as_data(sites), study.options)
         return assign_result(study, assign(study, listed)).noting(notes)
+
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def rank(self, experiment: Experiment = None, **options: Unpack[keywords.RankKeywords]) -> "Result":
+        """List every entry, overall and by domain, for a release committee."""
+        from recdom_db.analysis.seasons.tracking import track
+        from recdom_db.analysis.varieties.ranking import Ranking
+        from recdom_db.curation.loading import load_list
+        from recdom_db.views.varieties.ranking import rank_result
+
+        with self._database.session() as session:
+            study = load_list(session, experiment, AnalysisOptions.of(options))
+        return rank_result(Ranking.of(track(study)))
+
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def interaction(self, experiment: Experiment = None, **options: Unpack[keywords.InteractionKeywords]) -> "Result":
+        """The combined analysis: variances, heritability, AMMI, GGE and stability."""
+        from recdom_db.analysis.varieties.combined import Combined
+        from recdom_db.views.varieties.combined import interaction_result
+
+        return interaction_result(Combined.of(self._forecast(experiment, AnalysisOptions.of(options))))
+
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def trend(self, experiment: Experiment = None, **options: Unpack[keywords.SeriesKeywords]) -> "Result":
+        """The trend over the years, divided into new varieties and all else."""
+        from recdom_db.analysis.varieties.trend import YieldTrend
+        from recdom_db.views.varieties.trend import trend_result
+
+        return trend_result(YieldTrend.of(self._forecast(experiment, AnalysisOptions.of(options))))
+
+    @command(Panel.ANALYSIS, AnalysisOptions)
+    def network(
+        self,
+        experiment: Experiment = None,
+        sites: Annotated[MaybeData, Help("A file of the places that the advice is for, with attributes.")] = None,
+        **options: Unpack[keywords.NetworkKeywords],
+    ) -> "Result":
+        """What each station is worth, and what other plans of testing would give."""
+        from recdom_db.analysis.varieties.network import Worth
+        from recdom_db.curation.tables import new_farms
+        from recdom_db.views.varieties.network import network_result
+
+        forecast = self._forecast(experiment, AnalysisOptions.of({**options, "sites": sites}))
+        listed, notes = (None, []) if sites is None else new_farms(as_data(sites), forecast.study.options)
+        return network_result(Worth.of(forecast, listed)).noting(notes)
 
     @command(Panel.DOCUMENTS, AnalysisOptions, has_tables=False)
     def report(
@@ -330,7 +373,7 @@ class Archive:
             if path.suffix.lower() not in (".png", ".svg", ".pdf"):
                 raise RecdomError(say("End {name} in .png, .svg or .pdf.", name=path.name))
             self._check_output(path, [settings.groups], force)
-        study = self._study(experiment, settings, sites_alone=not settings.kind.shows_advice)
+        study = self._study(experiment, settings, sites_alone=settings.kind.shows_groups)
         chart = single_chart(study)
         figure = draw_figure(chart, path)
         self._note_written(path)
@@ -451,6 +494,16 @@ class Archive:
             summary = define(session, experiment, name, formula, as_labels(contrast), remove)
             return define_result(definitions(session, experiment), name, summary)
 
+    @command(Panel.CORRECTIONS, TraitOptions)
+    def traits(self, experiment: Experiment = None, **options: Unpack[keywords.TraitKeywords]) -> "Result":
+        """Keep, or show, each trait's direction, its limits and its weight in the index."""
+        from recdom_db.curation.goals import trait_goals
+        from recdom_db.views.goals import traits_result
+
+        settings = TraitOptions.of(options)
+        with self._database.session(write=bool(settings.settings())) as session:
+            return traits_result(trait_goals(session, experiment, settings))
+
     @command(Panel.CORRECTIONS, CostOptions)
     def costs(self, experiment: Experiment = None, **options: Unpack[keywords.CostKeywords]) -> "Result":
         """Keep, or show, the price and the costs that vary."""
@@ -553,6 +606,12 @@ class Archive:
 
         with self._database.session() as session:
             return load_study(session, experiment, options, sites_alone)
+
+    def _forecast(self, experiment: str | None, options: AnalysisOptions) -> "Forecast":
+        from recdom_db.analysis.advice.forecast import Forecast
+        from recdom_db.analysis.seasons.lasting import AcrossSeasons
+
+        return Forecast(AcrossSeasons.of(self._study(experiment, options)))
 
     def _saving(
         self, result: "Result", study: "Study", made_by: str, grouping: Callable[[], "SavedGrouping"]

@@ -103,5 +103,5 @@ def command(
 
 
 def _entry(parameter: Parameter) -> str:
-    description = textwrap.fill(parameter.description, 76, initial_indent="    ", subsequent_indent="    ")
+    description = textwrap.indent(textwrap.fill(parameter.description, 72, break_on_hyphens=False), "    ")
     return f"{parameter.name} : {parameter.type_name}\n{description}"

@@ -1,4 +1,4 @@
-"""Field layouts and samples, local costs, standard errors, an EMS with no df, and all that a saved analysis used."""
+"""Field layouts and samples, local costs, traits' goals, standard errors, and all that a saved analysis used."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +11,7 @@ def upgrade() -> None:
     _layouts()
     _errors_and_inputs()
     _local_costs()
+    _trait_goals()
 
 
 def _number(name: str) -> sa.Column[int]:
@@ -55,6 +56,21 @@ def _errors_and_inputs() -> None:
     with op.batch_alter_table("reported_error", table_kwargs={"sqlite_with_rowid": False}) as errors:
         errors.alter_column("ems", existing_type=sa.Double(), nullable=True)
         errors.alter_column("df", existing_type=sa.Double(), nullable=True)
+
+
+def _trait_goals() -> None:
+    op.create_table(
+        "trait_goal",
+        _number("experiment_id"),
+        sa.Column("trait", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("less_is_better", sa.Boolean(), nullable=True),
+        *(sa.Column(name, sa.Double(), nullable=True) for name in ("at_least", "at_most", "weight")),
+        _number("change_id"),
+        sa.ForeignKeyConstraint(["change_id"], ["change.id"], name=op.f("fk_trait_goal_change_id")),
+        sa.ForeignKeyConstraint(["experiment_id"], ["experiment.id"], name=op.f("fk_trait_goal_experiment_id")),
+        sa.PrimaryKeyConstraint("experiment_id", "trait", name=op.f("pk_trait_goal")),
+        sqlite_with_rowid=False,
+    )
 
 
 def _local_costs() -> None:

@@ -10,6 +10,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from recdom_db.analysis.goals import stored_goals
 from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
 from recdom_db.model.codes import DefinitionKind
@@ -38,7 +39,7 @@ def fingerprint(study: Study) -> str:
 
 
 def inputs_fingerprint(study: Study, command: str, contrasts: Collection[str]) -> str:
-    """Of what an analysis uses besides the results: named contrasts and, for advice, attributes, marks and costs."""
+    """Of what an analysis uses besides the results: named contrasts and, for advice, all that bears on it."""
     experiment = study.experiment
     defined = experiment.defined(DefinitionKind.CONTRASTS)
     parts: list[object] = [
@@ -56,7 +57,17 @@ def inputs_fingerprint(study: Study, command: str, contrasts: Collection[str]) -
             costs.zone_attribute,
         ]
         parts += [(place, [sorted(amounts.items()) for amounts in vars(own).values()]) for place, own in lists]
+        parts += _stored_goals(study)
     return hashlib.sha256(json.dumps(parts, default=float).encode()).hexdigest()[:_LETTERS]
+
+
+def _stored_goals(study: Study) -> list[object]:
+    """With the data of the other traits that they bring in."""
+    return [
+        (name, vars(goal), fingerprint(study.others[name]) if name != study.trait.name and goal.bears_on_advice else "")
+        for name, goal in stored_goals(study.experiment).items()
+        if goal.bears_on_advice or name == study.trait.name
+    ]
 
 
 def is_current(saved: SavedAnalysis, study: Study) -> bool:

@@ -210,6 +210,7 @@ class Limit(Enum):
     DIAGNOSTICS = auto()
     CONSENSUS_SITES = auto()
     LONE_SITES = auto()
+    NETWORK_PLACES = auto()
 
 
 @dataclass(frozen=True)
@@ -298,6 +299,62 @@ class MissingCosts:
     treatments: Names
 
 
+# With several traits
+
+
+@dataclass(frozen=True)
+class GuessedDirection:
+    """That less of these is better is taken from their names."""
+
+    traits: Names
+
+
+@dataclass(frozen=True)
+class WithoutTrait:
+    trait: str
+    treatments: Names
+    is_limit: bool
+
+
+@dataclass(frozen=True)
+class GoalsUnused:
+    """The index, where costs are counted; or else the limits too, where there are only effects."""
+
+    has_prices: bool
+
+
+@dataclass(frozen=True)
+class TraitsNotListed:
+    traits: Names
+
+
+# In the combined analysis
+
+
+@dataclass(frozen=True)
+class FittedToSample:
+    trials: int
+    of: int
+
+
+@dataclass(frozen=True)
+class OtherSeries:
+    sites: Names
+
+
+@dataclass(frozen=True)
+class RetiredFromTables:
+    count: int
+
+
+@dataclass(frozen=True)
+class OutOfTheTable:
+    """Of treatments × sites, as too seldom sown with the others."""
+
+    treatments: Names
+    sites: Names
+
+
 DataOmission = Excluded | NoValue | LostPlots | EmptiedCells | MeansUnused | BorrowedError | AssumedDf | ConfoundedMeans
 PlotOmission = FieldUnused | WithoutTrend | WithoutCovariate | Adjusted | Unadjusted | AffectedCovariate
 ProfileOmission = NoProfile | NeverEstimable | IdleAttributes | UndescribedSites
@@ -325,7 +382,18 @@ AdviceOmission = (
     | UnusedColumns
     | MissingCosts
 )
-Omission = DataOmission | PlotOmission | ProfileOmission | GroupOmission | AdviceOmission | PastLimit
+ListOmission = GuessedDirection | WithoutTrait | GoalsUnused | TraitsNotListed
+SeriesOmission = FittedToSample | OtherSeries | RetiredFromTables | OutOfTheTable
+Omission = (
+    DataOmission
+    | PlotOmission
+    | ProfileOmission
+    | GroupOmission
+    | AdviceOmission
+    | ListOmission
+    | SeriesOmission
+    | PastLimit
+)
 LeftOut = tuple[Omission, ...]
 
 

@@ -15,6 +15,7 @@ from recdom_db.analysis.seasons.lasting import AcrossSeasons
 from recdom_db.analysis.seasons.tracking import Tracking, track
 from recdom_db.analysis.study import Study
 from recdom_db.analysis.trials.anova import Anova
+from recdom_db.analysis.varieties.ranking import Ranking
 from recdom_db.model.refusals import TooLittleData
 
 MOST_DETAILED = 8
@@ -32,7 +33,7 @@ class Review:
     @cached_property
     def left_out(self) -> LeftOut:
         """By any part of the review, whichever sections are shown."""
-        return self.tracking.left_out
+        return (*self.tracking.left_out, *(self.ranking.left_out if self.ranking else ()))
 
     @cached_property
     def anova(self) -> Anova:
@@ -53,6 +54,12 @@ class Review:
             return Advice.of(self.tracking)
         except TooLittleData:
             return None
+
+    @cached_property
+    def ranking(self) -> Ranking | None:
+        """For varieties. Practices and rates have their budget and their curves."""
+        is_wanted = self.advice and (self.advice.forecast.series[0].record.is_sample or self.study.options.also)
+        return Ranking(self.advice) if self.advice and is_wanted and self.advice.panel.relative else None
 
     @cached_property
     def drivers(self) -> list[Driver]:

@@ -1,7 +1,7 @@
 """One trait of one experiment, with all that was asked of it. Every analysis starts here."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from recdom_db.analysis.omissions import (
     LeftOut,
     LostPlots,
     MeansUnused,
+    Names,
     NoValue,
     Origin,
     Trials,
@@ -30,6 +31,7 @@ from recdom_db.model.codes import DesignName, ErrorSource, Thing
 from recdom_db.model.costs import Costs
 from recdom_db.model.errors import unknown
 from recdom_db.model.experiment import Experiment, SavedAnalysis, Sites
+from recdom_db.model.goals import Goal
 from recdom_db.model.options import AnalysisOptions, quantity
 from recdom_db.model.refusals import Refusal, Why
 from recdom_db.model.summary import Summary
@@ -70,6 +72,13 @@ class Study:
     saved: Mapping[str, SavedAnalysis]
     group_table: GroupTable | None = None
     on_covariate: LeftOut = ()
+    goals: Mapping[str, Goal] = field(default_factory=dict)
+    """The limits and weights that hold for this analysis, by trait."""
+    others: Mapping[str, "Study"] = field(default_factory=dict)
+    """The same trials, for each other trait that has a goal or is to be listed."""
+    listed_traits: Names = ()
+    unlisted_traits: Names = ()
+    """Those for which a list has no room."""
 
     @cached_property
     def left_out(self) -> LeftOut:
@@ -99,6 +108,14 @@ class Study:
             for number in np.unique(own).tolist():
                 found.setdefault(number, []).append(summary.take(own == number))
         return {labels[number]: found[number] for number in sorted(found)}
+
+    @property
+    def treatments_by_season(self) -> dict[str, int]:
+        """How many had a mean in any of its trials."""
+        return {
+            season: len({term for each in summaries if not each.are_effects for term in each.terms.tolist()})
+            for season, summaries in self.seasons.items()
+        }
 
     @cached_property
     def levels(self) -> dict[str, list[str]]:

@@ -50,7 +50,7 @@ def prepare_result(result: "Result", writing: OutputOptions) -> None:
         return
     with files.replacing(path) as scratch:
         if form is Format.XLSX:
-            files.write_workbook(files.frames_of(result, writing.table), scratch)
+            files.write_workbook(files.sheets_of(result, writing.table), scratch)
         else:
             with scratch.open("w", encoding="utf-8", newline="") as stream:
                 files.write_result(result, form, writing.table, stream)

@@ -10,7 +10,7 @@ from recdom_db.analysis.checks.suspects import DataCheck, HighCv, WildPlot
 from recdom_db.analysis.checks.values import TraitScreen, find_suspects
 from recdom_db.analysis.trials.fitting import Fitted
 from recdom_db.analysis.trials.traits import Trait, find_trait
-from recdom_db.curation.loading import chosen_trials, fit_as_asked, load_study, plot_labels, read_excluded
+from recdom_db.curation.loading import chosen_trials, fit_as_asked, load_list, plot_labels, read_excluded
 from recdom_db.model.arrays import Array
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.options import AnalysisOptions
@@ -38,7 +38,7 @@ def load_review(session: Session, name: str | None, options: AnalysisOptions) ->
     """A study, with the check of its trait."""
     from recdom_db.analysis.review import Review
 
-    study = load_study(session, name, options)
+    study = load_list(session, name, options)
     return Review(study, check_fitted(session, study.experiment, study.trials, [(study.trait, study.fitted)]))
 
 

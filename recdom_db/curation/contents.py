@@ -15,7 +15,7 @@ from recdom_db.model.labels import natural_order
 from recdom_db.model.layout import LABEL_OF_ROLE
 from recdom_db.model.options import AnalysisOptions, Selection
 from recdom_db.stats.trial.precision import cv
-from recdom_db.store.experiment import read_attributes, read_experiment, read_values
+from recdom_db.store.experiment import read_attributes, read_experiment, read_values, treatments_by_season
 from recdom_db.store.session import Session
 
 
@@ -99,6 +99,8 @@ def experiment_contents(
     seasons = sown.groupby("season", sort=False).agg(
         trials=("site", "size"), treatments=("treatments", "max"), plots=("plots", "sum"), lost=("lost", "sum")
     )
+    # Bare effects have no treatments, so theirs stays the number of effects.
+    seasons.update(treatments_by_season(session, trials["id"].tolist()).rename("treatments"))
     measured = anova["trait_id"][anova["design"] != DesignName.NO_DATA].value_counts()
     traits = experiment.traits.assign(trials=experiment.traits["id"].map(measured).fillna(0).astype(int))
     marks = experiment.treatments.set_index("id").rename(

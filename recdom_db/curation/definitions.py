@@ -75,6 +75,7 @@ def define(
             if stored.empty:
                 raise unknown(Thing.DEFINITION, called, experiment.definitions["name"], experiment.name)
             record.delete("definition", stored)
+            record.delete("trait_goal", session.rows("trait_goal", experiment_id=experiment.id, trait=called))
             summary = say('"{name}" removed from {experiment}.', name=called, experiment=experiment.name)
         else:
             _check_definition(experiment, called, formula, contrasts)

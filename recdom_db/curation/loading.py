@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from recdom_db.analysis.goals import goals_for, stored_goals
 from recdom_db.analysis.omissions import Excluded, ExcludedPart, Limit, NoValue, Omission, PastLimit
 from recdom_db.analysis.study import Study, positions
 from recdom_db.analysis.trials.anova import Anova
@@ -22,11 +23,13 @@ from recdom_db.model.experiment import TRIAL_COLUMNS, Experiment, SavedAnalysis,
 from recdom_db.model.messages import listed
 from recdom_db.model.options import AnalysisOptions, Selection
 from recdom_db.model.refusals import Refusal, Why
+from recdom_db.model.traits import harvest_of
 from recdom_db.stats.trial.anova import Starts
 from recdom_db.store.costs import read_costs
 from recdom_db.store.experiment import no_experiment, read_attributes, read_experiment, read_values, site_ids
 from recdom_db.store.session import Session
 
+_MOST_LISTED_TRAITS = 6
 MOST_PLOTS_UNASKED = 100_000
 """Past this, `anova` gives the components only on request, since they alone are not stored and need every plot."""
 
@@ -36,8 +39,7 @@ def load_study(session: Session, name: str | None, options: AnalysisOptions, sit
     needs_results = not (sites_alone and options.on is Basis.ATTRIBUTES)
     experiment = read_experiment(session, name) if needs_results or name else no_experiment(session)
     trials = chosen_trials(session, experiment, options) if experiment.id else np.zeros(0, int)
-    trait = find_trait(experiment, options.trait) if needs_results else Trait("")
-    measured = [find_trait(experiment, each).name for each in trait.formula.names] if trait.formula else [trait.name]
+    trait = find_trait(experiment, options.trait).directed(options.direction) if needs_results else Trait("")
     sites = _read_sites(session, experiment)
     if not needs_results and (options.site or options.trial):
         sites = sites.only(
@@ -51,14 +53,49 @@ def load_study(session: Session, name: str | None, options: AnalysisOptions, sit
         trait,
         trials,
         fitted=fitted,
-        excluded=read_excluded(session, experiment, trials, measured),
+        excluded=read_excluded(session, experiment, trials, _measured(experiment, trait)),
         sites=sites,
         costs=read_costs(session, experiment),
         saved=saved,
         group_table=group_table(options, sites, saved),
         on_covariate=covariate_omissions(options.covariate, fitted) if options.covariate else (),
     )
-    return study.with_asked_error() if needs_results else study
+    if not needs_results:
+        return study
+    study = replace(study.with_asked_error(), goals=goals_for(experiment, trait, options))
+    stored = [name for name, goal in stored_goals(experiment).items() if goal.bears_on_advice]
+    return _with_others(session, study, [*study.goals, *stored])
+
+
+def load_list(session: Session, name: str | None, options: AnalysisOptions) -> Study:
+    """With the other traits that a list shows: those with a goal, and those asked for or else the first few."""
+    study = load_study(session, name, options)
+    experiment = study.experiment
+    asked = [find_trait(experiment, each).name for each in options.also]
+    measured = list(experiment.traits["name"])
+    usual = [] if asked else [each for each in measured if harvest_of(each) not in measured]
+    names = [each for each in dict.fromkeys([*study.goals, *asked, *usual]) if each != study.trait.name]
+    listed = names if asked else names[: max(_MOST_LISTED_TRAITS, len(study.goals))]
+    study = replace(study, listed_traits=tuple(listed), unlisted_traits=tuple(names[len(listed) :]))
+    return _with_others(session, study, listed)
+
+
+def _with_others(session: Session, study: Study, names: Sequence[str]) -> Study:
+    experiment = study.experiment
+    asked = study.options
+    options = AnalysisOptions(seed=asked.seed, spatial=Spatial.OFF if asked.spatial is Spatial.OFF else None)
+    options = replace(options, all_treatments=True)
+    others = dict(study.others)
+    for name in (each for each in dict.fromkeys(names) if each not in (study.trait.name, *study.others)):
+        trait = find_trait(experiment, name)
+        fitted = fit_as_asked(session, experiment, trait, study.trials, options)
+        excluded = read_excluded(session, experiment, study.trials, _measured(experiment, trait))
+        others[name] = Study(experiment, options, trait, study.trials, fitted, excluded, study.sites, study.costs, {})
+    return replace(study, others=others)
+
+
+def _measured(experiment: Experiment, trait: Trait) -> list[str]:
+    return [find_trait(experiment, each).name for each in trait.formula.names] if trait.formula else [trait.name]
 
 
 def selected_trials(session: Session, experiment: Experiment, selection: Selection | AnalysisOptions) -> pd.DataFrame:
@@ -79,7 +116,10 @@ def selected_trials(session: Session, experiment: Experiment, selection: Selecti
 
 def chosen_trials(session: Session, experiment: Experiment, options: AnalysisOptions) -> Array:
     """The positions of those that an analysis is narrowed to."""
-    return selected_trials(session, experiment, options).index.to_numpy()
+    trials = selected_trials(session, experiment, options)
+    if options.last:
+        trials = trials[trials["season"].isin(trials["season"].unique()[-options.last :])]
+    return trials.index.to_numpy()
 
 
 def fit_as_asked(

@@ -55,6 +55,7 @@ class Method(StrEnum):
     RATIO = "ratio"
     KMEANS = "kmeans"
     RECURRENT = "recurrent"
+    MESSAGE = "message"
 
 
 class Affinity(StrEnum):
@@ -101,14 +102,27 @@ class FigureKind(StrEnum):
     BENEFIT = "benefit"
     RISK = "risk"
     FIELD = "field"
+    RANKING = "ranking"
+    AMMI = "ammi"
+    GGE = "gge"
+    MEAN_STABILITY = "mean-stability"
+    TREND = "trend"
 
     @property
-    def shows_advice(self) -> bool:
-        return self in (FigureKind.STABILITY, FigureKind.CURVES, FigureKind.BENEFIT, FigureKind.RISK)
+    def shows_groups(self) -> bool:
+        """Of one season, which can be found from the sites' attributes alone."""
+        return self in (
+            FigureKind.DENDROGRAM,
+            FigureKind.ICICLE,
+            FigureKind.SCHEDULE,
+            FigureKind.HEATMAP,
+            FigureKind.BIPLOT,
+        )
 
 
 class SectionName(StrEnum):
     FINDINGS = "findings"
+    LIST = "list"
     EVIDENCE = "evidence"
     DOMAINS = "domains"
     SEASONS = "seasons"

@@ -32,6 +32,7 @@ class Thing(Code):
     SEASON = word("season")
     SHEET = word("sheet")
     SITE = word("site")
+    STATION = word("station")
     ALIAS = word("alias")
     TABLE = word("table")
     TERM = word("term")
@@ -57,6 +58,7 @@ class Action(Code):
     MARKING = word("marking")
     DEFINITION = word("definition")
     COSTS = word("costs")
+    GOALS = word("traits")
     SAVE = word("save")
 
 
@@ -264,8 +266,9 @@ class Support(Code):
 
 
 class Interaction(Code):
-    """The parts of the interaction with treatments."""
+    """The parts of the variation that bear on a comparison of treatments."""
 
+    TREATMENT = word("treatment")
     SITE = word("site × treatment")
     SITE_SEASON = word("site × season × treatment")
     SITE_SEASON_AND_ERROR = word("site × season × treatment and error")
@@ -273,6 +276,22 @@ class Interaction(Code):
     TRIAL_AND_ERROR = word("trial × treatment and error")
     SEASON = word("season × treatment")
     ERROR = word("error")
+    ERROR_OF_MEAN = word("error of a mean")
+    PLOT_ERROR = word("error of a plot")
+
+
+class Cause(Code):
+    """Of a trend over the years."""
+
+    VARIETIES = word("new varieties")
+    ALL_ELSE = word("all else")
+    ALL = word("all causes")
+
+
+class PlanChoice(Code):
+    PRESENT = word("present")
+    MOST_ACCURATE = word("most accurate")
+    CHEAPEST = word("cheapest")
 
 
 class Move(Code):

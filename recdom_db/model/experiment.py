@@ -11,6 +11,7 @@ import pandas as pd
 from recdom_db.model.arrays import Array
 from recdom_db.model.codes import DefinitionKind, Thing, Verdict
 from recdom_db.model.errors import unknown
+from recdom_db.model.goals import Goal
 from recdom_db.model.messages import Phrase, listed, say
 
 TRIAL_COLUMNS = ["season", "site", "trial"]
@@ -38,6 +39,13 @@ class Experiment:
     exclusions: pd.DataFrame
     aliases: dict[str, int]
     """Other names of treatments, with their ids."""
+    goals: dict[str, Goal]
+    """By the name of the trait, for those that have one stored."""
+
+    @cached_property
+    def trait_names(self) -> list[str]:
+        """The measured ones, and then the formulas that have a name."""
+        return [*self.traits["name"], *self.defined(DefinitionKind.FORMULA)]
 
     @cached_property
     def seasons(self) -> list[str]:
@@ -179,4 +187,4 @@ class SavedAnalysis:
     def narrowing(self) -> dict[str, object]:
         """The options that chose its data."""
         trials = {name: tuple(self.settings.get(name, ())) for name in ("season", "site", "trial")}
-        return {**trials, "covariate": self.settings.get("covariate")}
+        return {**trials, **{name: self.settings.get(name) for name in ("last", "covariate")}}

@@ -41,6 +41,8 @@ _METHOD = "How sites are grouped"
 _TUNING = "Finer control"
 _GROUPS = "Your own groups"
 _ADVICE = "Advice"
+_TRAITS = "Several traits"
+_PLAN = "The plan of testing"
 _MONEY = "Prices and costs"
 _DOCUMENT = "The document"
 _OUTPUT = "Output"
@@ -129,9 +131,24 @@ class CostKeywords(MoneyKeywords, total=False):
     clear: Annotated[Flag, Help("First remove what is stored: for that site or zone, or else all of it.")]
 
 
+class GoalKeywords(TypedDict, total=False):
+    at_least: Annotated[Pairs, Help("Advise only what has so much of a trait.", _TRAITS, "TRAIT=NUMBER")]
+    at_most: Annotated[Pairs, Help("Advise only what has no more of a trait.", _TRAITS, "TRAIT=NUMBER")]
+    index: Annotated[
+        Pairs, Help("A trait's importance in the index. The yield's is 1 unless given.", _TRAITS, "TRAIT=WEIGHT")
+    ]
+
+
+class TraitKeywords(GoalKeywords, total=False):
+    less_is_better: Annotated[Labels, Help("A trait such as disease or lodging.", metavar="TRAIT")]
+    more_is_better: Annotated[Labels, Help("A trait such as a score of resistance.", metavar="TRAIT")]
+    clear: Annotated[Labels, Help("First remove what is stored for this trait.", metavar="TRAIT")]
+
+
 class DataKeywords(TypedDict, total=False):
     trait: Annotated[MaybeText, Help('A trait, or a formula such as "3*beans + maize".', _DATA, "NAME")]
     season: Annotated[Labels, Help("Only this season.", _DATA, "LABEL")]
+    last: Annotated[MaybeWhole, Help("Only so many of the latest seasons.", _DATA, least=1)]
     site: Annotated[Labels, Help("Only this site.", _DATA, "NAME", narrows=True)]
     trial: Annotated[Labels, Help("Only the trials with this label.", _DATA, "LABEL", narrows=True)]
     error: Annotated[
@@ -219,9 +236,30 @@ class GroupKeywords(MethodKeywords, OwnGroupKeywords, total=False):
     pass
 
 
-class ForecastKeywords(CheckKeywords, SeedKeywords, OwnGroupKeywords, MoneyKeywords, total=False):
-    less_is_better: Annotated[Flag, Help("For a trait such as disease or lodging.", _ADVICE)]
+class SeriesKeywords(DataKeywords, SeedKeywords, total=False):
+    pass
+
+
+class InteractionKeywords(SeriesKeywords, total=False):
+    less_is_better: Annotated[Flag, Help("Whatever direction the trait has stored.", _ADVICE)]
+    more_is_better: Annotated[Flag, Help("Whatever direction the trait has stored.", _ADVICE)]
     all_treatments: Annotated[Flag, Help("Consider treatments that are no longer under test too.", _ADVICE)]
+
+
+class NetworkKeywords(SeriesKeywords, OwnGroupKeywords, total=False):
+    test_seasons: Annotated[
+        MaybeWhole, Help("For how long an entry is tested. The default is as usual.", _PLAN, least=1, most=20)
+    ]
+    trial_cost: Annotated[Number, Help("Of one trial for one season, without its plots.", _PLAN, least=0, most=10**15)]
+    plot_cost: Annotated[Number, Help("Of each plot.", _PLAN, least=0, most=10**15)]
+    station_cost: Annotated[Pairs, Help("A station's own cost of a trial.", _PLAN, "SITE=AMOUNT")]
+    budget: Annotated[
+        Number, Help("For all the seasons. The default is the present cost.", _PLAN, least=0, most=10**15)
+    ]
+
+
+class ForecastKeywords(CheckKeywords, InteractionKeywords, OwnGroupKeywords, MoneyKeywords, GoalKeywords, total=False):
+    trait_alone: Annotated[Flag, Help("Set aside the stored limits and index.", _TRAITS)]
     min_trials: Annotated[
         MaybeWhole, Help("The fewest trials for a treatment to be advised. The default is 3.", _ADVICE, least=1)
     ]
@@ -239,6 +277,10 @@ class AdviceKeywords(GroupKeywords, ForecastKeywords, total=False):
     ]
 
 
+class RankKeywords(AdviceKeywords, total=False):
+    also: Annotated[Labels, Help("Another trait to show. The default is the first six.", _TRAITS, "TRAIT")]
+
+
 class TrackKeywords(AdviceKeywords, total=False):
     save: Annotated[Label, Help("Keep the lasting domains in the archive.", _METHOD, "NAME")]
     since: Annotated[Label, Help("Show what has changed since this saved analysis.", _METHOD, "NAME")]
@@ -252,7 +294,7 @@ class FigureKeywords(AdviceKeywords, total=False):
     kind: Annotated[MaybeText, Help("Which figure.", choices=FigureKind)]
 
 
-class ReportKeywords(AdviceKeywords, total=False):
+class ReportKeywords(RankKeywords, total=False):
     title: Annotated[Label, Help("The default is the experiment's name.", _DOCUMENT)]
     institute: Annotated[MaybeText, Help("Shown above the title and on every page.", _DOCUMENT)]
     logo: Annotated[MaybeFile, Help("A PNG, JPEG or SVG file.", _DOCUMENT)]

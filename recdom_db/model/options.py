@@ -147,11 +147,28 @@ class CostOptions(MoneyOptions):
 
 
 @dataclass(frozen=True)
-class AnalysisOptions(MoneyOptions, ReadingOptions):
+class GoalOptions(Options):
+    """To be stored, or to be tried for one analysis."""
+
+    at_least: Sequence[str] = ()
+    at_most: Sequence[str] = ()
+    index: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class TraitOptions(GoalOptions):
+    less_is_better: Sequence[str] = ()
+    more_is_better: Sequence[str] = ()
+    clear: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class AnalysisOptions(MoneyOptions, GoalOptions, ReadingOptions):
     """For every analysis, figure and report. What a command does not offer stays at its default."""
 
     trait: str | None = None
     season: Sequence[str] = ()
+    last: int | None = None
     site: Sequence[str] = ()
     trial: Sequence[str] = ()
     error: str | None = None
@@ -183,6 +200,9 @@ class AnalysisOptions(MoneyOptions, ReadingOptions):
     cut: Sequence[float] = ()
     centre_seasons: bool = False
     less_is_better: bool = False
+    more_is_better: bool = False
+    trait_alone: bool = False
+    also: Sequence[str] = ()
     all_treatments: bool = False
     min_trials: int | None = None
     min_benefit: float = 0.5
@@ -194,6 +214,11 @@ class AnalysisOptions(MoneyOptions, ReadingOptions):
     sites: "Path | DataFrame | None" = None
     to_place: Sequence[str] = ()
     """The sites that `assign` is asked about."""
+    test_seasons: int | None = None
+    trial_cost: float | None = None
+    plot_cost: float | None = None
+    station_cost: Sequence[str] = ()
+    budget: float | None = None
     kind: FigureKind = FigureKind.DENDROGRAM
     title: str | None = None
     institute: str | None = None
@@ -208,6 +233,13 @@ class AnalysisOptions(MoneyOptions, ReadingOptions):
     def asks_for_analysis(self) -> bool:
         """Some option would mean nothing to an overview of the archive."""
         return bool(self.settings().keys() - {"title", "institute", "logo", "paper", "stylesheet", "pdfa", "workbook"})
+
+    @property
+    def direction(self) -> bool | None:
+        """Whether less is better, if that was said."""
+        if self.less_is_better and self.more_is_better:
+            raise RecdomError(say("Give --less-is-better or --more-is-better, but not both."))
+        return self.less_is_better if self.less_is_better or self.more_is_better else None
 
     @property
     def needs_prices(self) -> bool:

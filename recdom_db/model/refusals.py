@@ -80,6 +80,22 @@ class Why(Enum):
     NO_RISK = auto()
     LIMIT_ON_EFFECTS = auto()
     NOTHING_HELD = auto()
+    NEEDS_MEANS = auto()
+    # Several traits
+    LIMIT_UNREADABLE = auto()
+    LIMITS_CROSS = auto()
+    INDEX_WITHOUT_TRAIT = auto()
+    INDEX_WITH_PRICES = auto()
+    GOAL_WITHOUT_VALUES = auto()
+    NOTHING_WITHIN_LIMITS = auto()
+    # The series as a whole
+    NO_SERIES = auto()
+    NO_TABLE = auto()
+    TOO_FEW_YEARS = auto()
+    SEASON_WITHOUT_YEAR = auto()
+    NO_NETWORK = auto()
+    NO_TRIAL_COST = auto()
+    REPLICATES_UNKNOWN = auto()
     # Money
     NO_PRICE = auto()
     PRICE_OF_LESS = auto()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from recdom_db.model.labels import folded
 from recdom_db.model.units import split_unit
 
 UNNAMED_TRAIT = "yield"
@@ -11,6 +12,21 @@ _HARVEST = re.compile(r"(.+), harvest (.+)")
 _AMOUNT = re.compile(r"biomas|forage|forraje|fourrage|hay\b|herbage|produc|harvested|^(total|fresh|green) ")
 _AMOUNT_UNIT = re.compile(r"(kg|g|t|q|lb|mg|bu|tons?)/(ha|m2|m²|ac|acre|plot|plant|tree)|kg|t|lb", re.IGNORECASE)
 _NO_AMOUNT = re.compile(r"%|percent|content|ratio|index|mean|average")
+
+_HARM = re.compile(
+    r"\b(disease|severity|incidence|blight|mildew|septoria|fusarium|lodg|shatter|damage|infest|infect|striga|audpc|"
+    r"virus|mosaic|wilt|smut|borer|aphid|mortality|aflatoxin|defect|enfermedad|severidad|incidencia|acam|tizon|"
+    r"pudricion|maleza|maladie|severite|rouille|mildiou|degat|adventice|doenca|ferrugem|"
+    r"(rust|rot|blast|pest|weed|fhb|roya|plaga|dano|verse)s?\b)"
+)
+_NO_HARM = re.compile(r"resist|toleran|free|control|health|escape|\b(no|non|not|sin|sans|sem|days|date)\b")
+
+
+def is_harm(name: str) -> bool:
+    """Plainly a trait of which less is better, as "stem_rust" and "LodgingScore" are."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    words = " ".join(map(folded, re.split(r"[\W\d_]+", spaced)))
+    return bool(_HARM.search(words)) and not (_NO_HARM.search(words) or is_yield(name))
 
 
 def is_yield(name: str) -> bool:

@@ -8,22 +8,36 @@ import pandas as pd
 from recdom_db.model.messages import Language, Number, Phrase, decimals_for
 from recdom_db.views.frames import LabelList
 from recdom_db.views.headers import NO, YES, header
-from recdom_db.views.result import Grid
+from recdom_db.views.phrases import LEAST_CHANCE
+from recdom_db.views.result import Grid, Table
 
-_PROBABILITIES = {"p", "p_adjusted", "p_spread"}
+_PROBABILITIES = {"p", "p_adjusted", "p_spread", "p_rest"}
 _LEAST_P = 0.001
 _SHARES = ["probability", "confidence", "support", "cohesion", "share_worse", "explained", "repeatability"]
 _SHARES += ["heritability", "row_correlation", "column_correlation"]
-_CHANCES = ["loses", "misses", "unresponsive"]
-_COEFFICIENTS = ["agreement", "rv", "r_squared", "cophenetic", "chaining", "slope", "slope_se"]
+_CHANCES = ["chance", "loses", "misses", "unresponsive"]
+_COEFFICIENTS = [
+    "agreement",
+    "rv",
+    "r_squared",
+    "cophenetic",
+    "chaining",
+    "slope",
+    "slope_se",
+    "correlation",
+    "lasting",
+]
+_ACCURACIES = ["accuracy", "alone", "adds", "both_add", "left"]
 _RATIOS = ["f", "t", "ratio", "error_ratio", "forecast_ratio"]
 _DECIMALS = {
-    **dict.fromkeys(["percent", "expected", "mrr"], 0),
-    **dict.fromkeys(["cv", "ss_t", "chi_square", "max_over_min"], 1),
+    **dict.fromkeys(["percent", "percent_low", "percent_high", "expected", "mrr"], 0),
+    **dict.fromkeys(["cv", "percent_a_year", "ss_t", "chi_square", "max_over_min"], 1),
     **dict.fromkeys([*_SHARES, *_CHANCES, *_COEFFICIENTS, *_RATIOS], 2),
+    **dict.fromkeys(_ACCURACIES, 3),
 }
 _INTERVALS = {"low": "high", "gain_low": "gain_high"}
 GAP = "–"
+_MOST_ACROSS = 500
 
 
 @dataclass(frozen=True)
@@ -50,6 +64,8 @@ def formatted(frame: pd.DataFrame, language: Language) -> list[Column]:
     for name in names:
         if name in _PROBABILITIES and name in decimals:
             cells = [_probability(value, language) for value in frame[name]]
+        elif name == "chance" and name in decimals:
+            cells = [_chance(value, language) for value in frame[name]]
         else:
             cells = [cell(value, language, decimals.get(name)) for value in frame[name]]
         columns.append(Column(name, language.render(header(name)), cells, frame[name].dtype.kind in "fiu"))
@@ -70,6 +86,12 @@ def _probability(p: float, language: Language) -> str:
     return "<" + cell(_LEAST_P, language, 3) if p < _LEAST_P else cell(p, language, 3)
 
 
+def _chance(share: float, language: Language) -> str:
+    """No forecast is sure enough to say 0 or 1."""
+    sign = "<" if share < LEAST_CHANCE / 2 else ">" * (share >= 1 - LEAST_CHANCE / 2)
+    return sign + cell(float(np.clip(share, LEAST_CHANCE, 1 - LEAST_CHANCE)), language, 2)
+
+
 def cell(value: object, language: Language, decimals: int | None = None) -> str:
     if value is None or value is pd.NA or (isinstance(value, float) and not np.isfinite(value)):
         return ""
@@ -83,18 +105,29 @@ def cell(value: object, language: Language, decimals: int | None = None) -> str:
     return language.render(shown)
 
 
+def is_two_way(table: Table) -> bool:
+    """Its grid is its form, and is not too wide for a sheet or a reader."""
+    grid = table.grid
+    return bool(grid and grid.is_its_form and 0 < table.cells[grid.columns[0]].nunique() <= _MOST_ACROSS)
+
+
 def as_grid(frame: pd.DataFrame, grid: Grid, language: Language) -> list[Column]:
     """The long table laid out two ways, in order of first appearance."""
     numeric = frame[grid.value].dtype.kind == "f"
     decimals = _decimals(grid.value, frame[grid.value]) if numeric else None
     across = _across(frame, grid)
     row = frame.groupby(list(grid.rows), sort=False, dropna=False).ngroup().to_numpy()
-    column = frame.groupby(across, sort=False, dropna=False).ngroup().to_numpy()
+    down = (
+        frame.iloc[np.argsort(pd.Index(grid.order).get_indexer(pd.Index(frame[across[0]])), kind="stable")]
+        if grid.order
+        else frame
+    )
+    column = down.groupby(across, sort=False, dropna=False).ngroup().sort_index().to_numpy()
     cells = np.full((row.max() + 1, column.max() + 1), "", object)
     cells[row, column] = [cell(value, language, decimals) or ("" if numeric else GAP) for value in frame[grid.value]]
     headers = [
         " ".join(filter(None, (cell(label, language) for label in labels)))
-        for labels in frame[across].drop_duplicates().to_numpy()
+        for labels in down[across].drop_duplicates().to_numpy()
     ]
     side = frame[list(grid.rows)].drop_duplicates().rename(columns=lambda name: name.removesuffix("_a"))
     values = [Column(grid.value, label, list(own), True) for label, own in zip(headers, cells.T, strict=True)]

@@ -16,6 +16,7 @@ import pandas as pd
 from recdom_db.model.choices import Format
 from recdom_db.model.errors import RecdomError
 from recdom_db.model.messages import say
+from recdom_db.output.cells import is_two_way
 from recdom_db.views.result import Result, Shown
 
 if TYPE_CHECKING:
@@ -54,6 +55,19 @@ def replacing(path: Path) -> Iterator[Path]:
 def frames_of(result: Result, only: str | None) -> dict[str, pd.DataFrame]:
     names = [only] if only else [name for name, table in result.tables.items() if table.shown < Shown.BY_NAME]
     return {name: result[name] for name in names}
+
+
+def sheets_of(result: Result, only: str | None) -> dict[str, pd.DataFrame]:
+    """People read a workbook, so a two-way table is laid out as one."""
+    sheets = frames_of(result, only)
+    for name, rows in sheets.items():
+        grid = result.table(name).grid
+        if grid and is_two_way(result.table(name)):
+            (down,), (across,) = grid.rows, grid.columns
+            wide = rows.pivot(index=down, columns=across, values=grid.value)
+            wide = wide.reindex(index=rows[down].unique(), columns=grid.order or rows[across].unique())
+            sheets[name] = wide.dropna(axis=1, how="all").reset_index(allow_duplicates=True)
+    return sheets
 
 
 def _guarded(text: object) -> object:

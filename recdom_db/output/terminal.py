@@ -14,8 +14,8 @@ from rich.text import Text
 from recdom_db.model.experiment import in_season
 from recdom_db.model.labels import without_controls
 from recdom_db.model.messages import Phrase, english, listed, plural, say
-from recdom_db.output.cells import Column, as_grid, formatted
-from recdom_db.views.result import Outline, Result, Shown, Table
+from recdom_db.output.cells import Column, as_grid, formatted, is_two_way
+from recdom_db.views.result import Outline, Part, Result, Shown, Table
 
 MOST_ROWS = 30
 MOST_ITEMS = 12
@@ -34,14 +34,15 @@ def show(result: Result, only: str | None, stream: TextIO) -> None:
     """The sentences and the main tables, cut short; or one table with every row."""
     console = Console(file=stream, highlight=False)
     if only:
-        _table(console, only, result.table(only), in_full=True)
+        _table(console, only, result.table(only), None)
         return
     print_lines(console, result.sentences)
     shown = {name: table for name, table in result.tables.items() if table.shown == Shown.ALWAYS}
     for name, table in shown.items():
-        if len(table.frame):
-            console.print()
-            _table(console, name, table, in_full=False)
+        for part in table.parts() if table.parts else [Part(table, MOST_ROWS)]:
+            if len(part.table.cells):
+                console.print()
+                _table(console, name, *part)
     if others := [name for name in result.tables if name not in shown]:
         console.print()
         console.print(plain(say("More with --table: {names}.", names=", ".join(others)), "dim"))
@@ -52,13 +53,13 @@ def print_lines(console: Console, sentences: Iterable[str], style: str = "") -> 
         console.print(plain(sentence, style))
 
 
-def _table(console: Console, name: str, table: Table, in_full: bool) -> None:
+def _table(console: Console, name: str, table: Table, most: int | None) -> None:
+    """With no `most`, in full."""
     console.print(plain(table.heading, "bold"))
     if table.cells.empty:
         console.print(plain(say("There are no rows.")))
         return
-    print_rows = _print_items if table.as_list else _print_rows
-    if hidden := print_rows(console, table, in_full):
+    if hidden := _print_items(console, table, most is None) if table.as_list else _print_rows(console, table, most):
         more = plural(
             "... and {count} more row. For all, add --table {name}.",
             "... and {count} more rows. For all, add --table {name}.",
@@ -68,11 +69,12 @@ def _table(console: Console, name: str, table: Table, in_full: bool) -> None:
         console.print(plain(more, "dim"))
 
 
-def _print_rows(console: Console, table: Table, in_full: bool) -> int:
+def _print_rows(console: Console, table: Table, most: int | None) -> int:
     """Returns the number of rows that were left off."""
-    columns = [] if in_full else _gridded(console, table)
+    in_full = most is None
+    columns = _gridded(console, table, in_full)
     rows = len(columns[0].cells) if columns else len(table.cells)
-    shown = rows if in_full else min(rows, MOST_ROWS)
+    shown = min(rows, most or rows)
     columns = [each.head(shown) for each in columns or formatted(table.cells.head(shown), english())]
     if table.outline:
         columns = _indented(columns, table.outline)
@@ -90,9 +92,11 @@ def _indented(columns: list[Column], outline: Outline) -> list[Column]:
     return list(by_name.values())
 
 
-def _gridded(console: Console, table: Table) -> list[Column]:
-    """None, unless the table has a grid that fits."""
-    if table.grid is None or len(table.cells) > _MOST_IN_GRID:
+def _gridded(console: Console, table: Table, in_full: bool) -> list[Column]:
+    """None, unless the table has a grid that fits, or that is its form."""
+    if table.grid and is_two_way(table):
+        return as_grid(table.cells, table.grid, english())
+    if table.grid is None or in_full or len(table.cells) > _MOST_IN_GRID:
         return []
     columns = as_grid(table.cells, table.grid, english())
     return columns if _width(columns) <= console.width else []

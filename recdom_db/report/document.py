@@ -9,7 +9,7 @@ from types import ModuleType
 
 from recdom_db.model.messages import english
 from recdom_db.model.options import AnalysisOptions
-from recdom_db.output.files import MOST_SHEET_ROWS, frames_of, replacing, write_workbook
+from recdom_db.output.files import MOST_SHEET_ROWS, replacing, sheets_of, write_workbook
 from recdom_db.report.fonts import family_for, unusual_letters
 from recdom_db.report.page import web_page
 from recdom_db.views.review.blocks import Document
@@ -63,7 +63,7 @@ def _write_tables(document: Document, path: Path) -> list[str]:
     frames = {
         f"{name} {table}": frame
         for name, result in document.results.items()
-        for table, frame in frames_of(result, None).items()
+        for table, frame in sheets_of(result, None).items()
         if len(frame)
     }
     fitting = {name: frame for name, frame in frames.items() if len(frame) <= MOST_SHEET_ROWS}

@@ -10,6 +10,8 @@ from recdom_db.views.charts import Legend
 # Okabe and Ito's colours, which colour-blind readers can tell apart. The markers do the same in greyscale.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#332288")
 _MARKERS = (("o", "●"), ("s", "■"), ("^", "▲"), ("D", "◆"), ("v", "▼"), ("*", "★"), ("P", "✚"), ("<", "◀"), (">", "▶"))
+ACCENT = "#0072B2"
+SECOND = "#D55E00"
 INK = "#1d2a33"
 MUTED = "#66737c"
 FAINT = "#d5dade"

@@ -5,13 +5,14 @@ from itertools import compress
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.codes import Thing
 from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.fillers import FILLER_MARK, MARK_VALUES, is_named_filler
+from recdom_db.model.goals import Goal
 from recdom_db.model.layout import LAYOUT, USUAL_LAYOUT
 from recdom_db.model.messages import either, say
 from recdom_db.model.ranks import ranks
@@ -72,7 +73,16 @@ def _read(session: Session, number: int, name: str) -> Experiment:
         session.rows("definition", experiment_id=number).sort_values("name", ignore_index=True),
         session.rows("exclusion", experiment_id=number).sort_values("id", ignore_index=True),
         dict(session.rows("treatment_alias", ["alias", "treatment_id"], experiment_id=number).to_numpy().tolist()),
+        _read_goals(session, number),
     )
+
+
+def _read_goals(session: Session, number: int) -> dict[str, Goal]:
+    rows = session.rows("trait_goal", ["trait", *vars(Goal())], experiment_id=number).sort_values("trait")
+    return {
+        trait: Goal(None if less is None else bool(less), *numbers)
+        for trait, less, *numbers in rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
+    }
 
 
 def read_filler_marks(session: Session, ids: Collection[int]) -> dict[int, bool]:
@@ -88,6 +98,19 @@ def read_attributes(session: Session, owner: str, ids: Collection[int]) -> pd.Da
     if owner == "treatment":
         stored = stored[stored["name"] != FILLER_MARK]
     return stored.pivot(index=key, columns="name", values="value").rename_axis(columns=None).astype(object)
+
+
+def treatments_by_season(session: Session, trials: Collection[int]) -> pd.Series:
+    """How many distinct ones these trials have, by the season's label."""
+    trial = schema.trial
+    sown = [
+        select(schema.season.c.label, table.c.treatment_id)
+        .select_from(table.join(trial).join(schema.season))
+        .where(trial.c.id.in_(bindparam("trials", list(trials), expanding=True, literal_execute=True, unique=True)))
+        .distinct()
+        for table in (schema.plot, schema.reported_mean)
+    ]
+    return pd.concat(map(session.frame, sown)).drop_duplicates()["label"].value_counts()
 
 
 def read_values(session: Session, experiment: Experiment, table: str, trait_id: int, trials: Array) -> pd.DataFrame:

@@ -119,6 +119,13 @@ definition = _data(
     _required("text"),
     CheckConstraint("kind IN ('formula', 'contrasts')", name="kind"),
 )
+trait_goal = _data(
+    "trait_goal",
+    _link("experiment", key=True),
+    _key("trait", Text),
+    Column("less_is_better", Boolean),
+    *(Column(name, Double) for name in ("at_least", "at_most", "weight")),
+)
 factor = _data("factor", _link("experiment", key=True), _key("name", Text), _required("position", Integer))
 treatment = _data(
     "treatment",

@@ -41,6 +41,7 @@ _BARRED = {
     Bar.NOT_SOWN: say("{other} might do better, but is beyond the rates that were sown there."),
     Bar.RISK: say("{other} would do better on average, but has a chance of {loses} of a loss."),
     Bar.COST: say("{other} would pay better, but costs too much."),
+    Bar.TRAIT: say("{other} would do better, but does not meet the limits."),
 }
 
 
@@ -223,11 +224,11 @@ def _what_to_do(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
     else:
         values |= interval(own.gain, own.low, own.high, advice.study.trait.unit)
     if own.checks == (own.treatment,):
-        is_limited = own.barred or advice.study.options.hold
+        is_limited = own.barred or advice.study.options.hold or advice.forecast.index
         yield (_KEEP_WITHIN_LIMITS if is_limited else _KEEP[bool(advice.budgets)]).given(**values)
     elif own.gain == own.low == own.high:
         yield say("{where}, use {choice}.", **values)
-    elif (own.gain < 0) == advice.study.options.less_is_better:
+    elif (own.gain < 0) == advice.study.trait.less_is_better:
         yield say("{where}, use {choice}: {gain} above {baseline} (95% interval {low} to {high}).", **values)
     else:
         yield say("{where}, use {choice}: {gain} below {baseline} (95% interval {low} to {high}).", **values)
@@ -248,14 +249,20 @@ def _passed_over(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
         yield _BARRED[own.barred.bar].given(other=treatment(own.barred.treatment), loses=chance(own.barred.loses))
     if own.highest is None:
         return
-    if own.highest.marginal_return < 0:
+    if np.isnan(own.highest.marginal_return):
+        sentence = say("By {trait} alone {other} would be best, but its other traits tell against it.")
+    elif own.highest.marginal_return < 0:
         sentence = say("The highest yield is from {other}, but the extra yield does not repay its extra cost.")
     else:
         sentence = say(
             "The highest yield is from {other}, but it returns only {percent:.0f}% on its extra cost, which is below "
             "the minimum."
         )
-    yield sentence.given(other=treatment(own.highest.treatment), percent=np.floor(own.highest.marginal_return))
+    yield sentence.given(
+        trait=advice.study.trait.name,
+        other=treatment(own.highest.treatment),
+        percent=np.floor(own.highest.marginal_return),
+    )
 
 
 def _rates(advice: Advice, own: Recommendation) -> Iterator[Phrase]:

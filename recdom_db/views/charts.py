@@ -17,8 +17,10 @@ from recdom_db.model.choices import FigureKind, Method, Metric
 from recdom_db.model.messages import Phrase, say, with_unit
 from recdom_db.stats.distance.ordination import PrincipalComponents
 from recdom_db.views.money_charts import MoneyChart
+from recdom_db.views.varieties.charts import VarietyChart
 
 UNGROUPED_LABEL = say("ungrouped")
+UNLABELLED = say("No room for the labels of {names}.")
 DISTANCE_LABEL = say("distance")
 _HEIGHTS = {
     Method.INFORMATION: say("information gained"),
@@ -176,4 +178,4 @@ class FieldChart:
 
 DomainChart = IntervalChart | SiteMap | StabilityChart | Biplot
 SeasonChart = PrecisionChart | Timeline | MembershipGrid | DistanceShades | CompromiseMap | HeldOutChart
-Chart = DomainChart | MoneyChart | SeasonChart | TreeChart | FieldChart
+Chart = DomainChart | MoneyChart | SeasonChart | TreeChart | FieldChart | VarietyChart

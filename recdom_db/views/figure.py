@@ -9,9 +9,12 @@ from recdom_db.analysis.domains.groups import latest_season_groups
 from recdom_db.analysis.domains.recipes import recipe_for
 from recdom_db.analysis.domains.trees import tree_of
 from recdom_db.analysis.omissions import LeftOut
-from recdom_db.analysis.seasons.tracking import track
+from recdom_db.analysis.seasons.tracking import Tracking, track
 from recdom_db.analysis.study import Study
 from recdom_db.analysis.trials.fields import field_map
+from recdom_db.analysis.varieties.combined import Combined
+from recdom_db.analysis.varieties.ranking import Ranking
+from recdom_db.analysis.varieties.trend import YieldTrend
 from recdom_db.model.choices import FigureKind
 from recdom_db.model.experiment import in_season
 from recdom_db.model.messages import Phrase, say, with_unit
@@ -21,6 +24,15 @@ from recdom_db.views.money import brief_terms
 from recdom_db.views.money_charts import BenefitChart, CurveChart, GainChart, MoneyChart
 from recdom_db.views.result import Result
 from recdom_db.views.study import result_of
+from recdom_db.views.varieties.charts import RankChart, TrendChart, TwoWayChart, VarietyChart
+
+_OF_VARIETIES = {
+    FigureKind.RANKING: say("the list"),
+    FigureKind.AMMI: say("the AMMI biplot"),
+    FigureKind.GGE: say("which won where"),
+    FigureKind.MEAN_STABILITY: say("mean against stability"),
+    FigureKind.TREND: say("the trend over the years"),
+}
 
 
 @dataclass(frozen=True)
@@ -36,10 +48,12 @@ class SingleChart:
 
 def single_chart(study: Study) -> SingleChart:
     kind = study.options.kind
-    if kind.shows_advice:
-        return _of_the_advice(Advice.of(track(study)), kind)
     if kind is FigureKind.FIELD:
         return _of_the_field(study)
+    if kind in _OF_VARIETIES:
+        return _of_the_varieties(track(study), kind)
+    if not kind.shows_groups:
+        return _of_the_advice(Advice.of(track(study)), kind)
     groups = latest_season_groups(study)
     season = groups.seasons[-1]
     profiles = season.profiles
@@ -66,6 +80,21 @@ def _of_the_field(study: Study) -> SingleChart:
         found.left_out,
         say("Each plot is its treatment's mean, the trend where it lies, and its residual. Grey has no value."),
     )
+
+
+def _of_the_varieties(tracking: Tracking, kind: FigureKind) -> SingleChart:
+    chart: VarietyChart
+    found: Ranking | YieldTrend | Combined
+    if kind is FigureKind.RANKING:
+        found = Ranking.of(tracking)
+        chart = RankChart.of(found.lists[0])
+    elif kind is FigureKind.TREND:
+        found = YieldTrend.of(tracking.forecast)
+        chart = TrendChart.of(found)
+    else:
+        found = Combined.of(tracking.forecast)
+        chart = TwoWayChart.of(found, kind)
+    return SingleChart(chart, Legend(), _OF_VARIETIES[kind], found.left_out, chart.caption)
 
 
 def _of_the_advice(advice: Advice, kind: FigureKind) -> SingleChart:

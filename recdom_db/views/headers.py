@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from recdom_db.model.messages import Message, Phrase, say
 
-_ABBREVIATIONS = {"ems", "sed", "lsd", "se", "ss", "ms", "rv"}
+_ABBREVIATIONS = {"ems", "sed", "lsd", "se", "ss", "ms", "rv", "asv"}
 _HEADERS: Mapping[str, Message] = {
     "adjusted_yield": say("adjusted yield"),
     "aliases": say("aliases"),
@@ -12,6 +12,7 @@ _HEADERS: Mapping[str, Message] = {
     "at": say("with"),
     "attribute": say("attribute"),
     "cause": say("cause"),
+    "chance": say("chance"),
     "clear": say("clear"),
     "cluster": say("cluster"),
     "confidence": say("confidence"),
@@ -43,6 +44,7 @@ _HEADERS: Mapping[str, Message] = {
     "high": say("high"),
     "highest": say("highest"),
     "if": say("if"),
+    "index": say("index"),
     "intercept": say("intercept"),
     "kind": say("kind"),
     "level": say("level"),
@@ -62,12 +64,16 @@ _HEADERS: Mapping[str, Message] = {
     "near_high": say("near to"),
     "near_low": say("near from"),
     "net_benefit": say("net benefit"),
+    "note": say("note"),
     "nutrient": say("nutrient"),
     "observed": say("observed"),
     "p": say("p"),
     "p_adjusted": say("p adjusted"),
     "p_spread": say("p spread"),
-    "percent": say("percent"),
+    "percent": say("%"),
+    "percent_a_year": say("% of mean"),
+    "percent_high": say("high"),
+    "percent_low": say("low"),
     "plain_sed": say("SED without"),
     "plots": say("plots"),
     "poor_gain": say("worst gain"),
@@ -81,6 +87,7 @@ _HEADERS: Mapping[str, Message] = {
     "profit": say("profit"),
     "r_squared": say("R²"),
     "range": say("range"),
+    "rank": say("rank"),
     "rate": say("rate"),
     "reference": say("against"),
     "repeatability": say("repeatability"),

@@ -12,6 +12,7 @@ from recdom_db.curation.costs import StoredCosts
 from recdom_db.model.costs import PriceList
 from recdom_db.model.messages import Phrase, joined, listed, say
 from recdom_db.views.frames import frame, frame_of
+from recdom_db.views.goals import index_sentence, trait_limits
 from recdom_db.views.result import Result, Shown, Table
 
 
@@ -82,7 +83,10 @@ def limits_sentence(forecast: Forecast) -> Phrase | None:
         limits.append(say("cost at most {amount:,.10g}", amount=options.max_cost))
     if options.max_risk is not None:
         limits.append(say("have at most a {percent:g}% chance of a loss on a farm", percent=options.max_risk))
-    return say("Only treatments that {limits} are advised.", limits=listed(limits)) if limits else None
+    limits += trait_limits(forecast)
+    only = say("Only treatments that {limits} are advised.", limits=listed(limits, len(limits))) if limits else None
+    index = index_sentence(forecast)
+    return joined([only, index]) if only or index else None
 
 
 def brief_terms(forecast: Forecast) -> Phrase | None:

@@ -31,6 +31,9 @@ _LIMITS = {
         "Ratios, tree diagnostics, votes and second opinions come from a seeded sample of at most {most} sites."
     ),
     Limit.CONSENSUS_SITES: say("Pairs of sites and DiSTATIS cover the {most} sites that were sown most often."),
+    Limit.NETWORK_PLACES: say(
+        "A seeded sample of {most} sites stands for them all, in the network and as its targets."
+    ),
     Limit.LONE_SITES: say(
         "The ungrouped sites are too many for the table of distances between clusters, and are left out of it."
     ),
@@ -64,6 +67,10 @@ def _note(omission: Omission, experiment: Experiment) -> Phrase:
         return _on_groups(omission, experiment)
     if isinstance(omission, kinds.AdviceOmission):
         return _on_advice(omission, experiment)
+    if isinstance(omission, kinds.ListOmission):
+        return _on_traits(omission)
+    if isinstance(omission, kinds.SeriesOmission):
+        return _on_series(omission)
     return _LIMITS[omission.limit].given(most=omission.most)
 
 
@@ -287,4 +294,54 @@ def _on_advice(omission: kinds.AdviceOmission, experiment: Experiment) -> Phrase
                 "Add it with `recdom costs`; 0 is a cost too.",
                 treatments=listed(treatments),
             )
+    assert_never(omission)
+
+
+def _on_traits(omission: kinds.ListOmission) -> Phrase:
+    match omission:
+        case kinds.GuessedDirection(traits):
+            return say(
+                "From the name, less is taken to be better for {traits}. If it is the other way, say so with "
+                "`recdom traits --more-is-better`.",
+                traits=listed(traits),
+            )
+        case kinds.WithoutTrait(trait, treatments, is_limit):
+            if is_limit:
+                sentence = say("Not advised, with no value of {trait} to set against its limit: {treatments}.")
+            else:
+                sentence = say("Counted in the index as average, with no value of {trait}: {treatments}.")
+            return sentence.given(trait=trait, treatments=listed(treatments))
+        case kinds.GoalsUnused(has_prices):
+            if has_prices:
+                return say("The stored index is not used, because costs are counted.")
+            return say("The stored limits and index are not used, because they need treatment means.")
+        case kinds.TraitsNotListed(traits):
+            return say("The list has no room for {traits}. Choose its traits with --also.", traits=listed(traits))
+    assert_never(omission)
+
+
+def _on_series(omission: kinds.SeriesOmission) -> Phrase:
+    match omission:
+        case kinds.FittedToSample(trials, of):
+            return say("The model is fitted to a seeded sample of {trials} of the {of} trials.", trials=trials, of=of)
+        case kinds.OtherSeries(sites):
+            return say(
+                "Only the largest series is described. These sites test other treatments, and --site can select "
+                "them: {sites}.",
+                sites=listed(sites),
+            )
+        case kinds.RetiredFromTables(count):
+            return plural(
+                "{count} treatment that is no longer under test counts in the variances alone. See --all-treatments.",
+                "{count} treatments that are no longer under test count in the variances alone. See --all-treatments.",
+                count,
+            )
+        case kinds.OutOfTheTable(treatments, sites):
+            of_treatments = say(
+                "Left out of AMMI and GGE, as sown at under half of their sites: {names}.", names=listed(treatments)
+            )
+            of_sites = say(
+                "Left out of AMMI and GGE, with under half of their treatments: {names}.", names=listed(sites)
+            )
+            return joined([of_treatments if treatments else None, of_sites if sites else None])
     assert_never(omission)

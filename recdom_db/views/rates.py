@@ -41,7 +41,7 @@ def rate_tables(advice: Advice) -> dict[str, Table]:
         tables["curves"] = _curves_table(advice)
         if advice.budgets:
             tables["levels"] = levels_table(advice)
-        if not advice.study.options.less_is_better:
+        if not advice.study.trait.less_is_better:
             tables["ratios"] = ratios_table(advice)
     if advice.nutrients:
         tables["nutrients"] = nutrients_table(advice)

@@ -166,10 +166,43 @@ SENTENCES: Mapping[Why, Message] = {
         "There is no gain to draw: no trial has both the treatment and the check, or the trials have only effects."
     ),
     Why.LIMIT_ON_EFFECTS: say(
-        "Prices, --hold and the limits on cost and risk need treatment means, and most of these trials "
-        "have only effects."
+        "Prices, limits, an index and --hold need treatment means, and most of these trials have only effects."
     ),
     Why.NOTHING_HELD: say("No treatment that may be advised has {levels}. Hold other levels, or fewer factors."),
+    Why.NEEDS_MEANS: say(
+        "This needs treatment means, and most of these trials have only effects. `recdom recommend` can use those."
+    ),
+    Why.LIMIT_UNREADABLE: say('The limit "{text}" is not a number. Write it with a point for decimals, and no unit.'),
+    Why.LIMITS_CROSS: say("Nothing can have at least {least} and at most {most} of {trait}. Change one of the limits."),
+    Why.INDEX_WITHOUT_TRAIT: say(
+        "The index is in the units of {trait}, which therefore needs a weight above 0. Name another with --trait."
+    ),
+    Why.INDEX_WITH_PRICES: say(
+        "Costs are counted here, so money decides, and --index cannot. To give another trait a value, define a "
+        "formula of both, and store a price for that."
+    ),
+    Why.GOAL_WITHOUT_VALUES: say(
+        "No treatment under test has a value of {trait} in these trials, so its limit or weight cannot be applied. "
+        "Leave it out or, if it is stored, add --trait-alone."
+    ),
+    Why.NOTHING_WITHIN_LIMITS: say(
+        "No treatment with enough trials meets the limits on {traits}. `recdom rank` shows how near each comes. "
+        "Ease a limit with --at-least or --at-most, or add --trait-alone."
+    ),
+    Why.NO_SERIES: say("There is too little data: this needs two trials that share treatments, and values that vary."),
+    Why.NO_TABLE: say(
+        "A biplot needs three treatments under test that were sown together at three sites, and that differ."
+    ),
+    Why.TOO_FEW_YEARS: say("A trend needs trials in {least} years, and these are of {years}."),
+    Why.SEASON_WITHOUT_YEAR: say(
+        'A trend needs the year of each season, and the label "{season}" has none. Import the trials with their years.'
+    ),
+    Why.NO_NETWORK: say("A network needs two sites in its latest season, and there is one."),
+    Why.NO_TRIAL_COST: say("--budget and --station-cost need the usual costs too. Add --trial-cost or --plot-cost."),
+    Why.REPLICATES_UNKNOWN: say(
+        "--plot-cost needs the number of replicates, which these means lack. Import them again with --reps, or count "
+        "the plots in --trial-cost."
+    ),
     Why.NO_PRICE: say("There is no price to count money by. Give a --price above zero."),
     Why.PRICE_OF_LESS: say("A trait of which less is better has no price. Leave out the prices and costs."),
     Why.LEVELS_WITHOUT_UNIT: say(

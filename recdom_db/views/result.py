@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from html import escape
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,10 @@ class Grid:
     rows: tuple[str, ...]
     columns: tuple[str, ...]
     value: str
+    is_its_form: bool = False
+    """It is laid out so in a workbook too, and when it is asked for by name."""
+    order: tuple[str, ...] = ()
+    """Of the labels across, where it is not that in which they first appear."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,8 @@ class Table:
     terms: Phrase | None = None
     """On which its money is counted."""
     outline: Outline | None = None
+    parts: "Callable[[], Sequence[Part]] | None" = None
+    """What a terminal shows for it, unless it is asked for by name."""
 
     @property
     def caption(self) -> str:
@@ -99,6 +106,12 @@ class Table:
 
     def __reduce__(self) -> tuple[type["Table"], tuple[object, ...]]:
         return Table, (self.title, self.cells, self.shown, self.unit, self.grid, self.as_list, self.terms, self.outline)
+
+
+class Part(NamedTuple):
+    table: Table
+    most: int
+    """Rows."""
 
 
 def _label_columns(frame: pd.DataFrame) -> list[str]:

@@ -76,6 +76,18 @@ def test_the_page_on_money(recdom, write, tmp_path):
     assert (tmp_path / "curves.png").exists()
 
 
+def test_the_page_on_varieties(recdom, write, simulate, tmp_path):
+    plots = simulate(sites=9).replace({"treatment": {"T5": "Standard"}})
+    zones = plots["site"].str[-1].astype(int) % 3
+    write(
+        plots.assign(rust=plots["yield"] / 2, protein=20 - plots["yield"], zone="zone " + zones.astype(str)),
+        "varieties.csv",
+    )
+    shown = [recdom(*words).stdout for words in typed("docs/varieties.md")]
+    assert all(len(line) <= 80 for output in shown for line in output.splitlines())
+    assert "against Standard" in shown[3] and "No room" not in "".join(shown) and (tmp_path / "list.xlsx").exists()
+
+
 def test_the_demo_and_the_commands_that_it_suggests(recdom, tmp_path):
     shown = recdom("demo", ".").stdout
     assert all(words in shown for words in ("simulated data", "Splitting pays", "economic choice", "A key"))

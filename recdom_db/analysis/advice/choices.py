@@ -20,6 +20,8 @@ class Bar(IntEnum):
     """Its rate is beyond those that were sown at these sites."""
     RISK = 2
     COST = 3
+    TRAIT = 4
+    """It does not meet the limits on the traits."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,9 @@ def choose(exposure: Exposure, worth: Array) -> Choice:
     forecast = exposure.forecast
     menu = forecast.menu(exposure.series.eligible)
     bars = np.where(menu.is_affordable(exposure.places.market), Bar.NONE, Bar.COST)
+    bars[menu.fails] = Bar.TRAIT
     if not (bars == Bar.NONE).any():  # Each site can afford something, but not the same thing.
-        bars[worth.argmax()] = Bar.NONE
+        bars[np.where(menu.fails, -np.inf, worth).argmax()] = Bar.NONE
     is_beyond = (
         _is_beyond_the_rates_sown(exposure, menu.terms) & (bars == Bar.NONE) if forecast.evidence.layout else False
     )

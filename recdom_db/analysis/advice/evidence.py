@@ -28,6 +28,7 @@ from recdom_db.stats.cluster.mixture.cells import moderated
 from recdom_db.stats.series.comparable import linked, separate_series
 from recdom_db.stats.series.curves.layout import Layout
 from recdom_db.stats.series.forecast.record import Record
+from recdom_db.stats.series.forecast.sampling import current_seasons
 from recdom_db.stats.series.panel import Panel
 from recdom_db.stats.trial.factorial import main_effects
 
@@ -111,15 +112,15 @@ class Evidence:
             yield Fillers(self.names(fillers))
         yield from self._blocks_apart()
         yield from self._dosage.left_out
-        is_used = np.isin(self._whole.unit, np.concatenate([each.record.unit for each in self.series]))
+        is_used = np.isin(self.whole.unit, np.concatenate([each.record.unit for each in self.series]))
         if not is_used.all():
-            apart = np.unique(self._whole.term[~is_used[self._whole.trial]])
-            yield Unlinked(self.names(apart), positions(self.panel.units[self._whole.unit[~is_used]]))
-        compared = np.unique(self._whole.term[is_used[self._whole.trial]])
+            apart = np.unique(self.whole.term[~is_used[self.whole.trial]])
+            yield Unlinked(self.names(apart), positions(self.panel.units[self.whole.unit[~is_used]]))
+        compared = np.unique(self.whole.term[is_used[self.whole.trial]])
         if retired := len(np.setdiff1d(compared, np.concatenate([each.terms for each in self.series]))):
             yield RetiredTreatments(retired)
         for each in self.series:
-            untried = np.setdiff1d(self.open_to_advice(each.terms), each.eligible)
+            untried = self.untried(each)
             least = self.least_trials(self.uses(each.record)[each.terms])
             for kind, terms in (
                 (TooFewTrials, untried[~self.is_on_curve[untried]]),
@@ -127,6 +128,10 @@ class Evidence:
             ):
                 if len(terms):
                     yield kind(self.names(terms), least)
+
+    def untried(self, series: Series) -> Array:
+        """The terms that could be advised, had they more trials."""
+        return np.setdiff1d(self.open_to_advice(series.terms), series.eligible)
 
     def _blocks_apart(self) -> Iterator[Omission]:
         divided = [each for each in self.study.fitted.with_means if not each.connected]
@@ -164,7 +169,7 @@ class Evidence:
 
     @cached_property
     def _dosage(self) -> Dosage:
-        return Dosage(self.study, self._whole, self.treatments)
+        return Dosage(self.study, self.whole, self.treatments)
 
     @property
     def layout(self) -> Layout | None:
@@ -223,11 +228,11 @@ class Evidence:
     def _is_check(self) -> Array:
         if self.study.options.check:
             return self._is_named_check
-        assumed = self._marked(assumed_checks(self.study, check_treatments(self.study))) & (self._whole.uses > 0)
+        assumed = self._marked(assumed_checks(self.study, check_treatments(self.study))) & (self.whole.uses > 0)
         return assumed if assumed.sum() == 1 else self._is_named_check
 
     @cached_property
-    def _whole(self) -> Record:
+    def whole(self) -> Record:
         """Fillers and sites' own checks are a different thing in every trial, and are in it only as the check."""
         panel = self.panel
         factors = self.study.levels
@@ -268,12 +273,8 @@ class Evidence:
 
     @cached_property
     def _under_test(self) -> Array:
-        """The latest season's treatments or, while that has less than half the usual trials, earlier ones' too.
-
-        A curve is under test as a whole: no rate goes out of stock.
-        """
-        sizes = [len(season) for season in reversed(self.panel.seasons)]
-        latest = 1 + int((np.cumsum(sizes) < np.median(sizes) / 2).sum())
+        """The current seasons' treatments. A curve is under test as a whole: no rate goes out of stock."""
+        latest = current_seasons([len(season) for season in self.panel.seasons])
         is_every = self.study.options.all_treatments or not self.panel.relative
         terms = np.unique(np.concatenate(self.panel.columns[0 if is_every else -latest :]))
         if self.layout is None:
@@ -285,7 +286,7 @@ class Evidence:
     @cached_property
     def _current_sets(self) -> list[Record]:
         """The sets of trials that are linked by shared treatments, and that have any under test."""
-        whole = self._whole
+        whole = self.whole
         if not len(whole.value):
             return []
         sets = linked(whole.trial, self.stand_in[whole.term]) if whole.relative else np.zeros(len(whole.value), int)

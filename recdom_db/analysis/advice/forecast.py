@@ -1,6 +1,6 @@
 """The one forecast on which all advice draws."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,7 +10,8 @@ from recdom_db.analysis.advice.evidence import Evidence, Series
 from recdom_db.analysis.advice.markets import Markets
 from recdom_db.analysis.advice.menus import Menu
 from recdom_db.analysis.advice.places import Gazetteer
-from recdom_db.analysis.omissions import LeftOut, MissingCosts
+from recdom_db.analysis.advice.standards import Standards, TraitMeans
+from recdom_db.analysis.omissions import GoalsUnused, GuessedDirection, LeftOut, MissingCosts, Omission, WithoutTrait
 from recdom_db.analysis.seasons.lasting import LEAST_RECURRING, AcrossSeasons
 from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
@@ -30,6 +31,7 @@ _YARDSTICK_SDS = 10
 class Forecast:
     across: AcrossSeasons
     _models: dict[int, Model | CurvedModel] = field(default_factory=dict)
+    _means: dict[str, TraitMeans] = field(default_factory=dict)
     _site_gains: dict[Series, Array] = field(default_factory=dict)
 
     @property
@@ -38,7 +40,7 @@ class Forecast:
 
     @property
     def sign(self) -> int:
-        return -1 if self.study.options.less_is_better else 1
+        return self.study.trait.sign
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -50,6 +52,7 @@ class Forecast:
     def series(self) -> list[Series]:
         options = self.study.options
         has_limits = options.hold or options.max_cost is not None or options.max_risk is not None
+        has_limits = has_limits or options.at_least or options.at_most or options.index
         if (has_limits or options.is_scenario) and not self.across.outcomes.relative:
             raise Refusal(Why.LIMIT_ON_EFFECTS)
         return self.evidence.series
@@ -58,18 +61,31 @@ class Forecast:
         if not self.series:
             raise TooLittleData(Why.NO_ADVICE)
         for series in self.series:
-            if (
-                self.markets
-                and self.menu(series.eligible).is_too_dear[self.sites.market[series.sites]].all(axis=1).any()
-            ):
-                costs = self.markets.costs[np.ix_(self.sites.market[series.sites], self.treatments[series.eligible])]
-                raise Refusal(Why.NOTHING_AFFORDABLE, least=costs.min(axis=1).max())
+            menu = self.menu(series.eligible)
+            if self.standards and not self.has_advice_for(series):
+                raise Refusal(Why.NOTHING_WITHIN_LIMITS, traits=list(self.standards.failures))
+            if self.markets and (menu.is_too_dear | menu.fails)[self.sites.market[series.sites]].all(axis=1).any():
+                costs = self.markets.costs[np.ix_(self.sites.market[series.sites], self.treatments[menu.terms])]
+                raise Refusal(Why.NOTHING_AFFORDABLE, least=costs[:, ~menu.fails].min(axis=1).max())
         return self
+
+    def has_advice_for(self, series: Series) -> bool:
+        return not self.menu(series.eligible).fails.all()
 
     @cached_property
     def left_out(self) -> LeftOut:
         uncosted = (MissingCosts(self.evidence.names(self._uncosted)),) if len(self._uncosted) else ()
-        return (*self.across.given_left_out, *self.across.outcome_profiles.left_out, *self.evidence.left_out, *uncosted)
+        of_data = (*self.across.given_left_out, *self.across.outcome_profiles.left_out, *self.evidence.left_out)
+        return (*of_data, *uncosted, *self.on_direction, *self._on_standards())
+
+    @property
+    def on_direction(self) -> LeftOut:
+        traits = [
+            self.study.trait,
+            *(self.study.others[name].trait for name in self.index if name in self.study.others),
+        ]
+        guessed = tuple(each.name for each in traits if each.is_direction_guessed)
+        return (GuessedDirection(guessed),) if guessed else ()
 
     @cached_property
     def gazetteer(self) -> Gazetteer:
@@ -118,6 +134,76 @@ class Forecast:
             return float(np.concatenate(levels)[record.unit].mean())
         return float(_YARDSTICK_SDS * np.sqrt(record.interaction))
 
+    # The other traits
+
+    def means_of(self, trait: str) -> TraitMeans:
+        if trait not in self._means:
+            own = self if trait == self.study.trait.name else Forecast(AcrossSeasons.of(self.study.others[trait]))
+            self._means[trait] = own._overall_means(self._under_test)
+        return self._means[trait]
+
+    @property
+    def _under_test(self) -> Array:
+        return np.asarray(self.treatments[np.unique(np.concatenate([each.terms for each in self.series]))])
+
+    def _overall_means(self, current: Array) -> TraitMeans:
+        """At the level of the `current` treatments' trials. A lone trial has no model, and stands as it is."""
+        values, variances, trials = np.full((3, len(self.study.experiment.treatments)), [[np.nan], [0], [0]])
+        if self.study.fitted.with_means and self.across.outcomes.relative:
+            whole = self.evidence.whole
+            values[self.treatments] = whole.plain_means
+            trials[self.treatments] = whole.uses
+            for series in reversed(self.series):
+                record = series.record
+                terms = np.union1d(series.terms, np.flatnonzero(record.uses * np.isin(self.treatments, current)))
+                found = self.model(series).mean_gains(self.sites.take(series.sites), terms, series.baseline)
+                is_current = np.isin(self.treatments[terms], current)
+                level = record.level_of(found.values, terms, is_current | ~is_current.any())
+                values[self.treatments[terms]] = np.clip(found.values + level, record.value.min(), record.value.max())
+                variances[self.treatments[terms]] = found.variances
+        return TraitMeans(self.study.trait, values, variances, trials.astype(int))
+
+    @cached_property
+    def standards(self) -> Standards | None:
+        """None with no limit and no index."""
+        goals = self.study.goals
+        if not (goals and self.series and self.across.outcomes.relative):
+            return None
+        means = {name: self.means_of(name) for name in (self.study.trait.name, *goals)}
+        for name in goals:
+            if np.isnan(means[name].values[self._under_test]).all():
+                raise Refusal(Why.GOAL_WITHOUT_VALUES, trait=name)
+        return Standards(goals, means, self.study.trait.name, self._under_test)
+
+    @cached_property
+    def index(self) -> dict[str, float]:
+        """Each trait's weight. Where costs are counted, money is the index."""
+        weights = self.standards.weights if self.standards else {}
+        if weights and self.markets and self.study.options.index:
+            raise Refusal(Why.INDEX_WITH_PRICES)
+        return {} if self.markets else weights
+
+    @cached_property
+    def bonus(self) -> Array:
+        """What the index adds to each term's worth."""
+        return (
+            self.standards.bonus[self.treatments] if self.standards and self.index else np.zeros(len(self.treatments))
+        )
+
+    @cached_property
+    def fails(self) -> Array:
+        return self.standards.fails[self.treatments] if self.standards else np.zeros(len(self.treatments), bool)
+
+    def _on_standards(self) -> Iterator[Omission]:
+        if self.study.goals and (self.standards is None or self.standards.weights != self.index):
+            yield GoalsUnused(has_prices=self.standards is not None)
+        for name in self.study.goals if self.standards else ():
+            yield from self.study.others[name].excluded if name in self.study.others else ()
+            lacking = self._under_test[np.isnan(self.means_of(name).values[self._under_test])]
+            is_limit = self.study.goals[name].has_limit
+            if len(lacking) and (is_limit or name in self.index):
+                yield WithoutTrait(name, tuple(self.study.experiment.treatment_names[lacking]), is_limit)
+
     # What is worth most
 
     @property
@@ -151,11 +237,11 @@ class Forecast:
         if not self.across.outcomes.relative:
             return Menu.of_effects(terms, self.sign)
         if self.markets is None:
-            return Menu.free(terms, self.sign)
+            return Menu(terms, self.sign, -self.bonus[None, terms], np.zeros((1, len(terms)), bool), self.fails[terms])
         terms = terms[np.isfinite(self.markets.costs[:, self.treatments[terms]]).all(axis=0)]
         most = self.study.options.max_cost
         is_too_dear = self.markets.costs[:, self.treatments[terms]] > (np.inf if most is None else most * (1 + 1e-9))
-        return Menu(terms, self.sign, self.markets.charges[:, self.treatments[terms]], is_too_dear)
+        return Menu(terms, self.sign, self.markets.charges[:, self.treatments[terms]], is_too_dear, self.fails[terms])
 
     def worth(self, series: Series, places: Places | None = None) -> Array:
         """Places, or else the series' sites, × the options of its menu."""

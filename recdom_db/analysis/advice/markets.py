@@ -37,9 +37,9 @@ class Markets:
         costs = study.costs
         typed = typed_prices(study.experiment, options.trait, options)
         terms = costs.terms_of(study.trait.name) | options.terms
-        if "price" not in terms or options.less_is_better:
+        if "price" not in terms or study.trait.less_is_better:
             if options.needs_prices:
-                raise Refusal(Why.PRICE_OF_LESS if options.less_is_better else Why.NO_PRICE)
+                raise Refusal(Why.PRICE_OF_LESS if study.trait.less_is_better else Why.NO_PRICE)
             return None
         zones = {zone: costs.general.changed_by(own) for zone, own in costs.zones.items()}
         zone_of_site = study.sites.attributes.reindex(index=list(costs.sites), columns=[costs.zone_attribute])

@@ -19,33 +19,32 @@ class Menu:
     sign: int
     """−1 where less is better."""
     charges: Array
-    """Markets × options: the yield that pays for it."""
+    """Markets × options: the yield that pays for it or, in an index, for what it lacks in the other traits."""
     is_too_dear: Array
     """Markets × options."""
+    fails: Array
+    """For each option: it does not meet the limits on the traits."""
     combinations: Array | None = None
     """Options × terms: a half of each effect, plus or minus."""
-
-    @classmethod
-    def free(cls, terms: Array, sign: int) -> "Menu":
-        return cls(terms, sign, np.zeros((1, len(terms))), np.zeros((1, len(terms)), bool))
 
     @classmethod
     def of_effects(cls, terms: Array, sign: int) -> "Menu":
         terms = terms[:MOST_FACTORS]
         combinations = np.array(list(product((0.5, -0.5), repeat=len(terms))))
         nothing = np.zeros((1, len(combinations)))
-        return cls(terms, sign, nothing, nothing > 0, combinations)
+        return cls(terms, sign, nothing, nothing > 0, nothing[0] > 0, combinations)
 
     def worth(self, gains: Array, markets: Array) -> Array:
         """From rows × terms to rows × options. A missing treatment stays so, and a missing effect is zero.
 
-        What a site cannot afford is worth less there than anything else.
+        What a site cannot afford, or may not be advised, is worth less there than anything else.
         """
         worth = self._of_options(gains) - self.charges[markets]
-        if not self.is_too_dear.any():
+        is_barred = self.is_too_dear | self.fails
+        if not is_barred.any():
             return np.asarray(worth)
         least = np.fmin.reduce(worth, axis=1, keepdims=True)
-        return np.where(self.is_too_dear[markets] & np.isfinite(worth), least - 1e-9 * (1 + np.abs(least)), worth)
+        return np.where(is_barred[markets] & np.isfinite(worth), least - 1e-9 * (1 + np.abs(least)), worth)
 
     def mean_worth(self, gains: Array, markets: Array) -> Array:
         """Of the mean gains at sites in these markets, whether they can afford it or not."""

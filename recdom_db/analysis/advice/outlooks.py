@@ -75,9 +75,7 @@ class Outlook:
         """The gains, at the level that makes them agree with the domain's own trials."""
         series = self.domain.series
         record = self.record if self.trials.any() else series.record
-        uses = record.uses[series.terms]
-        seen = record.by_term(record.value)[series.terms]
-        return np.asarray(self.gains.values + np.average(seen - self.gains.values, weights=uses))
+        return np.asarray(self.gains.values + record.level_of(self.gains.values, series.terms))
 
     @cached_property
     def advised(self) -> Estimate:
@@ -93,12 +91,16 @@ class Outlook:
         """The option that does best, whatever it costs."""
         return int((self.menu.sign * self.gains.values[self.columns(self.menu.terms)]).argmax())
 
+    def beside(self, term: int, others: Array) -> Gains:
+        """The others' gains over this term."""
+        baseline = np.arange(self.domain.series.record.terms) == term
+        return self._model.mean_gains(self.domain.places, others, baseline.astype(float))
+
     @cached_property
     def as_good(self) -> list[int]:
         """The options that cannot be told from the one advised, with costs counted; the closest first."""
         option = self.domain.option
-        advised = np.arange(self.domain.series.record.terms) == self.term
-        beside = self._model.mean_gains(self.domain.places, self.menu.terms, advised.astype(float))
+        beside = self.beside(self.term, self.menu.terms)
         worth = self.menu.mean_worth(beside.values, self.domain.places.market)
         is_close = worth[option] - worth < self._model.critical * np.sqrt(beside.variances)
         is_close &= self.domain.choice.is_open

@@ -202,7 +202,8 @@ class Line:
         near = nearly_as_good(self.rates, self.yields, self.charges)
         low, high = self.rates[np.isfinite(self.charges)][[0, -1]]
         options = self._outlook.forecast.study.options
-        is_capped = rate.value == high < self.rates[-1] and (options.max_cost, options.max_risk) != (None, None)
+        has_limits = (options.max_cost, options.max_risk) != (None, None) or any(self._outlook.menu.fails)
+        is_capped = rate.value == high < self.rates[-1] and has_limits
         return Optimum(rate, near, self.yields[at] - self.yields[0], self.net_benefits[at], (low, high), is_capped)
 
     @property

@@ -24,11 +24,11 @@ from recdom_db.stats.series.panel import Panel
 
 @dataclass(frozen=True)
 class Rival:
-    """The treatment that yields most, where its cost tells against it."""
+    """The treatment that yields most, where its cost or the index tells against it."""
 
     treatment: str
     marginal_return: float
-    """Percent, on its extra cost over the one advised."""
+    """Percent, on its extra cost over the one advised. NaN where it is the index."""
 
 
 @dataclass(frozen=True)
@@ -185,7 +185,8 @@ class Advice:
         for advised in self.by_domain if self.panel.relative else ():
             outlook = self.outlooks[advised.domain]
             series = outlook.domain.series
-            untried = self.forecast.evidence.open_to_advice(np.setdiff1d(series.terms, series.eligible))
+            untried = self.forecast.evidence.untried(series)
+            untried = untried[~self.forecast.fails[untried]]
             names = set(self.forecast.evidence.names(untried[~self.forecast.evidence.is_on_curve[untried]]))
             means = (each for each in self._means(outlook) if each.treatment in names and each.trials)
             found += [each for each in means if each.gain > 0 and each.high > advised.gain]
@@ -210,7 +211,7 @@ class Advice:
                     forecast.model(series).gains(domain.places, menu.terms, series.baseline), domain.places.market
                 )
                 lead = worth.mean(axis=0) - self.outlooks[domain.name].worth[domain.option]
-                lead *= menu.is_affordable(domain.places.market)
+                lead *= menu.is_affordable(domain.places.market) & ~menu.fails
                 leads |= dict(zip(forecast.evidence.names(menu.terms[lead > 0]), lead[lead > 0], strict=True))
         return tuple(sorted(leads, key=lambda name: -leads[name]))
 
@@ -267,6 +268,8 @@ class Advice:
 def _rival(outlook: Outlook, names: Sequence[str]) -> Rival | None:
     """None where it is only another rate on the curve of the one advised, or was ruled out by a limit."""
     terms = outlook.menu.terms[[outlook.domain.option, outlook.highest]]
+    if outlook.forecast.index and terms[0] != terms[1] and outlook.domain.choice.is_open[outlook.highest]:
+        return Rival(names[outlook.highest], np.nan)
     layout = outlook.forecast.evidence.layout
     share_a_curve = layout and layout.surface[terms[0]] == layout.surface[terms[1]] >= 0
     if outlook.market is None or share_a_curve or not outlook.domain.choice.is_open[outlook.highest]:

@@ -39,7 +39,7 @@ class NutrientResponse:
 
 def nutrient_responses(outlook: Outlook) -> Iterator[NutrientResponse]:
     study = outlook.forecast.study
-    if not outlook.record.has_scale or study.options.less_is_better or not study.omitted_nutrients:
+    if not outlook.record.has_scale or study.trait.less_is_better or not study.omitted_nutrients:
         return
     trials = outlook.forecast.across.outcomes.units[outlook.record.unit]
     summaries = [each.take(np.isin(each.trials, trials)) for each in study.fitted.with_means]

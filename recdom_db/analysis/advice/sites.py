@@ -56,6 +56,9 @@ class Farms:
         series = np.where((site >= 0) & (home[site] >= 0), home[site], _nearest_series(forecast, places, home))
         return cls(names, places, series, table, forecast.gazetteer.unused_columns(farms))
 
+    def take(self, rows: Array) -> "Farms":
+        return Farms(self.names[rows], self.places.take(rows), self.series[rows], self.table.iloc[rows], self.left_out)
+
     def by_series(self, forecast: Forecast) -> Iterator[tuple[Series, Array]]:
         for number in np.unique(self.series).tolist():
             yield forecast.series[number], np.flatnonzero(self.series == number)

@@ -10,8 +10,8 @@ from recdom_db.stats.distance.measure import Measure
 
 _WITH_CENTROIDS = {Method.WARD, Method.CENTROID, Method.MEDIAN, Method.DIVISIVE, Method.KMEANS}
 _MONOTHETIC = {Method.ASSOCIATION, Method.INFORMATION_DIVISIVE}
-WITH_OWN_MEASURE = {*_MONOTHETIC, Method.INFORMATION, Method.RECURRENT}
-_NOT_REALLOCATED = {*_MONOTHETIC, Method.PRECISION, Method.RATIO, Method.KMEANS, Method.RECURRENT}
+WITH_OWN_MEASURE = {*_MONOTHETIC, Method.INFORMATION, Method.RECURRENT, Method.MESSAGE}
+_NOT_REALLOCATED = {*_MONOTHETIC, Method.PRECISION, Method.RATIO, Method.KMEANS, Method.RECURRENT, Method.MESSAGE}
 
 
 def measure_for(options: AnalysisOptions) -> Measure:

@@ -12,8 +12,9 @@ from recdom_db.model.choices import RowKind
 from recdom_db.model.codes import DefinitionKind, Thing
 from recdom_db.model.errors import unknown
 from recdom_db.model.experiment import Experiment
+from recdom_db.model.goals import Goal
 from recdom_db.model.refusals import Refusal, Why
-from recdom_db.model.traits import default_traits
+from recdom_db.model.traits import default_traits, is_harm
 from recdom_db.stats.trial.anova import Starts
 from recdom_db.stats.trial.expressions import Expression
 from recdom_db.stats.trial.reported import ReportedErrors
@@ -27,6 +28,19 @@ class Trait:
     unit: str = ""
     id: int | None = None
     formula: Expression | None = None
+    less_is_better: bool = False
+    is_direction_guessed: bool = False
+    """That less is better is taken from its name."""
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.less_is_better else 1
+
+    def directed(self, less_is_better: bool | None) -> "Trait":
+        """As it is, if no direction is given."""
+        return (
+            self if less_is_better is None else replace(self, less_is_better=less_is_better, is_direction_guessed=False)
+        )
 
     @property
     def is_curved(self) -> bool:
@@ -35,7 +49,14 @@ class Trait:
 
 
 def find_trait(experiment: Experiment, asked: str | None) -> Trait:
-    """With none asked for, the only one; else the only yield."""
+    """With none asked for, the only one; else the only yield. Its direction is as stored, or else as it is named."""
+    trait = _undirected(experiment, asked)
+    if trait.name in experiment.trait_names and is_harm(trait.name):
+        trait = replace(trait, less_is_better=True, is_direction_guessed=True)
+    return trait.directed(experiment.goals.get(trait.name, Goal()).less_is_better)
+
+
+def _undirected(experiment: Experiment, asked: str | None) -> Trait:
     names = list(experiment.traits["name"])
     if asked is None:
         if not names:

@@ -18,7 +18,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.text import Text
-from matplotlib.transforms import Affine2D, Bbox
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.labels import without_controls
@@ -31,9 +30,6 @@ WIDTH = 6.8
 MOST_IN_LEGEND = 16
 MANY_POINTS = 400
 """More are drawn small, and as one picture, or the file would be slow to open."""
-_LETTER_WIDTH = 3.9
-_LETTER_HEIGHT = 7
-"""Of a point's label, in points."""
 _LOOK: dict[Any, Any] = {
     "text.parse_math": False,  # Otherwise a site named "$5 or $6" is read as mathematics.
     "axes.formatter.use_mathtext": False,
@@ -189,28 +185,3 @@ def legend(figure: Figure, names: Iterable[str | None], look: Look) -> None:
         handletextpad=0.1,
         columnspacing=1.0,
     )
-
-
-def label_points(axes: Axes, x: Array, y: Array, names: Sequence[object], colour: str = INK) -> None:
-    """Labels each point on whichever side is free, and leaves out a label that would overlap another or a point.
-
-    Call it last, once the figure has everything else that takes up room.
-    """
-    figure = axes.get_figure(root=True)
-    assert figure is not None
-    figure.draw_without_rendering()
-    to_points = Affine2D().scale(72 / figure.dpi)
-    frame = axes.get_window_extent().transformed(to_points)
-    at = (axes.transData + to_points).transform(np.column_stack([x, y]))
-    taken = [Bbox.from_bounds(left - 2, bottom - 2, 4, 4) for left, bottom in at]
-    for index in np.argsort(-((at - at.mean(axis=0)) ** 2).sum(axis=1), kind="stable"):
-        text = short(names[index], 18)
-        width = _LETTER_WIDTH * len(text)
-        for dx, dy in ((3.5, -3.5), (-width - 3.5, -3.5), (-width / 2, 3), (-width / 2, -10)):
-            box = Bbox.from_bounds(at[index, 0] + dx, at[index, 1] + dy, width, _LETTER_HEIGHT)
-            if frame.x0 <= box.x0 and box.x1 <= frame.x1 + 4 and frame.y0 <= box.y0 and not box.count_overlaps(taken):
-                taken.append(box)
-                offset = (dx + width / 2, dy + 1.2)
-                label = axes.annotate(text, (x[index], y[index]), offset, textcoords="offset points", ha="center")
-                label.set(fontsize=6.3, color=colour, in_layout=False)
-                break

@@ -2,7 +2,7 @@
 
 from functools import singledispatch
 
-from recdom_db.report.figures import domains, fields, money, seasons, trees
+from recdom_db.report.figures import domains, fields, money, seasons, trees, varieties
 from recdom_db.report.figures.canvas import Drawing
 from recdom_db.report.palette import Look
 from recdom_db.views.charts import Chart
@@ -28,3 +28,6 @@ drawn.register(seasons.distance_shades)
 drawn.register(seasons.compromise)
 drawn.register(seasons.held_out)
 drawn.register(trees.tree_chart)
+drawn.register(varieties.ranked)
+drawn.register(varieties.two_way)
+drawn.register(varieties.trend)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from recdom_db.model.arrays import Array
-from recdom_db.report.figures.canvas import Drawing, canvas, distinct, label_points, legend, points, short
+from recdom_db.report.figures.canvas import Drawing, canvas, distinct, legend, points, short
+from recdom_db.report.figures.labels import label_points
 from recdom_db.report.palette import FAINT, MUTED, Look, styles_for
 from recdom_db.views.charts import Biplot, IntervalChart, SiteMap, StabilityChart
 
@@ -46,7 +47,7 @@ def site_map(chart: SiteMap, look: Look) -> Drawing:
     axes.grid()
     legend(figure, sites["domain"], look)
     if len(sites) <= MOST_LABELLED:
-        label_points(axes, x, y, sites["site"].tolist())
+        label_points(axes, x, y, sites["site"].tolist(), look)
     return figure
 
 
@@ -89,9 +90,9 @@ def biplot(chart: Biplot, look: Look) -> Drawing:
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.1)
     legend(figure, chart.domains, look)
-    named = len(scores) if len(scores) <= MOST_LABELLED else 0
-    x, y = np.vstack([tips, scores[:named]]).T
-    label_points(axes, x, y, [*(f"[{chart.terms[term]}]" for term in longest), *chart.names[:named]])
+    x, y = np.vstack([tips, scores]).T
+    names = [*(f"[{chart.terms[term]}]" for term in longest), *chart.names]
+    label_points(axes, x, y, names, look, first=range(len(tips)))
     return figure
 
 

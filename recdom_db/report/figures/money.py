@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from recdom_db.report.figures.canvas import MANY_POINTS, WIDTH, Drawing, label_points, short
+from recdom_db.report.figures.canvas import MANY_POINTS, WIDTH, Drawing, short
+from recdom_db.report.figures.labels import label_points
 from recdom_db.report.palette import FAINT, INK, MUTED, Look
 from recdom_db.views.money_charts import BenefitChart, BenefitPanel, CurveChart, CurvePanel, GainChart, GainPanel
 
@@ -115,7 +116,7 @@ def net_benefits(chart: BenefitChart, look: Look) -> Drawing:
         lines = panel.budget.lines
         named = [each for each in lines if len(lines) * len(grid) <= _MOST_LABELLED or not each.dominated]
         x, y = np.array([(each.costs, each.net_benefit) for each in named]).T
-        label_points(axes, x, y, [each.treatment for each in named])
+        label_points(axes, x, y, [each.treatment for each in named], look, with_note=len(grid) == 1)
     return figure
 
 

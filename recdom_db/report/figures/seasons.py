@@ -16,7 +16,6 @@ from recdom_db.report.figures.canvas import (
     MANY_POINTS,
     Drawing,
     canvas,
-    label_points,
     legend,
     points,
     season_ticks,
@@ -24,6 +23,7 @@ from recdom_db.report.figures.canvas import (
     ticks,
     two_panels,
 )
+from recdom_db.report.figures.labels import label_points
 from recdom_db.report.palette import FAINT, INK, MUTED, UNGROUPED, Look
 from recdom_db.views import charts
 
@@ -122,7 +122,7 @@ def compromise(chart: charts.CompromiseMap, look: Look) -> Drawing:
     side.locator_params(axis="x", nbins=3)
     legend(figure, chart.domains, look)
     if chart.is_detailed:
-        label_points(axes, x, y, found.sites.tolist())
+        label_points(axes, x, y, found.sites.tolist(), look)
     return figure
 
 

@@ -12,11 +12,12 @@ from recdom_db.views.charts import Legend
 from recdom_db.views.checks import check_result
 from recdom_db.views.phrases import span
 from recdom_db.views.result import Result
-from recdom_db.views.review import across, domains, evidence, findings, methods, seasons
+from recdom_db.views.review import across, domains, evidence, findings, methods, ranking, seasons
 from recdom_db.views.review.blocks import Block, Document, Section
 from recdom_db.views.tracking import track_result
 from recdom_db.views.trials import anova_result
 from recdom_db.views.validation import validate_result
+from recdom_db.views.varieties.ranking import rank_result
 from recdom_db.views.verdict import verdict_sentence
 
 
@@ -24,6 +25,7 @@ def review_document(review: Review, file_name: str) -> Document:
     study = review.study
     sections: Mapping[SectionName, tuple[Message, Callable[[Review], Iterable[Block]]]] = {
         SectionName.FINDINGS: (say("Findings"), findings.blocks),
+        SectionName.LIST: (say("The list"), ranking.blocks),
         SectionName.EVIDENCE: (say("The evidence"), evidence.blocks),
         SectionName.DOMAINS: (say("The domains and their advice"), domains.blocks),
         SectionName.SEASONS: (say("Season by season"), seasons.blocks),
@@ -33,7 +35,8 @@ def review_document(review: Review, file_name: str) -> Document:
     written = []
     for name in steps([name for name in sections if name in (study.options.section or sections)], "Writing"):
         title, blocks = sections[name]
-        written.append(Section(title, list(blocks(review)), opening=name is SectionName.FINDINGS))
+        if own := list(blocks(review)):
+            written.append(Section(title, own, opening=name is SectionName.FINDINGS))
     trials = study.experiment.trials.iloc[study.trials]
     facts = [
         plural("season", "seasons", trials["season"].nunique()),
@@ -66,6 +69,8 @@ def _legend(review: Review) -> Legend:
 def _in_full(review: Review) -> dict[str, Result]:
     options = review.study.options
     results = {"recommend": recommend_result(review.advice)} if review.advice else {}
+    if review.ranking:
+        results["rank"] = rank_result(review.ranking)
     results["track"] = track_result(review.tracking)
     if review.across.seasons:
         results["validate"] = validate_result(review.validation)

@@ -1,6 +1,8 @@
 """What was sown where and when, how precise it was, and what was flagged or left out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
 
 from recdom_db.analysis.review import Review
 from recdom_db.analysis.trials.anova import Anova
@@ -23,7 +25,7 @@ def blocks(review: Review) -> Iterator[Block]:
     yield Heading(say("What was sown"))
     yield from paragraph(anova_sentences(anova))
     if len(anova.seasons) > 1:
-        yield _seasons(anova)
+        yield _seasons(anova, review.study.treatments_by_season)
     yield Heading(say("Each trial's precision"))
     yield from _precision(anova)
     yield Heading(say("What was flagged or left out"))
@@ -37,15 +39,15 @@ def blocks(review: Review) -> Iterator[Block]:
         yield Bullets(notes)
 
 
-def _seasons(anova: Anova) -> Listing:
+def _seasons(anova: Anova, treatments: Mapping[str, int]) -> Listing:
     totals = anova.trials.groupby("season", sort=False).agg(
         trials=("site", "size"),
-        treatments=("treatments", "max"),
         plots=("plots", "sum"),
         lost=("lost", "sum"),
         mean=("mean", "mean"),
         cv=("cv", "median"),
     )
+    totals.insert(1, "treatments", pd.Series(treatments).reindex(totals.index, fill_value=0))
     rows = totals.loc[:, totals.any()].reset_index()
     rows["max_over_min"] = [season.max_over_min for season in anova.seasons]
     rows["p"] = [season.p for season in anova.seasons]

@@ -27,13 +27,14 @@ def freeze(path):
         plots.write_text("site,treatment,yield,trial: sown\nx,a,1,May\nx,b,2,May\n")
         archive.import_files(plots)
         field = [
-            f"y,{at // 5},{at % 5},{at // 5},v{(3 * at + at // 5) % 5},{plant},{(at * at + plant) % 7}"
-            for at in range(15)
+            f"y,{at // 5},{at % 5},{at // 5},v{'01234314024302121043'[at]},{plant},{(at * at + plant) % 7}"
+            for at in range(20)
             for plant in (1, 2)
         ]
         plots.write_text("\n".join(["site,row,col,block,treatment,plant,height", *field]))
         archive.import_files(plots, experiment="field")
     archive.define("nursery", "index", formula="GRAIN_YIELD * 2")
+    archive.traits("nursery", more_is_better="index", at_least="index=1")
     archive.costs("tillage", price=2, cost="S1=5", level_cost=["A:1=0", "A:2=3"])
     archive.costs("tillage", site="4", price=3)
     archive.cluster("tillage", method="average", k=4, save="first")

@@ -38,6 +38,7 @@ _HOMES = {
     Method.RATIO: "ratio:group",
     Method.KMEANS: "kmeans:group",
     Method.RECURRENT: "recurrent:group",
+    Method.MESSAGE: "message:group",
 }
 
 

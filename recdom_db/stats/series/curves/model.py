@@ -105,6 +105,10 @@ class CurvedModel:
     def surfaces(self) -> _Surfaces:
         return _Surfaces(self.layout, self.at_common.record)
 
+    @property
+    def without_kinds(self) -> Model:
+        return self.at_common.without_kinds
+
     def common_gains(self, places: Places) -> Array:
         return self.at_common.gains(places, self.surfaces.common, np.zeros(len(self.layout.surface)))
 

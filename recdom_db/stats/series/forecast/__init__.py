@@ -24,6 +24,7 @@ The forecast is made of the lasting K's. The passing ones only keep a season's w
 | `outliers` | Heavy tails: unusual sites and wild values |
 | `posterior` | Means and their variances |
 | `fitting`, `pooling` | From a record to a posterior: exactly, or in linear time for very many trials |
+| `sampling` | Parts of a record that is too large to be fitted whole |
 | `levels` | Each site's usual yield, which sets its s |
 | `model` | Gains on the scale of the yield, from the mean of the fits with and without the responses |
 """

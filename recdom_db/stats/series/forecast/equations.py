@@ -156,8 +156,8 @@ class Solution:
         scaled = record.value / scales
         covariate = problem.trend[record.term]
         from_values, from_trend = self.project(np.column_stack([scaled, covariate])).T
-        slope_precision = covariate @ from_trend + 1
-        self.slope = covariate @ from_values / slope_precision
+        self.slope_precision = covariate @ from_trend + 1
+        self.slope = covariate @ from_values / self.slope_precision
         self.alpha = from_values - self.slope * from_trend
         self.scaled = scaled
         log_determinant += absorbed_determinant + sum(own for _, own in priors)
@@ -224,6 +224,26 @@ class Solution:
         problem = self.problem
         both = zip(problem.in_blocks(self.inverse), problem.in_blocks(self.absorbed_covariance), strict=True)
         return np.concatenate([(inverse - inverse @ absorbed @ inverse).ravel() for inverse, absorbed in both])
+
+    @cached_property
+    def excess(self) -> Array:
+        """αα′ − P, for the pairs."""
+        first, second = self.problem.pairs
+        return np.asarray(self.alpha[first] * self.alpha[second] - self.projection)
+
+    @property
+    def excess_by_trials(self) -> Array:
+        """The same, summed over the terms."""
+        trials = self.problem.record.trials
+        return np.bincount(self.problem.pair_trials, self.excess, trials**2).reshape(trials, trials)
+
+    @property
+    def levels(self) -> Array:
+        """Of the trials, where the treatments' covariate is zero."""
+        problem = self.problem
+        values = self.scaled - self.slope * problem.trend[problem.record.term]
+        totals = problem.design.T @ problem.times(self.inverse, values[:, None])[:, 0]
+        return np.asarray(self.absorbed @ totals)[: problem.record.trials]
 
     @cached_property
     def response_totals(self) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from recdom_db.model.arrays import Array
 from recdom_db.stats.series.forecast.equations import Problem, Solution
@@ -14,6 +15,7 @@ from recdom_db.stats.series.forecast.posterior import Posterior
 from recdom_db.stats.series.forecast.record import Record
 from recdom_db.stats.series.forecast.reml import Priors, fit_weights, site_doubts
 from recdom_db.stats.series.forecast.responses import Responses
+from recdom_db.stats.series.forecast.sampling import sample_of
 
 QUICK_TRIALS = 400
 _QUICK_PAIRS = 600_000
@@ -25,12 +27,12 @@ FEW_TERMS = 16
 """So few treatments are mostly practices or rates, which move together."""
 _RESPONSE_PAIRS = 1_500_000
 _SAMPLED_PAIRS = 400_000
-_LEAST_SAMPLED_TERMS = 6
-"""With fewer, a trial's level would take up too much of what is left."""
 _UNSHRUNK = 100.0
 """A multiple of the variance of the merits that leaves them as they are."""
 _FAR = 3.0
 """In standard deviations of the merits, which are taken to be at least half of that of the interaction."""
+_BY_CHANCE = 0.005
+"""Among many varieties it must be further: only so often is the best of them that far ahead by chance."""
 _TREND_SD = 0.2
 """How much better a season's new entries may be than the last season's, in standard deviations of the interaction."""
 
@@ -60,7 +62,7 @@ def fit_exactly(record: Record, trials: Places, responses: Responses, seed: int)
 def solved(
     record: Record, trials: Places, components: Sequence[Component], priors: Priors, responses: Responses, seed: int
 ) -> Posterior:
-    problem = _problem(record, record, trials, components, responses)
+    problem = problem_for(record, record, _kernels(components, trials), responses)
     if is_quick(record):
         return Posterior(fit_weights(problem, priors), components, trials)
     weights = fit_sample(record, trials, components, priors, responses, seed).solution.weights
@@ -70,20 +72,14 @@ def solved(
 def fit_sample(
     record: Record, trials: Places, components: Sequence[Component], priors: Priors, responses: Responses, seed: int
 ) -> Posterior:
-    """Whole sites and whole terms are drawn, so that what repeats can still be seen."""
-    rng = np.random.default_rng(seed)
-    sample = record.of_trials(_drawn(np.bincount(record.site), QUICK_TRIALS, 2, rng)[record.site])
-    sample = sample.take(_drawn(sample.uses**2, _SAMPLED_PAIRS, _LEAST_SAMPLED_TERMS, rng)[sample.term])
+    sample = sample_of(record, QUICK_TRIALS, _SAMPLED_PAIRS, seed)
     own = trials.take(np.searchsorted(record.unit, sample.unit))
-    problem = _problem(sample, record, own, components, responses)
+    problem = problem_for(sample, record, _kernels(components, own), responses)
     return Posterior(fit_weights(problem, priors), components, own)
 
 
-def _drawn(sizes: Array, most: int, least: int, rng: np.random.Generator) -> Array:
-    """Which are drawn, until their sizes add up to `most`."""
-    order = rng.permutation(np.flatnonzero(sizes))
-    count = max(int(np.searchsorted(np.cumsum(sizes[order]), most, side="right")), least)
-    return np.isin(np.arange(len(sizes)), order[:count])
+def _kernels(components: Sequence[Component], trials: Places) -> Array:
+    return np.array([component.among(trials) for component in components])
 
 
 def _are_unshrunk(record: Record) -> Array:
@@ -95,17 +91,15 @@ def _are_unshrunk(record: Record) -> Array:
     apart = np.abs(effects - np.median(effects[record.uses > 0]))
     # 1.48 times the median absolute deviation is a standard deviation that the odd one out cannot inflate.
     spread = max(1.48 * np.median(apart[record.uses > 0]), np.sqrt(record.interaction) / 2)
-    return np.asarray(is_common & (apart > _FAR * spread))
+    return np.asarray(is_common & (apart > max(_FAR, -ndtri(_BY_CHANCE / np.count_nonzero(record.uses))) * spread))
 
 
-def _problem(
-    part: Record, whole: Record, trials: Places, components: Sequence[Component], responses: Responses
-) -> Problem:
+def problem_for(part: Record, whole: Record, kernels: Array, responses: Responses) -> Problem:
     """For a part of the whole record, or for all of it."""
     newness = whole.first_seasons - whole.first_seasons[whole.term].mean()
     return Problem(
         record=part,
-        kernels=np.array([component.among(trials) for component in components]),
+        kernels=kernels,
         loadings=responses.loadings,
         log_levels=whole.log_levels[np.searchsorted(whole.unit, part.unit)],
         merit_scales=np.where(_are_unshrunk(whole), _UNSHRUNK, 1.0),

@@ -105,7 +105,7 @@ class Likeness:
             case Way.KIND:
                 return _same(a.kind, b.kind)
             case Way.DRIFT:
-                return np.asarray(np.exp(-np.abs(a.season[:, None] - b.season) / _DRIFT_SEASONS))
+                return drift_likeness(a.season[:, None] - b.season)
             case Way.SEASON:
                 return _same(a.season, b.season)
             case Way.SEASON_NEARBY:
@@ -127,6 +127,10 @@ class Likeness:
         if self.way is Way.USUAL_LEVEL:
             return np.asarray(self.fraction * places.usual_level**2)
         return np.asarray(self.fraction * (places.site_weight if self.way is Way.SITE else np.ones(len(places))))
+
+
+def drift_likeness(seasons_apart: Array) -> Array:
+    return np.asarray(np.exp(-np.abs(seasons_apart) / _DRIFT_SEASONS))
 
 
 def _same(a: Array, b: Array) -> Array:

@@ -51,7 +51,7 @@ class Model:
         """Over Σ baseline_j u_j, as places × terms."""
         gains = np.empty((len(places), len(terms)))
         for model, rows in self._serving(places):
-            own = model._in_the_season_to_come(places.take(rows))
+            own = model.in_the_season_to_come(places.take(rows))
             gains[rows] = model._averaged([model._gains(fit, own, terms, baseline) for fit in model._fits])
         return gains
 
@@ -65,15 +65,15 @@ class Model:
         """The kinds take up what attributes would explain. A new farm has no kind, so its model is one without them."""
         is_new = ~np.isin(places.site, self.record.site) & places.is_described & (self.kinds.max() > 0)
         return [
-            (self._without_kinds if new else self, np.flatnonzero(is_new == new)) for new in np.unique(is_new).tolist()
+            (self.without_kinds if new else self, np.flatnonzero(is_new == new)) for new in np.unique(is_new).tolist()
         ]
 
     @cached_property
-    def _without_kinds(self) -> "Model":
-        return replace(self, kinds=np.full(len(self.kinds), -1))
+    def without_kinds(self) -> "Model":
+        return replace(self, kinds=np.full(len(self.kinds), -1)) if self.kinds.max() > 0 else self
 
     def _at_each(self, places: Places, terms: Array, baseline: Array) -> Gains:
-        places = self._in_the_season_to_come(places)
+        places = self.in_the_season_to_come(places)
         gains = [self._gains(fit, places, terms, baseline) for fit in self._fits]
         within = [
             fit.variances(places, terms, baseline) * self._scales(fit, places)[:, None] ** 2 for fit in self._fits
@@ -82,7 +82,7 @@ class Model:
 
     def mean_gains(self, places: Places, terms: Array, baseline: Array) -> Gains:
         """Over these places together."""
-        places = self._in_the_season_to_come(places)
+        places = self.in_the_season_to_come(places)
         gains = [self._gains(fit, places, terms, baseline).mean(axis=0) for fit in self._fits]
         within = [
             fit.variances_of_mean(places, self._scales(fit, places) / len(places), terms, baseline)
@@ -92,7 +92,7 @@ class Model:
 
     def covariance_of_mean(self, places: Places, terms: Array) -> Array:
         """Of a few terms' gains over their own mean, made up as in `_combined`."""
-        places = self._in_the_season_to_come(places)
+        places = self.in_the_season_to_come(places)
         baseline = np.isin(np.arange(self.record.terms), terms) / len(terms)
         gains = [self._gains(fit, places, terms, baseline).mean(axis=0) for fit in self._fits]
         within = [fit.covariance_of_mean(places, self._scales(fit, places) / len(places), terms) for fit in self._fits]
@@ -162,7 +162,7 @@ class Model:
         trials = replace(self.sites.take(record.site), site=record.site, zone=record.zone, season=record.season)
         return UsualLevels(record, trials, self.seed)
 
-    def _in_the_season_to_come(self, places: Places) -> Places:
+    def in_the_season_to_come(self, places: Places) -> Places:
         kinds = np.append(self.kinds, -1)[places.site]
         return self._levels.described(
             replace(places, kind=kinds, season=np.full(len(places), self.record.season.max() + 1))

@@ -85,14 +85,14 @@ class Posterior:
         fractions = [sum(part.fraction for part in each.parts if part.way is way) for each in self.components]
         return float(self.weights[0] @ fractions)
 
-    def _weighed(self, places: Places) -> Places:
+    def weighed(self, places: Places) -> Places:
         """Each site with the weight that it has in the trials."""
         weights = np.ones(max(places.site.max(), self.trials.site.max()) + 2)
         weights[self.trials.site] = self.trials.site_weight
         return replace(places, site_weight=weights[places.site])
 
     def _at(self, places: Places) -> Targets:
-        places = self._weighed(places)
+        places = self.weighed(places)
         with_trials = np.zeros((len(self.weights), len(places), len(self.trials)))
         own = np.zeros((len(self.weights), len(places))) + np.reshape(self.doubts, (-1, 1))
         for component, weights in zip(self.components, self.weights.T, strict=True):
@@ -105,7 +105,7 @@ class Posterior:
         """Evenly spaced places stand for very many."""
         rows = slice(None, None, -(-len(places) // _MOST_AVERAGED))
         shares = shares[rows] * shares.sum() / shares[rows].sum()
-        places = self._weighed(places.take(rows))
+        places = self.weighed(places.take(rows))
         own = np.zeros((len(self.weights), 1)) + np.reshape(self.doubts, (-1, 1)) * (shares @ shares)
         for component, weights in zip(self.components, self.weights.T, strict=True):
             for part in component.lasting:

@@ -64,6 +64,12 @@ class Record:
         """How many trials each term has."""
         return np.bincount(self.term, minlength=self.terms)
 
+    @cached_property
+    def seasons_sown(self) -> Array:
+        """How many seasons each term has."""
+        seasons = self.season.max(initial=0) + 1
+        return np.bincount(np.unique(self.term * seasons + self.season[self.trial]) // seasons, minlength=self.terms)
+
     @property
     def pairs(self) -> int:
         """Of cells with the same term. The work of an exact fit grows with this."""
@@ -133,6 +139,10 @@ class Record:
         counts = np.bincount(self.trial, is_in)
         levels = np.bincount(self.trial, is_in * (self.value - effects[self.term])) / np.where(counts, counts, np.nan)
         return np.asarray(own - levels - effects[np.unique(self.term[is_in])].mean())
+
+    def level_of(self, gains: Array, terms: Array, counts: Array | bool = True) -> float:
+        """That which makes these terms' gains agree with their values here, over those of them that count."""
+        return float(np.average(self.by_term(self.value)[terms] - gains, weights=self.uses[terms] * counts))
 
     def gain_errors(self, term: int, checks: Array) -> Array:
         """The error variances of the gains over the checks, or the trial's mean, as if its means were independent."""

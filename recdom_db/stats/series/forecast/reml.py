@@ -103,7 +103,7 @@ def site_doubts(solution: Solution, site: int) -> Array:
     """
     weights = np.vstack([solution.weights.own, solution.weights.shared])
     columns = site + weights.shape[1] * np.arange(len(weights))
-    directions = _directions(solution)
+    directions = directions_of(solution)
     of_sites = directions[:, columns] / weights[:, site]
     information = (of_sites * solution.project(of_sites)).sum(axis=0) / 2
     errors = np.minimum(1 / np.sqrt(np.maximum(information, 1e-300)), _MOST_DOUBT * weights.sum(axis=1))
@@ -112,8 +112,8 @@ def site_doubts(solution: Solution, site: int) -> Array:
 
 def _newton_step(solution: Solution, priors: Priors, vector: Array) -> tuple[Array, float]:
     """With the gain that it is expected to bring. γ stays where it is if it would leave the range from 0 to 1."""
-    directions = _directions(solution)
-    slopes = _slopes(solution) - (vector - priors.means) / priors.sds**2
+    directions = directions_of(solution)
+    slopes = slopes_of(solution) - (vector - priors.means) / priors.sds**2
     information = directions.T @ solution.project(directions) / 2 + np.diag(1 / priors.sds**2)
     if (vector[-1] <= 0 and slopes[-1] < 0) or (vector[-1] >= 1 and slopes[-1] > 0):
         slopes[-1] = 0
@@ -126,14 +126,13 @@ def _newton_step(solution: Solution, priors: Priors, vector: Array) -> tuple[Arr
     return step, float(step @ slopes / 2)
 
 
-def _slopes(solution: Solution) -> Array:
+def slopes_of(solution: Solution) -> Array:
     """∂ log L by each parameter. One trials × trials matrix, of αα′ − P summed over the terms, serves every weight."""
     problem = solution.problem
     record = problem.record
     weights = solution.weights
-    first, second = problem.pairs
-    excess = solution.alpha[first] * solution.alpha[second] - solution.projection
-    by_trials = [np.bincount(problem.pair_trials, excess, record.trials**2)]
+    excess = solution.excess
+    by_trials = [solution.excess_by_trials.ravel()]
     for response, (precision, totals) in enumerate(
         zip(solution.prior_precisions, solution.response_totals, strict=True)
     ):
@@ -150,7 +149,7 @@ def _slopes(solution: Solution) -> Array:
     return np.array([*of_kernels.ravel(), of_merit, by_cell.sum() / 2, of_power])
 
 
-def _directions(solution: Solution) -> Array:
+def directions_of(solution: Solution) -> Array:
     """q, as cells × parameters."""
     problem = solution.problem
     record = problem.record

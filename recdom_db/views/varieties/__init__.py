@@ -1,0 +1,1 @@
+"""The list, the combined analysis, the trend and the network, as tables, sentences and charts."""

@@ -1,0 +1,121 @@
+"""What the figures of a variety series show, and the words on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from recdom_db.analysis.varieties.combined import Combined
+from recdom_db.analysis.varieties.ranking import DomainList
+from recdom_db.analysis.varieties.trend import YieldTrend
+from recdom_db.model.arrays import Array
+from recdom_db.model.choices import FigureKind
+from recdom_db.model.messages import Phrase, joined, say, with_unit
+from recdom_db.model.refusals import Refusal, Why
+from recdom_db.views.phrases import baseline
+from recdom_db.views.varieties.combined import table_sentence
+
+_MOST_RANKED = 30
+
+
+@dataclass(frozen=True)
+class RankChart:
+    kinds: ClassVar = {
+        "advised": say("advised"),
+        "check": say("check"),
+        "other": say("other entries"),
+        "barred": say("may not be advised"),
+    }
+    rows: pd.DataFrame
+    """treatment, value, low, high, kind"""
+    baseline: float
+    label: Phrase | str
+    caption: Phrase
+
+    @classmethod
+    def of(cls, own: DomainList, most: int = _MOST_RANKED) -> "RankChart":
+        """The first so many, and the checks and the one advised wherever they are."""
+        rows = own.rows
+        trait = own.forecast.study.trait
+        is_barred = rows["is_untried"] | rows["fails"]
+        kind = np.select([rows["is_advised"], rows["is_check"], is_barred], ["advised", "check", "barred"], "other")
+        rows = rows.assign(value=rows["mean"], kind=kind)
+        shown = rows[(rows["rank"] <= most) | rows["is_advised"] | rows["is_check"]]
+        caption = say(
+            "Each entry's expected {trait}, with the 95% interval of its difference from {baseline} (the line).",
+            trait=trait.name,
+            baseline=baseline(own.checks),
+        )
+        part = say("It has {shown} of the {entries} entries.", shown=len(shown), entries=len(rows))
+        label = with_unit(trait.name, trait.unit)
+        return cls(shown, own.baseline_mean, label, joined([caption, part if len(shown) < len(rows) else None]))
+
+
+@dataclass(frozen=True)
+class TwoWayChart:
+    """Treatments and sites as points."""
+
+    treatment_label: ClassVar = say("treatments")
+    site_label: ClassVar = say("sites")
+    winner_label: ClassVar = say("winners")
+    kind: FigureKind
+    treatments: Sequence[str]
+    sites: Sequence[str]
+    of_treatments: Array
+    of_sites: Array
+    winners: Sequence[str]
+    x_label: Phrase | str
+    y_label: Phrase | str
+    caption: Phrase
+
+    @classmethod
+    def of(cls, found: Combined, kind: FigureKind) -> "TwoWayChart":
+        if found.table is None or not len(axes := (found.ammi if kind is FigureKind.AMMI else found.gge).axes.sizes):
+            raise Refusal(Why.NO_TABLE)
+        trait = found.study.trait
+        if kind is FigureKind.MEAN_STABILITY:
+            points = found.gge.along_the_average_site[0] * [trait.sign, 1] + [found.table.means.mean(), 0]
+            labels = (with_unit(say("fitted mean of {trait}", trait=trait.name), trait.unit), say("interaction"))
+            caption = say("By two axes of GGE. The further a treatment is from the line, the less stable it is.")
+            caption_in_full = joined([table_sentence(found), caption])
+            return cls(kind, found.treatments, (), points, np.zeros((0, 2)), (), *labels, caption_in_full)
+        of_axes = (found.ammi if kind is FigureKind.AMMI else found.gge).axes
+        first, second = np.pad(of_axes.shares, (0, max(2 - len(axes), 0)))[:2]
+        if kind is FigureKind.AMMI:
+            winners = []
+            caption = say("A treatment does better than its mean at the sites that lie the same way from the centre.")
+        else:
+            winners = list(found.winners["treatment"].unique())
+            caption = say("In each sector between the dashed lines, the treatment at its corner wins at the sites.")
+        treatments, sites = of_axes.scores(0.5)
+        # Both sets then fill the figure, and the product of a treatment and a site is unchanged.
+        stretch = np.sqrt(np.abs(sites).max() / np.abs(treatments).max())
+        return cls(
+            kind,
+            found.treatments,
+            found.sites,
+            treatments * stretch,
+            sites / stretch,
+            winners,
+            say("first axis ({share:.0%})", share=first),
+            say("second axis ({share:.0%})", share=second),
+            joined([table_sentence(found), caption]),
+        )
+
+
+@dataclass(frozen=True)
+class TrendChart:
+    lines: ClassVar = {"mean": say("the season's treatments"), "unchanging": say("had they stayed as in the first")}
+    gain_label: ClassVar = say("owed to new varieties")
+    caption: ClassVar = say("Each season's mean, adjusted for its sites.")
+    seasons: pd.DataFrame
+    label: Phrase | str
+
+    @classmethod
+    def of(cls, found: YieldTrend) -> "TrendChart":
+        return cls(found.seasons, with_unit(found.study.trait.name, found.study.trait.unit))
+
+
+VarietyChart = RankChart | TwoWayChart | TrendChart
