@@ -5,7 +5,7 @@ so that a command loads only the libraries that it needs, and `recdom --help` lo
 """
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,7 @@ from recdom_db.commands import Panel, command
 from recdom_db.model import keywords
 from recdom_db.model.choices import Mergeable, Renamable
 from recdom_db.model.errors import RecdomError
-from recdom_db.model.messages import say
+from recdom_db.model.messages import Phrase, say
 from recdom_db.model.options import AnalysisOptions, CostOptions, ImportOptions, Selection, TraitOptions
 from recdom_db.model.parameters import (
     Address,
@@ -41,7 +41,7 @@ from recdom_db.model.parameters import (
 
 if TYPE_CHECKING:
     from recdom_db.analysis.advice.forecast import Forecast
-    from recdom_db.analysis.study import Study
+    from recdom_db.analysis.study import NewFarms, Study
     from recdom_db.model.experiment import SavedGrouping
     from recdom_db.report.figures.canvas import Drawing
     from recdom_db.views.result import Result
@@ -50,6 +50,7 @@ Experiment = Annotated[MaybeText, Help("Not needed where the archive has only on
 NamedExperiment = Annotated[Text, Help("The experiment.", positional=True)]
 InExperiment = Annotated[MaybeText, Help("For a treatment or a domain.", metavar="NAME")]
 Output = Annotated[File, Help("The file to write.", short="-o")]
+Points = Annotated[MaybeData, Help("For maps, a file of points with their coordinates and attributes.")]
 Force = Annotated[Flag, Help("Replace the file if it exists.")]
 ForceResult = Annotated[Flag, Help("Replace the file even if recdom did not write it.")]
 
@@ -239,11 +240,10 @@ class Archive:
     ) -> "Result":
         """Foretell each treatment's gain at each site in a season to come."""
         from recdom_db.analysis.advice.sites import forecast_sites
-        from recdom_db.curation.tables import new_farms
         from recdom_db.views.forecast import forecast_result
 
         forecast = self._forecast(experiment, AnalysisOptions.of({**options, "sites": sites}))
-        listed, notes = (None, []) if sites is None else new_farms(as_data(sites), forecast.study.options)
+        listed, notes = self._farms(sites, forecast.study.options)
         return forecast_result(forecast_sites(forecast, listed)).noting(notes)
 
     @command(Panel.ANALYSIS, AnalysisOptions)
@@ -264,12 +264,11 @@ class Archive:
     ) -> "Result":
         """Place new farms in the domains."""
         from recdom_db.analysis.advice.assignments import assign
-        from recdom_db.curation.tables import new_farms
         from recdom_db.views.assignments import assign_result
 
         settings = AnalysisOptions.of({**options, "sites": sites})
         study = self._study(experiment, replace(settings, site=(), to_place=settings.site))
-        listed, notes = (None, []) if sites is None else new_farms(as_data(sites), study.options)
+        listed, notes = self._farms(sites, study.options)
         return assign_result(study, assign(study, listed)).noting(notes)
 
     @command(Panel.ANALYSIS, AnalysisOptions)
@@ -309,11 +308,10 @@ class Archive:
     ) -> "Result":
         """What each station is worth, and what other plans of testing would give."""
         from recdom_db.analysis.varieties.network import Worth
-        from recdom_db.curation.tables import new_farms
         from recdom_db.views.varieties.network import network_result
 
         forecast = self._forecast(experiment, AnalysisOptions.of({**options, "sites": sites}))
-        listed, notes = (None, []) if sites is None else new_farms(as_data(sites), forecast.study.options)
+        listed, notes = self._farms(sites, forecast.study.options)
         return network_result(Worth.of(forecast, listed)).noting(notes)
 
     @command(Panel.DOCUMENTS, AnalysisOptions, has_tables=False)
@@ -322,35 +320,37 @@ class Archive:
         experiment: Annotated[
             MaybeText, Help("With no other option, leave it out for an overview.", positional=True)
         ] = None,
-        output: Output = "review.pdf",
+        output: Annotated[MaybeFile, Help("The default is review.pdf, brief.pdf or sheets.pdf.", short="-o")] = None,
         force: ForceResult = False,
+        sites: Points = None,
         **options: Unpack[keywords.ReportKeywords],
     ) -> "Result":
-        """Write the programme review, as PDF or HTML."""
+        """Write the programme review, a brief for extension staff or sheets for farmers, as PDF or HTML."""
         from recdom_db.curation.checking import load_review
         from recdom_db.curation.contents import overview
         from recdom_db.report.document import write_report
-        from recdom_db.views.review.document import review_document
+        from recdom_db.views.documents import document_of
         from recdom_db.views.review.overview import overview_document
         from recdom_db.views.review.written import report_result
 
-        settings = AnalysisOptions.of(options)
-        path = Path(output)
+        settings = AnalysisOptions.of({**options, "sites": sites})
+        path = Path(output or settings.usual_report)
         if path.suffix.lower() not in (".pdf", ".html"):
             raise RecdomError(say("A report is a PDF or a web page. End {name} in .pdf or .html.", name=path.name))
-        inputs = [settings.groups, settings.logo, settings.stylesheet]
+        inputs = [settings.groups, settings.logo, settings.stylesheet, settings.outlines, sites]
         for target in [path, path.with_suffix(".xlsx")] if settings.workbook else [path]:
             self._check_output(target, inputs, force)
+        farms, notes = self._farms(sites, settings)
         if experiment or settings.asks_for_analysis:
             with self._database.session() as session:
                 review = load_review(session, experiment, settings)
-            document = review_document(review, path.name)
+            document = document_of(replace(review, farms=farms), path.name)
         else:
             with self._database.session() as session:
                 document = overview_document(overview(session), settings.title)
         written = write_report(document, path, settings, lambda page: self._check_output(page, inputs, force))
         self._note_written(written.path, written.workbook)
-        return report_result(document, written)
+        return report_result(document, written).noting(notes)
 
     @command(Panel.DOCUMENTS, AnalysisOptions, has_tables=False)
     def figure(
@@ -358,6 +358,7 @@ class Archive:
         experiment: Experiment = None,
         output: Annotated[MaybeFile, Help("The file to write.", short="-o")] = "figure.png",
         force: ForceResult = False,
+        sites: Points = None,
         **options: Unpack[keywords.FigureKeywords],
     ) -> "Drawing":
         """Draw one figure, such as a dendrogram or the response curves, as PNG, SVG or PDF.
@@ -367,17 +368,18 @@ class Archive:
         from recdom_db.report.single import draw_figure
         from recdom_db.views.figure import figure_result, single_chart
 
-        settings = AnalysisOptions.of(options)
+        settings = AnalysisOptions.of({**options, "sites": sites})
         path = None if output is None else Path(output)
         if path:
             if path.suffix.lower() not in (".png", ".svg", ".pdf"):
                 raise RecdomError(say("End {name} in .png, .svg or .pdf.", name=path.name))
-            self._check_output(path, [settings.groups], force)
+            self._check_output(path, [settings.groups, settings.outlines, sites], force)
         study = self._study(experiment, settings, sites_alone=settings.kind.shows_groups)
-        chart = single_chart(study)
-        figure = draw_figure(chart, path)
+        farms, notes = self._farms(sites, settings)
+        chart = single_chart(study, farms)
+        figure = draw_figure(chart, path, settings)
         self._note_written(path)
-        figure.result = figure_result(study, chart, path)
+        figure.result = figure_result(study, chart, path).noting(notes)
         return figure
 
     @command(Panel.CORRECTIONS, Selection)
@@ -606,6 +608,12 @@ class Archive:
 
         with self._database.session() as session:
             return load_study(session, experiment, options, sites_alone)
+
+    @staticmethod
+    def _farms(sites: MaybeData, options: AnalysisOptions) -> "tuple[NewFarms | None, Sequence[Phrase]]":
+        from recdom_db.curation.tables import new_farms
+
+        return (None, []) if sites is None else new_farms(as_data(sites), options)
 
     def _forecast(self, experiment: str | None, options: AnalysisOptions) -> "Forecast":
         from recdom_db.analysis.advice.forecast import Forecast

@@ -17,7 +17,10 @@ from recdom_db.model.refusals import Refusal, Why
 
 MOST_CATEGORIES = 20
 """An attribute with more values than this names its sites, and does not describe them."""
-_COORDINATES = {"latitude": ("latitude", "lat"), "longitude": ("longitude", "long", "lon", "lng")}
+_COORDINATES = {
+    "latitude": ("latitude", "latitud", "lat"),
+    "longitude": ("longitude", "longitud", "long", "lon", "lng"),
+}
 _ANSWERS = {"yes": 1, "y": 1, "true": 1, "present": 1, "no": 0, "n": 0, "false": 0, "absent": 0}
 
 
@@ -161,16 +164,32 @@ class SiteAttributes:
         encoding = Encoding.of(table)
         return cls(encoding, encoding.encode(table), table)
 
+    def outside(self, sites: Array, values: Array) -> dict[str, Array]:
+        """For each attribute, which rows of these encoded values lie beyond the range of these sites."""
+        covered = self.values[sites]
+        is_beyond = (values < np.fmin.reduce(covered)) | (values > np.fmax.reduce(covered))
+        found = {}
+        for number, attribute in enumerate(self.encoding.attributes):
+            own = self.encoding.variable == number
+            is_unheard_of = (values[:, own].sum(axis=1) == 0) & bool(attribute.categories)
+            found[attribute.name] = is_beyond[:, own].any(axis=1) | is_unheard_of
+        return found
+
 
 def is_a_coordinate(name: str) -> bool:
     return any(find_attribute([name], usual) for names in _COORDINATES.values() for usual in names)
 
 
-def coordinates(table: pd.DataFrame) -> pd.DataFrame:
-    """Latitude and longitude for each row of attributes. NaN where either is lacking or impossible."""
-    found = pd.DataFrame(np.nan, index=table.index, columns=list(_COORDINATES))
+def coordinate_texts(table: pd.DataFrame) -> pd.DataFrame:
+    found = pd.DataFrame(None, index=table.index, columns=list(_COORDINATES), dtype=object)
     for axis, names in _COORDINATES.items():
         if columns := [column for name in names if (column := find_attribute(list(table.columns), name))]:
-            found[axis] = pd.to_numeric(table[columns[0]], errors="coerce")
+            found[axis] = table[columns[0]]
+    return found
+
+
+def coordinates(table: pd.DataFrame) -> pd.DataFrame:
+    """Latitude and longitude for each row of attributes. NaN where either is lacking or impossible."""
+    found: pd.DataFrame = coordinate_texts(table).apply(pd.to_numeric, errors="coerce").astype(float)
     found[~((found["latitude"].abs() <= 90) & (found["longitude"].abs() <= 360))] = np.nan
     return found.reset_index(drop=True)

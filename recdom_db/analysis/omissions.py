@@ -324,6 +324,11 @@ class GoalsUnused:
 
 
 @dataclass(frozen=True)
+class LocalNotListed:
+    treatments: Names
+
+
+@dataclass(frozen=True)
 class TraitsNotListed:
     traits: Names
 
@@ -382,7 +387,7 @@ AdviceOmission = (
     | UnusedColumns
     | MissingCosts
 )
-ListOmission = GuessedDirection | WithoutTrait | GoalsUnused | TraitsNotListed
+ListOmission = GuessedDirection | WithoutTrait | GoalsUnused | LocalNotListed | TraitsNotListed
 SeriesOmission = FittedToSample | OtherSeries | RetiredFromTables | OutOfTheTable
 Omission = (
     DataOmission

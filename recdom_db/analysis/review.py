@@ -13,22 +13,22 @@ from recdom_db.analysis.domains.validation import Validation
 from recdom_db.analysis.omissions import LeftOut
 from recdom_db.analysis.seasons.lasting import AcrossSeasons
 from recdom_db.analysis.seasons.tracking import Tracking, track
-from recdom_db.analysis.study import Study
+from recdom_db.analysis.study import NewFarms, Study
 from recdom_db.analysis.trials.anova import Anova
 from recdom_db.analysis.varieties.ranking import Ranking
 from recdom_db.model.refusals import TooLittleData
 
-MOST_DETAILED = 8
-LEAST_DETAILED = 3
-LINES_OF_DETAIL = 200
-MOST_LINES_A_SEASON = 60
-"""Together these keep the seasons' section to about eight pages."""
+MOST_DETAILED = 3
+MOST_DETAILED_IF_ASKED = 8
+"""Seasons that have a tree and a table of their own."""
 
 
 @dataclass(frozen=True)
 class Review:
     study: Study
     check: DataCheck
+    farms: NewFarms | None = None
+    """The user's points, for the maps."""
 
     @cached_property
     def left_out(self) -> LeftOut:
@@ -55,6 +55,10 @@ class Review:
         except TooLittleData:
             return None
 
+    @property
+    def required_advice(self) -> Advice:
+        return self.advice or Advice.of(self.tracking)
+
     @cached_property
     def ranking(self) -> Ranking | None:
         """For varieties. Practices and rates have their budget and their curves."""
@@ -66,12 +70,25 @@ class Review:
         return drivers(self.advice) if self.advice else []
 
     @cached_property
+    def clusters(self) -> Tracking:
+        """For each season's groups. Where those are not the domains of the advice, their letters are small ones."""
+        is_ambiguous = len(self.tracking.domains.names) > 1 and not self.tracking.kinds_are_domains
+        if not is_ambiguous or self.across.keeps_names:
+            return self.tracking
+        return Tracking(self.across.in_lower_case())
+
+    @cached_property
     def detailed(self) -> Validation:
-        """Of the latest seasons, as many as keep the report short."""
-        latest = [season for season in self.across.seasons if len(season.profiles) > 1][-MOST_DETAILED:]
-        while len(latest) > LEAST_DETAILED and sum(map(_lines, latest)) > LINES_OF_DETAIL:
-            latest = latest[1:]
-        return self._validation(latest)
+        """The seasons that were asked for, or the only one; else the latest whose sites divide.
+
+        Where one recommendation serves, the latest of those is enough to show what did not last.
+        """
+        seasons = [season for season in self.clusters.across.seasons if len(season.profiles) > 1]
+        if self.study.options.season or len(seasons) == 1:
+            return self._validation(seasons[-MOST_DETAILED_IF_ASKED:])
+        divided = [season for season in seasons if len(season.grouping.names) > 1]
+        does_matter = len(self.tracking.domains.names) > 1 or self.across.given
+        return self._validation(divided[-(MOST_DETAILED if does_matter else 1) :])
 
     @cached_property
     def validation(self) -> Validation:
@@ -90,7 +107,3 @@ class Review:
 
     def _validation(self, seasons: list[GroupedSeason]) -> Validation:
         return Validation(self.study, replace(self.across.groups, seasons=seasons))
-
-
-def _lines(season: GroupedSeason) -> int:
-    return min(len(season.profiles), MOST_LINES_A_SEASON)

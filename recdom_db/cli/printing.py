@@ -19,7 +19,14 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 QUIET_SECONDS = 1.0
-_FORMATS = {".csv": Format.CSV, ".json": Format.JSON, ".xlsx": Format.XLSX, ".txt": Format.TABLE, "": Format.TABLE}
+_FORMATS = {
+    ".csv": Format.CSV,
+    ".json": Format.JSON,
+    ".geojson": Format.GEOJSON,
+    ".xlsx": Format.XLSX,
+    ".txt": Format.TABLE,
+    "": Format.TABLE,
+}
 
 
 def check_format(writing: OutputOptions) -> Format:
@@ -28,7 +35,7 @@ def check_format(writing: OutputOptions) -> Format:
     if form is None:
         raise RecdomError(
             say(
-                "End {path} in .csv, .json, .xlsx or .txt. "
+                "End {path} in .csv, .json, .geojson, .xlsx or .txt. "
                 "For a document or a picture, use `recdom report` or `recdom figure`.",
                 path=path and path.name,
             )
@@ -46,6 +53,8 @@ def prepare_result(result: "Result", writing: OutputOptions) -> None:
     form = check_format(writing)
     if writing.table:
         result.table(writing.table)
+    if form is Format.GEOJSON:
+        files.located_rows(result, writing.table)
     if path is None:
         return
     with files.replacing(path) as scratch:

@@ -39,7 +39,7 @@ def _store(session: Session, experiment: Experiment, options: TraitOptions) -> N
     )
     if both := less & more:
         raise RecdomError(say("Say that less of {trait} is better, or that more is, but not both.", trait=min(both)))
-    directions = {name: Goal(less_is_better=name in less) for name in sorted(less | more)}
+    directions = {name: Goal("less" if name in less else "more") for name in sorted(less | more)}
     typed = merged(typed_goals(experiment, options), directions)
     if unnamed := typed.keys() - set(experiment.trait_names):
         raise RecdomError(say("First give the formula {text} a name, with `recdom define`.", text=min(unnamed)))

@@ -107,6 +107,8 @@ class FigureKind(StrEnum):
     GGE = "gge"
     MEAN_STABILITY = "mean-stability"
     TREND = "trend"
+    MAP = "map"
+    GAIN_MAP = "gain-map"
 
     @property
     def shows_groups(self) -> bool:
@@ -123,11 +125,17 @@ class FigureKind(StrEnum):
 class SectionName(StrEnum):
     FINDINGS = "findings"
     LIST = "list"
-    EVIDENCE = "evidence"
     DOMAINS = "domains"
+    EVIDENCE = "evidence"
     SEASONS = "seasons"
     ACROSS = "across"
     METHODS = "methods"
+
+
+class LanguageCode(StrEnum):
+    ENGLISH = "en"
+    SPANISH = "es"
+    FRENCH = "fr"
 
 
 class Paper(StrEnum):
@@ -140,6 +148,7 @@ class Format(StrEnum):
     CSV = "csv"
     JSON = "json"
     XLSX = "xlsx"
+    GEOJSON = "geojson"
 
 
 class Renamable(StrEnum):

@@ -177,6 +177,7 @@ class Suspicion(Code):
     NO_ERROR = word("no error")
     DATE_FOR_CODE = word("date for a code")
     SIMILAR_NAMES = word("similar names")
+    COORDINATES = word("coordinates")
     LOW_CV = word("low cv")
     HIGH_CV = word("high cv")
     RARE_TREATMENT = word("rare treatment")

@@ -1,16 +1,21 @@
 """What is wanted of each trait: its direction, its limits and its weight in the index."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 
 @dataclass(frozen=True)
 class Goal:
     """None is not set."""
 
-    less_is_better: bool | None = None
+    better: Literal["less", "more"] | None = None
     at_least: float | None = None
     at_most: float | None = None
     weight: float | None = None
+
+    @property
+    def less_is_better(self) -> bool | None:
+        return None if self.better is None else self.better == "less"
 
     @property
     def has_limit(self) -> bool:

@@ -8,6 +8,7 @@ from recdom_db.model.choices import (
     DecimalMark,
     FigureKind,
     Format,
+    LanguageCode,
     Method,
     Metric,
     Paper,
@@ -290,11 +291,19 @@ class AssignKeywords(AdviceKeywords, total=False):
     site: Annotated[Labels, Help("A site in the archive, to be placed by its own results.", metavar="NAME")]
 
 
-class FigureKeywords(AdviceKeywords, total=False):
+class DrawingKeywords(TypedDict, total=False):
+    language: Annotated[MaybeText, Help("English, Spanish or French.", _DOCUMENT, choices=LanguageCode)]
+    outlines: Annotated[MaybeFile, Help("For maps, a GeoJSON file of your own borders.", _DOCUMENT)]
+
+
+class FigureKeywords(AdviceKeywords, DrawingKeywords, total=False):
     kind: Annotated[MaybeText, Help("Which figure.", choices=FigureKind)]
 
 
-class ReportKeywords(RankKeywords, total=False):
+class ReportKeywords(RankKeywords, DrawingKeywords, total=False):
+    brief: Annotated[Flag, Help("Write at most two pages for extension staff, and not the review.", _DOCUMENT)]
+    site_sheets: Annotated[Flag, Help("Write a page for each site's host, and not the review.", _DOCUMENT)]
+    for_site: Annotated[Labels, Help("Write such a page for this site alone.", _DOCUMENT, "NAME")]
     title: Annotated[Label, Help("The default is the experiment's name.", _DOCUMENT)]
     institute: Annotated[MaybeText, Help("Shown above the title and on every page.", _DOCUMENT)]
     logo: Annotated[MaybeFile, Help("A PNG, JPEG or SVG file.", _DOCUMENT)]

@@ -54,7 +54,10 @@ class Language(Formatter):
 
             # Babel knows where the sign goes, and the message how many decimals there are.
             return format_percent(0, locale=self.locale).replace("0", digits[:-1].translate(self._separators))
-        return digits.translate(self._separators)
+        return self.digits(digits)
+
+    def digits(self, in_english: str) -> str:
+        return in_english.translate(self._separators)
 
     @cached_property
     def _separators(self) -> Mapping[int, str]:
@@ -163,9 +166,9 @@ def decimals_for(size: float, digits: int = 3) -> int:
     return min(max(0, digits - 1 - math.floor(math.log10(abs(size)))), 8)
 
 
-def amount(value: float) -> Number:
-    """To three significant digits."""
-    return Number(value, decimals_for(value))
+def amount(value: float, digits: int = 3) -> Number:
+    """To so many significant digits, or to the unit."""
+    return Number(value, decimals_for(value, digits))
 
 
 def with_unit(label: Phrase | str, unit: str) -> Phrase | str:

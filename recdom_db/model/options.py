@@ -13,6 +13,7 @@ from recdom_db.model.choices import (
     DecimalMark,
     FigureKind,
     Format,
+    LanguageCode,
     Method,
     Metric,
     Paper,
@@ -228,11 +229,26 @@ class AnalysisOptions(MoneyOptions, GoalOptions, ReadingOptions):
     stylesheet: Path | None = None
     pdfa: bool = False
     workbook: bool = False
+    language: LanguageCode = LanguageCode.ENGLISH
+    outlines: Path | None = None
+    brief: bool = False
+    site_sheets: bool = False
+    for_site: Sequence[str] = ()
 
     @property
     def asks_for_analysis(self) -> bool:
         """Some option would mean nothing to an overview of the archive."""
-        return bool(self.settings().keys() - {"title", "institute", "logo", "paper", "stylesheet", "pdfa", "workbook"})
+        return bool(
+            self.settings().keys()
+            - {"title", "institute", "logo", "paper", "stylesheet", "pdfa", "workbook", "language"}
+        )
+
+    @property
+    def usual_report(self) -> str:
+        """The name of its file."""
+        if self.brief:
+            return "brief.pdf"
+        return "sheets.pdf" if self.site_sheets or self.for_site else "review.pdf"
 
     @property
     def direction(self) -> bool | None:

@@ -96,6 +96,12 @@ class Why(Enum):
     NO_NETWORK = auto()
     NO_TRIAL_COST = auto()
     REPLICATES_UNKNOWN = auto()
+    # Documents
+    OPTION_WITHOUT_EFFECT = auto()
+    NO_MAP = auto()
+    GRID_WITHOUT_COORDINATES = auto()
+    HOST_WITHOUT_RESULTS = auto()
+    TOO_MANY_HOSTS = auto()
     # Money
     NO_PRICE = auto()
     PRICE_OF_LESS = auto()

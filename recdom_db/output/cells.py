@@ -7,11 +7,11 @@ import pandas as pd
 
 from recdom_db.model.messages import Language, Number, Phrase, decimals_for
 from recdom_db.views.frames import LabelList
-from recdom_db.views.headers import NO, YES, header
+from recdom_db.views.headers import IN_THE_UNIT, NO, YES, header
 from recdom_db.views.phrases import LEAST_CHANCE
 from recdom_db.views.result import Grid, Table
 
-_PROBABILITIES = {"p", "p_adjusted", "p_spread", "p_rest"}
+PROBABILITIES = {"p", "p_adjusted", "p_spread", "p_rest"}
 _LEAST_P = 0.001
 _SHARES = ["probability", "confidence", "support", "cohesion", "share_worse", "explained", "repeatability"]
 _SHARES += ["heritability", "row_correlation", "column_correlation"]
@@ -35,7 +35,19 @@ _DECIMALS = {
     **dict.fromkeys([*_SHARES, *_CHANCES, *_COEFFICIENTS, *_RATIOS], 2),
     **dict.fromkeys(_ACCURACIES, 3),
 }
+_MONEY = [
+    "extra_cost",
+    "profit",
+    "poor_profit",
+    "poor_net",
+    "poor_net_reference",
+    "gross_benefit",
+    "costs",
+    "net_benefit",
+]
 _INTERVALS = {"low": "high", "gain_low": "gain_high"}
+_ROUNDING = 1e-6
+"""A value that is smaller than this share of its column's largest is taken for a zero."""
 GAP = "–"
 _MOST_ACROSS = 500
 
@@ -52,17 +64,20 @@ class Column:
 
 
 def formatted(frame: pd.DataFrame, language: Language) -> list[Column]:
-    """The columns that are not empty. Each has one number of decimals, and an interval has its estimate's."""
+    """The columns that are not empty. Those in one unit have like decimals, and an interval has its estimate's."""
     frame = frame.infer_objects()
     names = list(frame.columns)
-    decimals = {name: _decimals(name, frame[name]) for name in names if frame[name].dtype.kind == "f"}
+    decimals = {name: decimals_of(name, frame[name]) for name in names if frame[name].dtype.kind == "f"}
+    for alike in (IN_THE_UNIT, _MONEY):
+        if own := [decimals[name] for name in alike if name in decimals and frame[name].any()]:
+            decimals |= {name: min(max(own), min(own) + 1) for name in alike if name in decimals}
     for low, high in _INTERVALS.items():
         if low in decimals and high in decimals:
             decimals[low] = decimals[high] = decimals.get(names[names.index(low) - 1], decimals[low])
     decimals |= {name: decimals["rate"] for name in ("near_low", "near_high") if {name, "rate"} <= decimals.keys()}
     columns = []
     for name in names:
-        if name in _PROBABILITIES and name in decimals:
+        if name in PROBABILITIES and name in decimals:
             cells = [_probability(value, language) for value in frame[name]]
         elif name == "chance" and name in decimals:
             cells = [_chance(value, language) for value in frame[name]]
@@ -72,11 +87,12 @@ def formatted(frame: pd.DataFrame, language: Language) -> list[Column]:
     return [column for column in columns if any(column.cells)]
 
 
-def _decimals(name: str, column: pd.Series) -> int:
+def decimals_of(name: str, column: pd.Series) -> int:
     if name in _DECIMALS:
         return _DECIMALS[name]
     sizes = np.abs(column.to_numpy(float, na_value=np.nan))
-    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    sizes = sizes[np.isfinite(sizes)]
+    sizes = sizes[sizes > _ROUNDING * sizes.max(initial=0)]
     if (sizes == sizes.round()).all():
         return 0
     return 1 if name == "df" else decimals_for(float(np.median(sizes)))
@@ -114,7 +130,7 @@ def is_two_way(table: Table) -> bool:
 def as_grid(frame: pd.DataFrame, grid: Grid, language: Language) -> list[Column]:
     """The long table laid out two ways, in order of first appearance."""
     numeric = frame[grid.value].dtype.kind == "f"
-    decimals = _decimals(grid.value, frame[grid.value]) if numeric else None
+    decimals = decimals_of(grid.value, frame[grid.value]) if numeric else None
     across = _across(frame, grid)
     row = frame.groupby(list(grid.rows), sort=False, dropna=False).ngroup().to_numpy()
     down = (

@@ -16,7 +16,7 @@ import pandas as pd
 from recdom_db.model.choices import Format
 from recdom_db.model.errors import RecdomError
 from recdom_db.model.messages import say
-from recdom_db.output.cells import is_two_way
+from recdom_db.output.cells import PROBABILITIES, decimals_of, is_two_way
 from recdom_db.views.result import Result, Shown
 
 if TYPE_CHECKING:
@@ -106,7 +106,35 @@ def write_json(frames: Mapping[str, pd.DataFrame], stream: TextIO) -> None:
     stream.write(json.dumps(tables, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def write_workbook(frames: Mapping[str, pd.DataFrame], path: Path) -> None:
+def located_rows(result: Result, only: str | None) -> pd.DataFrame:
+    """The table named, else the first, with each site's place."""
+    name = only or next(iter(result.tables))
+    if result.locations is None or "site" not in result[name]:
+        raise RecdomError(say("GeoJSON is for the tables of `forecast` and `assign` that have a row for each site."))
+    if result.locations["latitude"].isna().all():
+        raise RecdomError(
+            say("GeoJSON needs the sites' latitude and longitude, in decimal degrees, and none has both.")
+        )
+    return result[name].merge(result.locations, how="left", on="site")
+
+
+def write_geojson(rows: pd.DataFrame, stream: TextIO) -> None:
+    """A site with no coordinates has no geometry, and keeps its row."""
+    points = _rows(rows[["longitude", "latitude"]])
+    properties = rows.drop(columns=["longitude", "latitude"])
+    features = [
+        {
+            "type": "Feature",
+            "geometry": None if None in point else {"type": "Point", "coordinates": point},
+            "properties": dict(zip(properties.columns, row, strict=True)),
+        }
+        for point, row in zip(points, _rows(properties), strict=True)
+    ]
+    stream.write(json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False) + "\n")
+
+
+def write_workbook(frames: Mapping[str, pd.DataFrame], path: Path, are_results: bool = True) -> None:
+    """Results are shown with a few decimals, and data as they are. Both are stored in full."""
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError
 
@@ -124,22 +152,25 @@ def write_workbook(frames: Mapping[str, pd.DataFrame], path: Path) -> None:
         with xlsxwriter.Workbook(path, {"constant_memory": True}) as workbook:
             bold = workbook.add_format({"bold": True, "bottom": 1})
             text = workbook.add_format({"num_format": "@"})
+            rounded = [workbook.add_format({"num_format": f"{0:.{places}f}"}) for places in range(10)]
             for name, frame in frames.items():
-                _write_sheet(workbook.add_worksheet(name[:31]), frame, bold, text)
+                _write_sheet(workbook.add_worksheet(name[:31]), frame, bold, text, rounded if are_results else [])
     except FileCreateError as error:
         raise error.args[0] from None
 
 
-def _write_sheet(sheet: "Worksheet", frame: pd.DataFrame, bold: object, text: object) -> None:
+def _write_sheet(sheet: "Worksheet", frame: pd.DataFrame, bold: object, text: object, rounded: list[object]) -> None:
+    """`rounded` has the format for each number of decimals."""
     sheet.freeze_panes(1, 0)
     for position, (header, column) in enumerate(frame.items()):
         sample = column.head(200).dropna().tolist()
         # Formatted as text, so that a label typed in later keeps its leading zeros.
         is_text = column.dtype.kind == "O" and all(isinstance(value, str) for value in sample)
         width = max([len(str(header)), *(len(value) for value in sample if is_text)])
-        sheet.set_column(
-            position, position, min(max(width + 2, 10), 110 if frame.shape[1] == 1 else 50), text if is_text else None
-        )
+        shown = text if is_text else None
+        if rounded and column.dtype.kind == "f" and (column % 1 > 0).any():
+            shown = rounded[3 if header in PROBABILITIES else min(decimals_of(str(header), column) + 1, 9)]
+        sheet.set_column(position, position, min(max(width + 2, 10), 110 if frame.shape[1] == 1 else 50), shown)
         sheet.write_string(0, position, str(header), bold)
     for number, row in enumerate(_rows(frame), 1):
         for position, value in enumerate(row):
@@ -154,7 +185,7 @@ def write_sheets(sheets: Mapping[str, pd.DataFrame], path: Path, check: Callable
     if path.suffix.lower() == ".xlsx":
         check(path)
         with replacing(path) as scratch:
-            write_workbook(sheets, scratch)
+            write_workbook(sheets, scratch, are_results=False)
         return [path]
     if path.suffix.lower() != ".csv":
         raise RecdomError(say("End {name} in .csv or .xlsx.", name=path.name))
@@ -172,6 +203,8 @@ def write_result(result: Result, form: Format, only: str | None, stream: TextIO)
     """CSV holds one table: the one asked for, else the first."""
     if form is Format.JSON:
         write_json(frames_of(result, only), stream)
+    elif form is Format.GEOJSON:
+        write_geojson(located_rows(result, only), stream)
     elif form is Format.CSV:
         write_csv(result[only or next(iter(result.tables))], stream)
     else:

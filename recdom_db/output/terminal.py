@@ -15,7 +15,7 @@ from recdom_db.model.experiment import in_season
 from recdom_db.model.labels import without_controls
 from recdom_db.model.messages import Phrase, english, listed, plural, say
 from recdom_db.output.cells import Column, as_grid, formatted, is_two_way
-from recdom_db.views.result import Outline, Part, Result, Shown, Table
+from recdom_db.views.result import Outline, Part, Result, Table
 
 MOST_ROWS = 30
 MOST_ITEMS = 12
@@ -37,7 +37,7 @@ def show(result: Result, only: str | None, stream: TextIO) -> None:
         _table(console, only, result.table(only), None)
         return
     print_lines(console, result.sentences)
-    shown = {name: table for name, table in result.tables.items() if table.shown == Shown.ALWAYS}
+    shown = result.main_tables
     for name, table in shown.items():
         for part in table.parts() if table.parts else [Part(table, MOST_ROWS)]:
             if len(part.table.cells):

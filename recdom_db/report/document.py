@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
-from recdom_db.model.messages import english
 from recdom_db.model.options import AnalysisOptions
 from recdom_db.output.files import MOST_SHEET_ROWS, replacing, sheets_of, write_workbook
 from recdom_db.report.fonts import family_for, unusual_letters
@@ -18,7 +17,7 @@ from recdom_db.views.review.written import Written
 
 def write_report(document: Document, path: Path, options: AnalysisOptions, check: Callable[[Path], None]) -> Written:
     """`check` can refuse the web page that stands in for a PDF."""
-    html = web_page(document, options, english())
+    html = web_page(document, options)
     wants_pdf = path.suffix.lower() == ".pdf"
     printer = _printer() if wants_pdf else None
     lacks_pango = wants_pdf and printer is None
@@ -29,7 +28,7 @@ def write_report(document: Document, path: Path, options: AnalysisOptions, check
     pages = None
     with replacing(path) as scratch:
         if printer:
-            pages = _print(printer, html, scratch, options.pdfa)
+            pages = _print(printer, document, html, scratch, options)
         else:
             scratch.write_text(html, encoding="utf-8")
     without_font = sorted(letter for letter in unusual_letters(html) if not family_for(letter)) if printer else []
@@ -49,11 +48,14 @@ def _printer() -> ModuleType | None:
     return printer
 
 
-def _print(printer: ModuleType, html: str, path: Path, for_archiving: bool) -> int:
-    """Returns the number of pages."""
-    settings = {"pdf_variant": "pdf/a-3b"} if for_archiving else {}
+def _print(printer: ModuleType, document: Document, html: str, path: Path, options: AnalysisOptions) -> int:
+    """Returns the number of pages. A document that runs over its limit gives way to its shorter form."""
+    settings = {"pdf_variant": "pdf/a-3b"} if options.pdfa else {}
     fetcher = printer.URLFetcher(allowed_protocols={"data"})
     rendered = printer.HTML(string=html, url_fetcher=fetcher).render(**settings)
+    if document.shorter and len(rendered.pages) > document.most_pages:
+        shorter = document.shorter()
+        return _print(printer, shorter, web_page(shorter, options), path, options)
     rendered.write_pdf(path, **settings)
     return len(rendered.pages)
 

@@ -1,7 +1,7 @@
 """Fits tables to the page: cut, continued, marked and shaded."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 import numpy as np
@@ -10,7 +10,8 @@ from rich.cells import cell_len
 from recdom_db.model.messages import Phrase, decimals_for, joined
 from recdom_db.output.cells import GAP, Column, as_grid, cell, formatted
 from recdom_db.report.palette import Look, Style
-from recdom_db.views.headers import header
+from recdom_db.views.headers import IN_THE_UNIT, header, header_in_full
+from recdom_db.views.phrases import domain_name
 from recdom_db.views.review.blocks import CONTINUED, FIRST_ROWS, Listing, Matrix
 from recdom_db.views.tracking import cluster_name
 
@@ -20,6 +21,8 @@ _MATRIX_LETTERS = 90
 """How many are left for the headers of Mead's table, beside its labels."""
 _PROSE = 26
 """Text that is longer than this may wrap."""
+_FEW = 3
+"""A table is not cut to save so few rows."""
 _BETWEEN_COLUMNS = 2
 _MOST_UNSQUEEZED = 11
 _SHADE_LIMITS = (0.1, 0.25, 0.4, 0.55, 0.7)
@@ -57,20 +60,45 @@ def _listing(listing: Listing, look: Look) -> Iterator[PageTable]:
     table = listing.table
     if table.cells.empty:
         return
+    heading = table.heading
     if listing.as_grid and table.grid:
         columns = as_grid(table.cells, table.grid, look.language)
         rows = len(columns[0].cells)
+        most = listing.most + _FEW * (rows <= listing.most + _FEW)
+        side = len(columns) - sum(column.name == table.grid.value for column in columns)
+        columns[:side] = (_headed(column, listing, look) for column in columns[:side])
     else:
-        columns = formatted(table.cells.head(listing.most), look.language)
         rows = len(table.cells)
+        most = listing.most + _FEW * (rows <= listing.most + _FEW)
+        columns = [_headed(column, listing, look) for column in formatted(table.cells.head(most), look.language)]
+        if any(column.name in IN_THE_UNIT for column in columns):
+            heading = replace(table, unit="").heading
     notes = list(listing.notes)
-    if rows > listing.most:
-        notes.append(FIRST_ROWS.given(shown=listing.most, rows=rows))
-    parts = list(_fitted([column.head(listing.most) for column in columns]))
-    for part in parts:
-        marks = {at: list(map(look.styles.get, each.cells)) for at, each in enumerate(part) if each.name == "domain"}
-        caption = table.heading if part is parts[0] else CONTINUED.given(caption=table.heading)
-        yield PageTable(caption, part, joined(notes) if notes and part is parts[-1] else None, listing.flagged, marks)
+    if rows > most:
+        notes.append(FIRST_ROWS.given(shown=most, rows=rows))
+    parts = list(_fitted([column.head(most) for column in columns]))
+    for at, part in enumerate(parts):
+        marks = {
+            place: list(map(look.styles.get, each.cells)) for place, each in enumerate(part) if each.name == "domain"
+        }
+        part = [_with_domains_named(each, look) for each in part]
+        caption = heading if at == 0 else CONTINUED.given(caption=heading)
+        yield PageTable(
+            caption, part, joined(notes) if notes and at == len(parts) - 1 else None, listing.flagged, marks
+        )
+
+
+def _headed(column: Column, listing: Listing, look: Look) -> Column:
+    words = listing.headers.get(column.name) or header_in_full(column.name, listing.table.unit)
+    return replace(column, header=look.text(words), numeric=column.numeric or column.name in listing.numeric)
+
+
+def _with_domains_named(column: Column, look: Look) -> Column:
+    return (
+        replace(column, cells=[look.text(domain_name(each)) for each in column.cells])
+        if column.name == "domain"
+        else column
+    )
 
 
 def _width(column: Column) -> int:
@@ -81,7 +109,7 @@ def _width(column: Column) -> int:
 
 def _fitted(columns: list[Column]) -> Iterator[list[Column]]:
     """As many parts as the page's width calls for, each with the leading labels again."""
-    labels = columns[: next((at for at, column in enumerate(columns) if column.numeric), 0)][:3]
+    labels = columns[: next((at for at, each in enumerate(columns) if each.numeric and each.name != "rank"), 0)][:3]
     part = list(labels)
     for column in columns[len(labels) :]:
         if len(part) > len(labels) and sum(map(_width, [*part, column])) > PAGE_LETTERS:

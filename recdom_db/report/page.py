@@ -1,6 +1,7 @@
 """Sets a Document as one web page, in a language. The page has all that it needs, and fetches nothing."""
 
 import base64
+import re
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from recdom_db.model.errors import RecdomError
-from recdom_db.model.messages import Language, joined, say
+from recdom_db.model.messages import joined, say
 from recdom_db.model.options import AnalysisOptions
 from recdom_db.model.release import VERSION, bundled
 from recdom_db.report.figures.canvas import drawing, embedded
@@ -20,11 +21,13 @@ from recdom_db.views.review import blocks
 from recdom_db.views.review.blocks import Document
 
 _IMAGES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
+_UNBROKEN = re.compile(r"(--[a-z-]{2,20}|\b\w{1,8}/\w{1,8}\b)")
 _WORDS = {"contents": blocks.CONTENTS, "figure": blocks.FIGURE, "table": blocks.TABLE, "of": blocks.PAGE_OF}
 
 
-def web_page(document: Document, options: AnalysisOptions, language: Language) -> str:
-    look = Look.of(document.legend, language)
+def web_page(document: Document, options: AnalysisOptions) -> str:
+    look = Look.of(document.legend, options)
+    language = look.language
     templates = Environment(
         loader=FileSystemLoader(bundled("reports")),
         autoescape=True,
@@ -34,6 +37,7 @@ def web_page(document: Document, options: AnalysisOptions, language: Language) -
         finalize=lambda value: value if isinstance(value, Markup) else language.render(value),
     )
     templates.filters["kind"] = lambda block: type(block).__name__
+    templates.filters["prose"] = lambda text: _prose(language.render(text))
     today = date.today()
     with drawing():
         return templates.get_template("document.html").render(
@@ -51,6 +55,14 @@ def web_page(document: Document, options: AnalysisOptions, language: Language) -
             today=today,
             version=VERSION,
         )
+
+
+def _prose(text: str) -> Markup:
+    """A unit such as t/ha, or an option, is never broken at the end of a line."""
+    parts = _UNBROKEN.split(text)
+    return Markup().join(
+        Markup('<span class="whole">{}</span>').format(part) if at % 2 else part for at, part in enumerate(parts)
+    )
 
 
 def _style(options: AnalysisOptions) -> Markup:

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.messages import Language
+from recdom_db.model.options import AnalysisOptions
+from recdom_db.model.outlines import Outlines, read_outlines
+from recdom_db.report.languages import language_of
 from recdom_db.views.charts import Legend
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. The markers do the same in greyscale.
@@ -25,6 +28,11 @@ class Style:
 
 
 UNGROUPED = Style(MUTED, "x", "×")
+TREATMENT_STYLES = [
+    Style(colour, marker, "")
+    for colour, marker in ((INK, "X"), ("#8c564b", "p"), ("#8a9a2b", "d"), ("#8a959c", "8"), ("#7a2a6e", "H"))
+]
+"""Treatments are not domains, so they have colours and markers that no domain has."""
 _BLANKET = Style(INK, "h", "⬢")
 
 
@@ -37,17 +45,19 @@ def styles_for(names: Iterable[str]) -> dict[str, Style]:
 
 @dataclass(frozen=True)
 class Look:
-    """How one document or figure is set: its domains' styles, and its language."""
+    """How one document or figure is set: its domains' styles, its language and its maps' outlines."""
 
     styles: Mapping[str, Style]
     language: Language
+    outlines: Outlines | None
+    """The user's own."""
 
     @classmethod
-    def of(cls, legend: Legend, language: Language) -> "Look":
+    def of(cls, legend: Legend, options: AnalysisOptions) -> "Look":
         styles = styles_for(legend.domains)
         for name, model in legend.looks_like.items():
             styles.setdefault(name, styles[model])
-        return cls(styles, language)
+        return cls(styles, language_of(options.language), read_outlines(options.outlines) if options.outlines else None)
 
     def text(self, words: object) -> str:
         return self.language.render(words)

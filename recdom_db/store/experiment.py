@@ -79,10 +79,7 @@ def _read(session: Session, number: int, name: str) -> Experiment:
 
 def _read_goals(session: Session, number: int) -> dict[str, Goal]:
     rows = session.rows("trait_goal", ["trait", *vars(Goal())], experiment_id=number).sort_values("trait")
-    return {
-        trait: Goal(None if less is None else bool(less), *numbers)
-        for trait, less, *numbers in rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
-    }
+    return {trait: Goal(*rest) for trait, *rest in rows.astype(object).where(rows.notna(), None).to_numpy().tolist()}
 
 
 def read_filler_marks(session: Session, ids: Collection[int]) -> dict[int, bool]:

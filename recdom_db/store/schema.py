@@ -123,8 +123,9 @@ trait_goal = _data(
     "trait_goal",
     _link("experiment", key=True),
     _key("trait", Text),
-    Column("less_is_better", Boolean),
+    Column("better", Text),
     *(Column(name, Double) for name in ("at_least", "at_most", "weight")),
+    CheckConstraint("better IN ('less', 'more')", name="better"),
 )
 factor = _data("factor", _link("experiment", key=True), _key("name", Text), _required("position", Integer))
 treatment = _data(

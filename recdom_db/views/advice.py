@@ -73,12 +73,15 @@ def recommend_result(advice: Advice) -> Result:
     tables["description"] = description_table(advice.key)
 
     def sentences() -> Iterator[Phrase | None]:
-        yield verdict_sentence(advice.tracking)
-        yield from evidence_sentences(advice.tracking)
         risk_of_domain = risk_sentences(advice)
         for domain, sentence in domain_sentences(advice).items():
             yield sentence
             yield risk_of_domain.get(domain)
+        yield verdict_sentence(advice.tracking)
+        yield from evidence_sentences(advice.tracking)
+        yield limits_sentence(advice.forecast)
+        yield terms_sentence(advice.forecast)
+        yield series_sentence(advice.forecast)
         yield from general_sentences(advice)
         yield from driver_sentences(found_drivers, baseline_of_all(advice.forecast))
         yield assumption_sentence(advice.forecast)
@@ -166,9 +169,6 @@ def risk_sentences(advice: Advice) -> dict[str, Phrase]:
 
 
 def general_sentences(advice: Advice) -> Iterator[Phrase | None]:
-    yield limits_sentence(advice.forecast)
-    yield terms_sentence(advice.forecast)
-    yield series_sentence(advice.forecast)
     if len(advice.by_domain) > 1:
         yield _blanket(advice)
         by_choice: dict[str, list[str]] = {}
@@ -207,12 +207,18 @@ def _recommendation(advice: Advice, own: Recommendation) -> Phrase:
     return joined([*_what_to_do(advice, own), *_rates(advice, own), *_passed_over(advice, own)])
 
 
-def _what_to_do(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
-    """Against the reference of the risk, so that all that is said of a domain has one baseline."""
+def against_reference(advice: Advice, own: Recommendation) -> Recommendation:
+    """That of the risk, so that all that is said of a domain has one baseline."""
     risk = advice.risks.get(own.domain)
-    if risk and risk.reference != own.checks:
-        gain = risk.expected if risk.is_advised else Estimate(0, 0, 0)
-        own = replace(own, checks=risk.reference, gain=gain.value, low=gain.low, high=gain.high)
+    if not risk or risk.reference == own.checks:
+        return own
+    gain = risk.expected if risk.is_advised else Estimate(0, 0, 0)
+    return replace(own, checks=risk.reference, gain=gain.value, low=gain.low, high=gain.high)
+
+
+def _what_to_do(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
+    risk = advice.risks.get(own.domain)
+    own = against_reference(advice, own)
     values = {
         "where": _where(advice, own),
         "choice": treatment(own.treatment),

@@ -1,8 +1,12 @@
 """`assign`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
 
 from recdom_db.analysis.advice.assignments import Assignments, Ground, Placing
+from recdom_db.analysis.advice.maps import locations
 from recdom_db.analysis.study import Study
 from recdom_db.model import counts
 from recdom_db.model.messages import Phrase, listed, say
@@ -28,7 +32,12 @@ def assign_result(study: Study, found: Assignments) -> Result:
     no_results = say("it has no results that can be compared with the others'")
     rows += [_row(study, each, None, None if each.trials else no_results) for each in found.by_results]
     tables = {"assignments": Table(say("Assignments"), frame(_COLUMNS, rows)), "key": key_table(found.advice.key)}
-    return result_of(study, found.left_out, tables, lambda: _sentences(found))
+    return replace(result_of(study, found.left_out, tables, lambda: _sentences(found)), located=lambda: _located(found))
+
+
+def _located(found: Assignments) -> pd.DataFrame:
+    forecast = found.advice.forecast
+    return pd.concat(locations(forecast, each) for each in found.farms).drop_duplicates("site")
 
 
 def _sentences(found: Assignments) -> Iterator[Phrase | None]:

@@ -16,6 +16,7 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.choices import FigureKind, Method, Metric
 from recdom_db.model.messages import Phrase, say, with_unit
 from recdom_db.stats.distance.ordination import PrincipalComponents
+from recdom_db.views.maps import SiteMap
 from recdom_db.views.money_charts import MoneyChart
 from recdom_db.views.varieties.charts import VarietyChart
 
@@ -53,14 +54,6 @@ class IntervalChart:
 
     intervals: Sequence[Interval]
     label: Phrase | str
-
-
-@dataclass(frozen=True)
-class SiteMap:
-    x_label: ClassVar = say("longitude (°E)")
-    y_label: ClassVar = say("latitude (°N)")
-    sites: pd.DataFrame
-    """site, domain, latitude, longitude"""
 
 
 @dataclass(frozen=True)

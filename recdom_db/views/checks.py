@@ -83,6 +83,8 @@ def _cure(check: DataCheck, suspect: Suspect) -> str:
             return command("show", experiment.name, site=site, season=season, table="plots")
         case suspects.DraggedLabel():
             return command("history")
+        case suspects.ImpossiblePlace() | suspects.MisplacedSite() | suspects.AllAtSea():
+            return command("show", experiment.name, table="sites")
         case suspects.DatesForCodes() | suspects.SimilarNames(can_merge=False):
             return command("show", experiment.name, table="sites" if suspect.of is Thing.SITE else "treatments")
         case suspects.SimilarNames():
@@ -126,6 +128,8 @@ def _message(check: DataCheck, suspect: Suspect) -> Phrase:
             )
         case suspects.NoData() | suspects.NotRecorded() | suspects.NoError() | suspects.FewErrors():
             return _gap(check.experiment, suspect).given(trait=suspect.trait.name)
+        case suspects.ImpossiblePlace() | suspects.MisplacedSite() | suspects.AllAtSea():
+            return joined([_place(suspect), say("Correct the coordinates, and import them with --replace.")])
         case suspects.LowCv():
             return say(
                 "The CV of {trait} is {cv:.2%}, too good for a field trial. Were values smoothed or copied?",
@@ -219,6 +223,37 @@ def _wild_plot(check: DataCheck, plot: suspects.WildPlot) -> Iterator[Phrase]:
     if plot.twin is not None:
         yield say("The wrong one could also be plot {plot}.", plot=check.plot_labels[plot.trial, plot.twin])
     yield say("Look at the field book.")
+
+
+def _place(suspect: suspects.PlaceSuspect) -> Phrase:
+    match suspect:
+        case suspects.ImpossiblePlace(are_swapped=True):
+            return say(
+                "No latitude is above 90, so at {sites} it may be swapped with the longitude.",
+                sites=listed(suspect.sites),
+            )
+        case suspects.ImpossiblePlace(first=(latitude, longitude)):
+            return say(
+                "The coordinates of {sites}, such as {latitude} and {longitude}, are not decimal degrees.",
+                sites=listed(suspect.sites),
+                latitude=latitude,
+                longitude=longitude,
+            )
+        case suspects.MisplacedSite(place=(latitude, longitude), mended=(likely_latitude, likely_longitude)):
+            return say(
+                "Latitude {latitude:g} and longitude {longitude:g} are far from the other sites. Were they swapped, or "
+                "was a sign lost? {likely_latitude:g} and {likely_longitude:g} would be among them.",
+                latitude=latitude,
+                longitude=longitude,
+                likely_latitude=likely_latitude,
+                likely_longitude=likely_longitude,
+            )
+        case suspects.MisplacedSite(place=(latitude, longitude)):
+            sentence = say("Latitude {latitude:g} and longitude {longitude:g} are at sea, far from the other sites.")
+            return sentence.given(latitude=latitude, longitude=longitude)
+        case suspects.AllAtSea(are_swapped=True):
+            return say("The sites are at sea, and would be on land if latitude and longitude were swapped.")
+    return say("The sites are at sea. South and west need a minus sign.")
 
 
 def _gap(experiment: Experiment, suspect: suspects.GapSuspect) -> Message:

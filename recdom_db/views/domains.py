@@ -186,4 +186,4 @@ def differences_sentence(seasons: Seasons) -> Phrase | None:
         ),
     ]
     found = [clause for clause in clauses if clause.count]
-    return say("Of {pairs} pairs of domains, {found}.", pairs=len(pairs), found=listed(found)) if found else None
+    return say("Of the {pairs} pairs, {found}.", pairs=len(pairs), found=listed(found)) if found else None

@@ -10,22 +10,26 @@ from recdom_db.analysis.domains.recipes import recipe_for
 from recdom_db.analysis.domains.trees import tree_of
 from recdom_db.analysis.omissions import LeftOut
 from recdom_db.analysis.seasons.tracking import Tracking, track
-from recdom_db.analysis.study import Study
+from recdom_db.analysis.study import NewFarms, Study
 from recdom_db.analysis.trials.fields import field_map
 from recdom_db.analysis.varieties.combined import Combined
 from recdom_db.analysis.varieties.ranking import Ranking
 from recdom_db.analysis.varieties.trend import YieldTrend
 from recdom_db.model.choices import FigureKind
 from recdom_db.model.experiment import in_season
-from recdom_db.model.messages import Phrase, say, with_unit
+from recdom_db.model.keywords import AdviceKeywords, InteractionKeywords
+from recdom_db.model.messages import Phrase, flag, say, with_unit
+from recdom_db.model.options import AnalysisOptions
 from recdom_db.model.refusals import Refusal, Why
 from recdom_db.views.charts import Biplot, Chart, FieldChart, Legend, StabilityChart, TreeChart
+from recdom_db.views.maps import SiteMap
 from recdom_db.views.money import brief_terms
 from recdom_db.views.money_charts import BenefitChart, CurveChart, GainChart, MoneyChart
 from recdom_db.views.result import Result
 from recdom_db.views.study import result_of
 from recdom_db.views.varieties.charts import RankChart, TrendChart, TwoWayChart, VarietyChart
 
+_MAPS = (FigureKind.MAP, FigureKind.GAIN_MAP)
 _OF_VARIETIES = {
     FigureKind.RANKING: say("the list"),
     FigureKind.AMMI: say("the AMMI biplot"),
@@ -46,8 +50,14 @@ class SingleChart:
     """On which its money is counted."""
 
 
-def single_chart(study: Study) -> SingleChart:
+def single_chart(study: Study, farms: NewFarms | None) -> SingleChart:
     kind = study.options.kind
+    _refuse_idle_options(study.options)
+    if kind in _MAPS:
+        advice = Advice.of(track(study))
+        if (located := SiteMap.of(advice, farms, by_gain=kind is FigureKind.GAIN_MAP)) is None:
+            raise Refusal(Why.NO_MAP)
+        return SingleChart(located, Legend(list(advice.outlooks)), say("the map"), advice.left_out, located.caption)
     if kind is FigureKind.FIELD:
         return _of_the_field(study)
     if kind in _OF_VARIETIES:
@@ -71,6 +81,14 @@ def single_chart(study: Study) -> SingleChart:
     return SingleChart(TreeChart(tree, kind), legend, subject, groups.left_out)
 
 
+def _refuse_idle_options(options: AnalysisOptions) -> None:
+    idle = set() if options.kind in _MAPS else {"sites", "outlines"}
+    if options.kind in _OF_VARIETIES and options.kind is not FigureKind.RANKING:
+        idle |= AdviceKeywords.__optional_keys__ - InteractionKeywords.__optional_keys__
+    if given := sorted(idle & options.settings().keys()):
+        raise Refusal(Why.OPTION_WITHOUT_EFFECT, option=flag(given[0]), other=f"--kind {options.kind}")
+
+
 def _of_the_field(study: Study) -> SingleChart:
     found = field_map(study)
     return SingleChart(
@@ -87,14 +105,20 @@ def _of_the_varieties(tracking: Tracking, kind: FigureKind) -> SingleChart:
     found: Ranking | YieldTrend | Combined
     if kind is FigureKind.RANKING:
         found = Ranking.of(tracking)
-        chart = RankChart.of(found.lists[0])
+        chart = RankChart.of(found)
     elif kind is FigureKind.TREND:
         found = YieldTrend.of(tracking.forecast)
         chart = TrendChart.of(found)
     else:
         found = Combined.of(tracking.forecast)
         chart = TwoWayChart.of(found, kind)
-    return SingleChart(chart, Legend(), _OF_VARIETIES[kind], found.left_out, chart.caption)
+    return SingleChart(
+        chart,
+        Legend(tracking.domains.names if kind is FigureKind.RANKING else ()),
+        _OF_VARIETIES[kind],
+        found.left_out,
+        chart.caption,
+    )
 
 
 def _of_the_advice(advice: Advice, kind: FigureKind) -> SingleChart:

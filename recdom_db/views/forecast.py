@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from recdom_db.analysis.advice.maps import locations
 from recdom_db.analysis.advice.sites import SiteForecasts
 from recdom_db.model import counts
 from recdom_db.model.messages import Phrase, listed, plural, say
@@ -34,7 +36,8 @@ def forecast_result(found: SiteForecasts) -> Result:
             Grid(("treatment",), ("site",), "gain"),
         ),
     }
-    return result_of(study, found.left_out, tables, lambda: _sentences(found))
+    result = result_of(study, found.left_out, tables, lambda: _sentences(found))
+    return replace(result, located=lambda: locations(found.forecast, found.farms))
 
 
 def _in_order_of_sites(parts: list[pd.DataFrame]) -> pd.DataFrame:

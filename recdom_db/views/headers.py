@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from recdom_db.model.messages import Message, Phrase, say
+from recdom_db.model.messages import Message, Phrase, say, with_unit
 
 _ABBREVIATIONS = {"ems", "sed", "lsd", "se", "ss", "ms", "rv", "asv"}
 _HEADERS: Mapping[str, Message] = {
@@ -121,6 +121,58 @@ _HEADERS: Mapping[str, Message] = {
     "verdict": say("verdict"),
     "with_ems": say("with EMS"),
 }
+_IN_FULL: Mapping[str, Message] = {
+    "advice": say("advice"),
+    "as_good": say("cannot be told from it"),
+    "cause": say("differs most in"),
+    "chance": say("chance of being better"),
+    "clear": say("beyond chance"),
+    "confidence": say("share placed rightly"),
+    "detectable": say("least detectable"),
+    "df": say("error df"),
+    "ems": say("error mean square"),
+    "explained": say("share between domains"),
+    "high": say("95% high"),
+    "interval": say("95% interval"),
+    "losing_trials": say("trials with a loss"),
+    "lost": say("lost plots"),
+    "low": say("95% low"),
+    "max_over_min": say("largest error over smallest"),
+    "misses": say("chance below minimum return"),
+    "mrr": say("marginal return %"),
+    "near_high": say("as good up to"),
+    "near_low": say("as good from"),
+    "observed": say("plain gain in its trials"),
+    "p_spread": say("p, with the usual spread"),
+    "percent_high": say("95% high"),
+    "percent_low": say("95% low"),
+    "poor_gain": say("gain"),
+    "poor_net": say("net benefit with it"),
+    "poor_net_reference": say("net benefit without it"),
+    "poor_profit": say("net gain in money"),
+    "price_high": say("up to a price of"),
+    "price_low": say("from a price of"),
+    "profit": say("net gain in money"),
+    "range": say("class"),
+    "share_worse": say("share of trials with less"),
+    "sizes": say("sites in each"),
+    "terms": say("comparisons"),
+    "unresponsive": say("share of farms with no response"),
+}
+"""For a report, which has room for more than a terminal."""
+IN_THE_UNIT = (
+    "mean",
+    "gain",
+    "observed",
+    "effect",
+    "response",
+    "poor_gain",
+    "difference",
+    "detectable",
+    "lsd",
+    "index",
+)
+"""The columns that are in the unit of their table."""
 YES = say("yes")
 NO = say("no")
 
@@ -130,3 +182,7 @@ def header(column: str) -> Phrase | str:
     return _HEADERS.get(column) or " ".join(
         word.upper() if word in _ABBREVIATIONS else word for word in column.split("_")
     )
+
+
+def header_in_full(column: str, unit: str) -> Phrase | str:
+    return with_unit(_IN_FULL.get(column) or header(column), unit if column in IN_THE_UNIT else "")

@@ -43,13 +43,18 @@ def _items(stored: StoredCosts, own: PriceList) -> Iterator[tuple[Phrase | str, 
         yield (f"{factor}:{level}" if level else say("each unit of {factor}", factor=factor), amount)
 
 
+def price_range(forecast: Forecast) -> Phrase:
+    assert forecast.markets
+    prices = forecast.markets.prices[forecast.sown_markets]
+    low, high = (say("{number:,.10g}", number=each) for each in (prices.min(), prices.max()))
+    return say("{low} to {high}", low=low, high=high) if np.ptp(prices) else low
+
+
 def _terms(forecast: Forecast) -> dict[str, object]:
     markets = forecast.markets
     assert markets
-    prices = markets.prices[forecast.sown_markets]
-    low, high = (say("{number:,.10g}", number=each) for each in (prices.min(), prices.max()))
     return {
-        "price": say("{low} to {high}", low=low, high=high) if np.ptp(prices) else low,
+        "price": price_range(forecast),
         "adjustment": markets.general.adjustment,
         "minimum": markets.general.minimum_return,
     }
@@ -87,6 +92,18 @@ def limits_sentence(forecast: Forecast) -> Phrase | None:
     only = say("Only treatments that {limits} are advised.", limits=listed(limits, len(limits))) if limits else None
     index = index_sentence(forecast)
     return joined([only, index]) if only or index else None
+
+
+def unit_costs_sentence(forecast: Forecast) -> Phrase | None:
+    """What the inputs cost, where that is by the unit or the level."""
+    costs = forecast.markets.lists[0].of_levels if forecast.markets else {}
+    items = [
+        (
+            say("{amount:,.10g} for {factor} {level}") if level else say("{amount:,.10g} for each unit of {factor}")
+        ).given(amount=amount, factor=factor, level=level)
+        for (factor, level), amount in costs.items()
+    ]
+    return say("The costs are {costs}.", costs=listed(items)) if items else None
 
 
 def brief_terms(forecast: Forecast) -> Phrase | None:

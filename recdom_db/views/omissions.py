@@ -315,6 +315,8 @@ def _on_traits(omission: kinds.ListOmission) -> Phrase:
             if has_prices:
                 return say("The stored index is not used, because costs are counted.")
             return say("The stored limits and index are not used, because they need treatment means.")
+        case kinds.LocalNotListed(treatments):
+            return say("Not listed, as a different thing at every site: {treatments}.", treatments=listed(treatments))
         case kinds.TraitsNotListed(traits):
             return say("The list has no room for {traits}. Choose its traits with --also.", traits=listed(traits))
     assert_never(omission)

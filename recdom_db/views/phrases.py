@@ -6,6 +6,7 @@ from recdom_db.analysis.omissions import Origin, OriginKind
 from recdom_db.model import counts
 from recdom_db.model.choices import Basis
 from recdom_db.model.codes import Unit
+from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.messages import MOST_LISTED, Message, Number, Phrase, decimals_for, listed, plural, say
 
 LEAST_CHANCE = 0.01
@@ -94,6 +95,10 @@ def span(seasons: Sequence[str]) -> Phrase:
     if len(seasons) > 2:
         return say("{first} to {last}", first=seasons[0], last=seasons[-1])
     return listed(filter(None, seasons))
+
+
+def domain_name(name: str) -> Phrase | str:
+    return say("all") if name == EVERYWHERE else name
 
 
 def season_name(label: str) -> Phrase | str:

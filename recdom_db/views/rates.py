@@ -210,7 +210,7 @@ def _of_several_rates(optima: list[tuple[Line, Optimum]]) -> Iterator[Phrase]:
     ]
     yield say("Along the whole curves, the best rates together are {rates}.", rates=listed(rates))
     if vague:
-        yield say("The trials are too few, or too unlike, to be sure of those of {factors}.", factors=listed(vague))
+        yield say("The best rate is far from sure for {factors}.", factors=listed(vague))
 
 
 def nutrient_sentences(advice: Advice, domain: str) -> Iterator[Phrase]:

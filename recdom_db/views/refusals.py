@@ -6,6 +6,7 @@ from recdom_db.analysis.omissions import Origin
 from recdom_db.model.messages import Message, either, listed, say
 from recdom_db.model.refusals import Refusal, Why
 from recdom_db.views.phrases import origin_of
+from recdom_db.views.shortages import SHORTAGES
 
 SENTENCES: Mapping[Why, Message] = {
     Why.FORMULA_TOO_LONG: say("A formula or contrast can have at most {most} letters."),
@@ -142,9 +143,6 @@ SENTENCES: Mapping[Why, Message] = {
         '{source}, column "{column}": "{text}" for {site} cannot be read as a number. '
         "Write a plain number, with its unit in the header, or leave it empty."
     ),
-    Why.NO_ADVICE: say(
-        "There is too little data for advice: it needs two trials that share treatments, and values that vary."
-    ),
     Why.CHECK_WITHOUT_RESULTS: say(
         "The check {check} has no results in the trials analysed. Choose another with --check."
     ),
@@ -203,6 +201,14 @@ SENTENCES: Mapping[Why, Message] = {
         "--plot-cost needs the number of replicates, which these means lack. Import them again with --reps, or count "
         "the plots in --trial-cost."
     ),
+    Why.OPTION_WITHOUT_EFFECT: say("{option} would have no effect with {other}. Leave it out."),
+    Why.NO_MAP: say(
+        "A map needs two sites with attributes named latitude and longitude, in decimal degrees. Import them with "
+        "--kind sites."
+    ),
+    Why.GRID_WITHOUT_COORDINATES: say("{source} has no latitude and longitude. Add both, in decimal degrees."),
+    Why.HOST_WITHOUT_RESULTS: say("{site} has no results in the trials analysed, and so no sheet."),
+    Why.TOO_MANY_HOSTS: say("One file takes {most} sheets, and there are {sites} sites. Choose some with --for-site."),
     Why.NO_PRICE: say("There is no price to count money by. Give a --price above zero."),
     Why.PRICE_OF_LESS: say("A trait of which less is better has no price. Leave out the prices and costs."),
     Why.LEVELS_WITHOUT_UNIT: say(
@@ -213,13 +219,7 @@ SENTENCES: Mapping[Why, Message] = {
         "--unit-cost; 0 is a cost too."
     ),
     Why.NOTHING_AFFORDABLE: say("Some sites have no treatment that costs less than {least}. Raise --max-cost."),
-    Why.TOO_FEW_SITES: say("A grouping needs {least} sites that can be compared, and the season has {sites}."),
-    Why.FEWER_SITES_THAN_GROUPS: say("{sites} sites cannot make {groups} groups."),
-    Why.NOTHING_SHARED: say("No two trials share {least} treatments."),
-    Why.SPARSE_DESIGN: say(
-        "Each trial has only a few of the treatments, and the {method} method can compare only trials that share "
-        "{least}. The default method, precision, takes them as one table, and so does `recdom forecast`."
-    ),
+    **SHORTAGES,
 }
 
 

@@ -22,9 +22,11 @@ _NOTEBOOK_ROWS = 20
 
 class Shown(IntEnum):
     ALWAYS = 0
-    IN_FILES = 1
+    LAST = 1
+    """On a terminal, after the others."""
+    IN_FILES = 2
     """In JSON and workbooks; on a terminal only by name."""
-    BY_NAME = 2
+    BY_NAME = 3
     """Large: built only when it is asked for."""
 
     @classmethod
@@ -139,6 +141,7 @@ class Result:
     notes: Sequence[Phrase] = ()
     settings: Mapping[str, object] = field(default_factory=dict)
     """The experiment, the trait, and the options that were not left at their defaults."""
+    located: pd.DataFrame | Callable[[], pd.DataFrame] | None = None
 
     @cached_property
     def messages(self) -> list[Phrase]:
@@ -154,6 +157,17 @@ class Result:
     def left_out(self) -> list[str]:
         """What was excluded or could not be used, and why."""
         return list(dict.fromkeys(map(str, self.notes)))
+
+    @property
+    def main_tables(self) -> dict[str, Table]:
+        """Those that are shown unasked, in the order in which they are."""
+        main = ((name, table) for name, table in self.tables.items() if table.shown < Shown.IN_FILES)
+        return dict(sorted(main, key=lambda each: each[1].shown))
+
+    @cached_property
+    def locations(self) -> pd.DataFrame | None:
+        """For `forecast` and `assign`: each site's latitude and longitude, and whether it is beyond the trials."""
+        return self.located() if callable(self.located) else self.located
 
     def table(self, name: str) -> Table:
         """The table with its `caption` and `unit`."""
@@ -181,7 +195,7 @@ class Result:
         return list(self.tables)
 
     def __reduce__(self) -> tuple[type["Result"], tuple[object, ...]]:
-        return Result, (dict(self.tables), self.messages, list(self.notes), dict(self.settings))
+        return Result, (dict(self.tables), self.messages, list(self.notes), dict(self.settings), self.locations)
 
     def __repr__(self) -> str:
         tables = [f"Tables: {', '.join(self.tables)}"] if self.tables else []
@@ -190,7 +204,7 @@ class Result:
     def _repr_html_(self) -> str:
         """For a notebook: what a terminal would show."""
         parts = [f"<p>{escape(sentence)}</p>" for sentence in self.sentences]
-        main = {name: table for name, table in self.tables.items() if table.shown is Shown.ALWAYS and len(table.frame)}
+        main = {name: table for name, table in self.main_tables.items() if len(table.frame)}
         for name, table in main.items():
             parts.append(f"<p><b>{escape(str(table.heading))}</b> <code>[{escape(repr(name))}]</code></p>")
             parts.append(table.frame.fillna(np.nan).to_html(index=False, na_rep="", max_rows=_NOTEBOOK_ROWS))

@@ -29,12 +29,12 @@ def track_result(tracking: Tracking) -> Result:
     unit = study.trait.unit
     seasons = tracking.across.seasons
     test = tracking.decision.test
-    clusters = sum(len(season.grouping.names) for season in seasons)
+    clusters = sum(len(season.grouping.names) + len(season.ungrouped) for season in seasons)
     tables = {
         "between": Table(
             say("Distances between clusters, not squared"),
             lambda: _between(tracking.between),
-            Shown.ALWAYS if clusters <= _MOST_ON_A_TERMINAL else Shown.IN_FILES,
+            Shown.LAST if clusters <= _MOST_ON_A_TERMINAL else Shown.IN_FILES,
             unit,
             Grid(("season_a", "domain_a"), ("season_b", "domain_b"), "distance"),
         ),
@@ -163,9 +163,9 @@ def repetition_sentence(tracking: Tracking) -> Phrase | None:
     if found is None:
         return None
     if not found.divided_seasons:
-        return say("No season's sites fell into more than one domain.")
+        return say("No season's sites showed more than one kind of response.")
     divided = say(
-        "Sites fell into several domains in {divided} of {seasons}.",
+        "The sites showed several kinds of response in {divided} of {seasons}.",
         divided=found.divided_seasons,
         seasons=counts.seasons(found.seasons),
     )

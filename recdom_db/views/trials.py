@@ -76,7 +76,8 @@ def anova_sentences(anova: Anova) -> Iterator[Phrase]:
         trait=anova.trait.name,
         designs=listed(anova.designs if len(anova.designs) == 1 else tallied),
     )
-    if len(cv := trials["cv"].dropna()) > 1:
+    cv = trials["cv"].dropna()
+    if len(cv) > 1 and anova.typical_cv is not None:
         yield say(
             "The median CV is {median:.1%}, and the range {low:.1%} to {high:.1%}.",
             median=cv.median() / 100,

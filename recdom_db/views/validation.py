@@ -96,6 +96,11 @@ def validation_sentences(validation: Validation) -> Iterator[Phrase]:
         )
     if sites["p_spread"].notna().any():
         yield _misfits(sites[sites["misfit"].fillna(False)], with_seasons=len(groups.seasons) > 1)
+    yield from fairness_sentences(validation)
+
+
+def fairness_sentences(validation: Validation) -> Iterator[Phrase]:
+    groups = validation.groups
     if any(groups.were_found_on(season) and season.grouping.names for season in groups.seasons):
         yield say(
             "These groups were found on the same data that test them, so they look better than they are. "

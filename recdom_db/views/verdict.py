@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.analysis.advice.forecast import Forecast
+from recdom_db.analysis.omissions import Unlinked
 from recdom_db.analysis.seasons.held_out import HeldOutTest
 from recdom_db.analysis.seasons.tracking import Tracking
 from recdom_db.analysis.seasons.verdict import Decision
 from recdom_db.model import counts
 from recdom_db.model.codes import PlacedBy, Support, Verdict
 from recdom_db.model.estimate import Estimate
-from recdom_db.model.messages import Message, Phrase, amount, joined, say
+from recdom_db.model.messages import Message, Phrase, amount, joined, listed, say
 from recdom_db.stats.series.forecast.likeness import REPEATING_SHARE, SEASON_SHARE
 from recdom_db.views.frames import frame
 from recdom_db.views.phrases import interval, quantity
@@ -83,7 +84,9 @@ def benefit_sentence(tracking: Tracking) -> Phrase | None:
     sentences = [sentence.given(benefit=_worth(tracking.forecast, proposal.benefit), percent=proposal.percent)]
     if not proposal.is_worthwhile:
         least = tracking.study.options.min_benefit
-        sentences.append(say("That is less than the {least:g}% that --min-benefit asks of a split.", least=least))
+        sentences.append(
+            say("That is less than the {least:g}% that a split must be worth (--min-benefit).", least=least)
+        )
     elif decision.is_overruled:
         sentences.append(say("The held-out trials overrule that."))
     return joined(sentences)
@@ -120,6 +123,17 @@ def series_sentence(forecast: Forecast) -> Phrase | None:
         "The trials are {series} separate series, which test different treatments. Each is advised from its own. "
         "That division is the protocol's, and says nothing of how the sites differ.",
         series=len(forecast.series),
+    )
+
+
+def unlinked_sentence(forecast: Forecast) -> Phrase | None:
+    apart = [name for each in forecast.evidence.left_out if isinstance(each, Unlinked) for name in each.treatments]
+    if not apart:
+        return None
+    return say(
+        "This leaves out {treatments}, which no shared treatment links with these. For their own advice, select "
+        "their trials with --trial, --site or --season.",
+        treatments=listed(apart, 4),
     )
 
 

@@ -55,6 +55,8 @@ class Assignments:
     new_farms: list[Placing]
     by_results: list[Placing]
     left_out: LeftOut
+    farms: list[Farms]
+    """Those that were placed by their attributes, and by their results."""
 
 
 def assign(study: Study, listed: NewFarms | None) -> Assignments:
@@ -63,15 +65,19 @@ def assign(study: Study, listed: NewFarms | None) -> Assignments:
     if listed is None and not study.options.to_place:
         raise Refusal(Why.NOTHING_TO_PLACE)
     advice = Advice.of(track(study))
-    by_results = list(_by_results(advice)) if study.options.to_place else []
+    named = NewFarms("", pd.DataFrame(index=pd.Index(study.options.to_place).unique()))
+    known = [Farms.listed(advice.forecast, named)] if study.options.to_place else []
+    by_results = [placing for each in known for placing in _by_results(advice, each)]
     if listed is None:
-        return Assignments(advice, [], by_results, advice.left_out)
+        return Assignments(advice, [], by_results, advice.left_out, known)
     farms = Farms.listed(advice.forecast, listed)
     given = advice.forecast.gazetteer.table_of(listed)
     lacking = [name for name in _needs(advice) if name not in given]
     if lacking and (farms.places.site < 0).any():
         raise Refusal(Why.KEY_ATTRIBUTES_LACKING, source=listed.source, attributes=lacking)
-    return Assignments(advice, list(_by_attributes(advice, farms)), by_results, (*advice.left_out, *farms.left_out))
+    return Assignments(
+        advice, list(placings(advice, farms)), by_results, (*advice.left_out, *farms.left_out), [farms, *known]
+    )
 
 
 def _needs(advice: Advice) -> list[str]:
@@ -88,9 +94,7 @@ def _placing(
     return Placing(site, domain, advice.forecast.option_names(series)[option], ground, confidence)
 
 
-def _by_results(advice: Advice) -> Iterator[Placing]:
-    names = pd.Index(advice.study.options.to_place).unique()
-    farms = Farms.listed(advice.forecast, NewFarms("", pd.DataFrame(index=names)))
+def _by_results(advice: Advice, farms: Farms) -> Iterator[Placing]:
     domains, chances = _by_forecast(advice, farms)
     for at, name in enumerate(farms.names):
         series = advice.forecast.series[farms.series[at]]
@@ -100,7 +104,7 @@ def _by_results(advice: Advice) -> Iterator[Placing]:
             yield _placing(advice, name, series, None, Ground.NONE, np.nan)
 
 
-def _by_attributes(advice: Advice, farms: Farms) -> Iterator[Placing]:
+def placings(advice: Advice, farms: Farms) -> Iterator[Placing]:
     """By the attribute that defines the user's groups; else by the key; else by the forecast.
 
     A site that is in a domain already stays there.
@@ -150,17 +154,9 @@ def _by_attributes(advice: Advice, farms: Farms) -> Iterator[Placing]:
 
 def _outside(advice: Advice, values: Array) -> dict[str, Array]:
     """For each attribute that places a farm, the farms that lie beyond the trials' range."""
-    attributes = advice.key.attributes
-    covered = attributes.values[np.unique(advice.panel.sites)]
-    is_beyond = (values < np.fmin.reduce(covered)) | (values > np.fmax.reduce(covered))
     needs = _needs(advice)
-    outside = {}
-    for number, attribute in enumerate(attributes.encoding.attributes):
-        if attribute.name in needs or not needs:
-            own = attributes.encoding.variable == number
-            is_unheard_of = (values[:, own].sum(axis=1) == 0) & bool(attribute.categories)
-            outside[attribute.name] = is_beyond[:, own].any(axis=1) | is_unheard_of
-    return outside
+    outside = advice.key.attributes.outside(np.unique(advice.panel.sites), values)
+    return {name: flags for name, flags in outside.items() if name in needs or not needs}
 
 
 def _by_forecast(advice: Advice, farms: Farms, is_wanted: Array | bool = True) -> tuple[Array, Array]:

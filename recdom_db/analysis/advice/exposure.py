@@ -85,14 +85,17 @@ class Exposure:
         seen = self.seen(term)
         at = int(np.searchsorted(self.series.terms, term))
         of_seasons, df = between_seasons(seen.gains, seen.seasons)
+        controls = self.forecast.study.doses.controls[self.forecast.treatments[self.reference]]
+        scales = len(controls) == 1 and bool(controls[0])
         ahead = Spread.of_trials(seen.own().gains, seen.own().errors).ahead(
             self.forecast.sign * self._gains.values[at],
             max(self._gains.variances[at], of_seasons),
             self._usual_variance(at, seen),
-            scales=len(self.reference) == 1
-            and bool(self.forecast.study.doses.controls[self.forecast.treatments[self.reference[0]]]),
+            scales,
         )
-        return ahead.of_unsure_width(df)
+        # Where seasons scale the gain, the doubt about them is in that factor. Stretching it again about the mean
+        # would turn small responses into losses greater than the crop.
+        return ahead.of_unsure_width(max(len(seen.gains) - 1, df) if scales else df)
 
     def _usual_variance(self, at: int, seen: Seen) -> float:
         """Of a trial's true gain about its site's forecast, over the whole series."""

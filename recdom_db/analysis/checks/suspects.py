@@ -183,10 +183,40 @@ class SharedPlan:
     trials: Trials
 
 
+@dataclass(frozen=True)
+class ImpossiblePlace:
+    kind: ClassVar = Suspicion.COORDINATES
+    trait: ClassVar = None
+    trial: int
+    sites: Names
+    first: tuple[str, ...]
+    """The latitude and longitude of the first, as they were typed."""
+    are_swapped: bool
+
+
+@dataclass(frozen=True)
+class MisplacedSite:
+    kind: ClassVar = Suspicion.COORDINATES
+    trait: ClassVar = None
+    trial: int
+    place: tuple[float, ...]
+    mended: tuple[float, ...] | None
+    """Where a slip would explain it. With none, it is at sea."""
+
+
+@dataclass(frozen=True)
+class AllAtSea:
+    kind: ClassVar = Suspicion.COORDINATES
+    trait: ClassVar = None
+    trial: ClassVar = None
+    are_swapped: bool
+
+
+PlaceSuspect = ImpossiblePlace | MisplacedSite | AllAtSea
 LabelSuspect = SimilarNames | RareTreatments | DraggedLabel | DatesForCodes
 ValueSuspect = OtherUnit | TwoScales | WildPlot | CopiedMeans | NoVariation
 GapSuspect = NoData | NotRecorded | NoError | FewErrors
-Suspect = ValueSuspect | GapSuspect | LowCv | HighCv | LabelSuspect | Unrandomised | SharedPlan
+Suspect = ValueSuspect | GapSuspect | LowCv | HighCv | LabelSuspect | PlaceSuspect | Unrandomised | SharedPlan
 
 
 @dataclass(frozen=True)

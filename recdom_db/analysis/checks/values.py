@@ -10,6 +10,7 @@ from scipy.special import chdtr
 
 from recdom_db.analysis.checks import suspects
 from recdom_db.analysis.checks.labels import Sown, rare_treatments, similar_labels
+from recdom_db.analysis.checks.places import place_faults
 from recdom_db.analysis.checks.plans import plan_faults
 from recdom_db.analysis.checks.spreadsheets import dates_for_codes, dragged_labels
 from recdom_db.analysis.checks.suspects import Suspect
@@ -101,6 +102,7 @@ def find_suspects(experiment: Experiment, screens: Sequence[TraitScreen], attrib
         )
     found += rare_treatments(experiment, sown)
     found += dates_for_codes(experiment, sown)
+    found += place_faults(experiment, attributes)
     if screens and (dragged := list(dragged_labels(experiment, sown, screens[0].fitted.data.plots))):
         spoilt = {trial for each in dragged for trial in each.trials}
         found = [

@@ -54,6 +54,15 @@ class AcrossSeasons:
     """An experiment's seasons taken together. Each part is worked out only when it is wanted."""
 
     study: Study
+    is_lower_case: bool = False
+    """The lineages' names are."""
+
+    def in_lower_case(self) -> "AcrossSeasons":
+        """With all that is worked out already, but for what has those names in it."""
+        other = replace(self, is_lower_case=True)
+        named = ("is_lower_case", "lineage_names", "seasons")
+        vars(other).update({name: value for name, value in vars(self).items() if name not in named})
+        return other
 
     @classmethod
     def of(cls, study: Study) -> "AcrossSeasons":
@@ -219,6 +228,9 @@ class AcrossSeasons:
 
     @cached_property
     def lineage_names(self) -> list[str]:
+        return [name.lower() if self.is_lower_case else name for name in self._lineage_names()]
+
+    def _lineage_names(self) -> list[str]:
         """A lineage takes the name of the lasting domain that most of its sites are in."""
         lasting = self.candidates
         if self.fixed and self.keeps_names:

@@ -16,7 +16,7 @@ from recdom_db.analysis.trials.traits import Trait
 from recdom_db.model.choices import Basis
 from recdom_db.model.codes import SPLIT_DESIGNS, DesignName, ErrorSource, Source
 from recdom_db.model.experiment import Experiment
-from recdom_db.model.profiles import Profiles
+from recdom_db.model.profiles import Profiles, mostly_known
 from recdom_db.stats.inference import LEVEL
 from recdom_db.stats.trial import precision
 from recdom_db.stats.trial.factor_lines import MOST_TREATMENTS
@@ -121,6 +121,12 @@ class Anova:
     @cached_property
     def seasons(self) -> list[SeasonErrors]:
         return [_season_errors(str(season), own) for season, own in self.trials.groupby("season", sort=False)]
+
+    @property
+    def typical_cv(self) -> float | None:
+        """The median. None unless most trials have one, since the few that do may be unlike the rest."""
+        cv = self.trials["cv"]
+        return float(cv.median()) if mostly_known(cv.notna().to_numpy()) else None
 
     @property
     def seasons_with_unlike_errors(self) -> int:

@@ -36,6 +36,7 @@ _MOST_SEASONS = 3
 _THIN = 0.5
 """A kind of site is thinly covered if its share of the stations is less than this part of its share of the sites."""
 _LEAST_KIND = 0.1
+_SHORTFALL = 0.02
 
 
 @dataclass(frozen=True)
@@ -271,7 +272,16 @@ class Worth:
                 accuracy = np.sqrt(explained[is_in].sum() / self.network.variances[is_in].sum())
                 is_thin = is_in.mean() >= _LEAST_KIND and (of_stations == name).mean() < _THIN * is_in.mean()
                 stations = (of_stations == name).sum()
-                rows.append((attribute, name, is_in.sum(), stations, accuracy, is_thin and accuracy < self.accuracy))
+                rows.append(
+                    (
+                        attribute,
+                        name,
+                        is_in.sum(),
+                        stations,
+                        accuracy,
+                        is_thin and accuracy < self.accuracy - _SHORTFALL,
+                    )
+                )
         table = pd.DataFrame(rows, columns=["attribute", "kind", "sites", "stations", "accuracy", "thin"])
         return table.sort_values(["thin", "accuracy"], ascending=[False, True], kind="stable")
 

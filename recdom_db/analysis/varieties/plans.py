@@ -37,17 +37,25 @@ class Plans:
         """The present plan and, with costs, two others of as many seasons: a further season delays the advice."""
         worth = self.worth
         stations = len(worth.stations)
-        now = self._table([(stations, worth.plan.seasons, worth.replicates)])
+        now = self._present
         found = {PlanChoice.PRESENT: now}
         if worth.costs:
             sites = np.union1d(np.linspace(1, 2 * stations, _MOST_SEARCHED).round().astype(int), [stations]).tolist()
             # A trial with one replicate cannot show its own error, so none is proposed where they now have more.
             replicates = [each for each in self._replicates if each is None or each >= min(2, worth.replicates or 1)]
             searched = self._table(list(product(sites, [worth.plan.seasons], replicates)))
-            budget = now["cost"].iloc[0] if worth.study.options.budget is None else worth.study.options.budget
-            found[PlanChoice.MOST_ACCURATE] = searched[searched["cost"] <= budget].nlargest(1, "accuracy")
+            found[PlanChoice.MOST_ACCURATE] = searched[searched["cost"] <= self.budget].nlargest(1, "accuracy")
             found[PlanChoice.CHEAPEST] = searched[searched["accuracy"] >= now["accuracy"].iloc[0]].nsmallest(1, "cost")
         return pd.concat(rows.assign(plan=name.value) for name, rows in found.items())[["plan", *_COLUMNS]]
+
+    @cached_property
+    def _present(self) -> pd.DataFrame:
+        return self._table([(len(self.worth.stations), self.worth.plan.seasons, self.worth.replicates)])
+
+    @property
+    def budget(self) -> float:
+        given = self.worth.study.options.budget
+        return float(self._present["cost"].iloc[0]) if given is None else given
 
     @property
     def _replicates(self) -> list[int | None]:

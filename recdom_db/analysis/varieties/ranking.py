@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from recdom_db.analysis.advice.choices import Bar
 from recdom_db.analysis.advice.evidence import Series
 from recdom_db.analysis.advice.forecast import Forecast
 from recdom_db.analysis.advice.outlooks import Outlook
 from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.advice.standards import TraitMeans
-from recdom_db.analysis.omissions import LeftOut, Names, TraitsNotListed
+from recdom_db.analysis.omissions import LeftOut, LocalNotListed, Names, TraitsNotListed
 from recdom_db.analysis.seasons.tracking import Tracking
 from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
@@ -59,6 +60,7 @@ class DomainList:
         forecast = self.forecast
         gains = forecast.sign * outlook.gains.values
         has_percent = series.record.has_scale and self.baseline_mean > 0
+        is_barred = np.isin(outlook.domain.choice.bars, [Bar.RISK, Bar.COST])
         rows = pd.DataFrame(
             {
                 "position": forecast.treatments[series.terms],
@@ -77,7 +79,7 @@ class DomainList:
                 "is_check": np.isin(series.terms, series.checks),
                 "is_advised": (series.terms == outlook.term) & forecast.has_advice_for(series),
                 "is_untried": np.isin(series.terms, forecast.evidence.untried(series)),
-                "fails": forecast.fails[series.terms],
+                "fails": forecast.fails[series.terms] | np.isin(series.terms, outlook.menu.terms[is_barred]),
             }
         )
         rows = rows.iloc[np.argsort(-self._merits, kind="stable")]
@@ -133,7 +135,11 @@ class Ranking:
     def left_out(self) -> LeftOut:
         unlisted = (TraitsNotListed(self.study.unlisted_traits),) if self.study.unlisted_traits else ()
         of_others = (each for name in self.study.listed_traits for each in self.study.others[name].excluded)
-        return (*self.forecast.left_out, *unlisted, *of_others)
+        experiment = self.study.experiment
+        listed = np.concatenate([each.rows["position"] for each in self.lists])
+        local = np.setdiff1d(np.intersect1d(np.flatnonzero(experiment.is_local), self.forecast.treatments), listed)
+        own_checks = (LocalNotListed(tuple(experiment.treatment_names[local])),) if len(local) else ()
+        return (*self.forecast.left_out, *own_checks, *unlisted, *of_others)
 
     @cached_property
     def lists(self) -> list[DomainList]:

@@ -21,9 +21,11 @@ from matplotlib.text import Text
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.labels import without_controls
+from recdom_db.model.messages import Phrase
 from recdom_db.report.fonts import family_for, needs_shaping, unusual_letters
 from recdom_db.report.palette import FAINT, INK, MUTED, UNGROUPED, Look, Style
 from recdom_db.views.charts import UNGROUPED_LABEL
+from recdom_db.views.phrases import domain_name
 from recdom_db.views.result import Result
 
 WIDTH = 6.8
@@ -167,10 +169,11 @@ def points(
         axes.scatter(x[own], y[own], color=style.colour, marker=MarkerStyle(style.marker), **(look | options))
 
 
-def legend(figure: Figure, names: Iterable[str | None], look: Look) -> None:
+def legend(figure: Figure, names: Iterable[str | None], look: Look, labels: Mapping[str, Phrase] | None = None) -> None:
     present = set(names)
     styles = look.styles
-    shown = [(short(name, 18), style) for name, style in styles.items() if name in present][:MOST_IN_LEGEND]
+    called = {name: look.text(labels[name] if labels and name in labels else domain_name(name)) for name in styles}
+    shown = [(short(called[name], 34), style) for name, style in styles.items() if name in present][:MOST_IN_LEGEND]
     if any(name not in styles for name in present):
         shown.append((look.text(UNGROUPED_LABEL), UNGROUPED))
     handles = [

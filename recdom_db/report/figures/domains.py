@@ -1,14 +1,13 @@
-"""Pictures of domains: their profiles, their places and their treatments."""
+"""Pictures of domains: their profiles and their treatments."""
 
 import numpy as np
 
 from recdom_db.model.arrays import Array
 from recdom_db.report.figures.canvas import Drawing, canvas, distinct, legend, points, short
 from recdom_db.report.figures.labels import label_points
-from recdom_db.report.palette import FAINT, MUTED, Look, styles_for
-from recdom_db.views.charts import Biplot, IntervalChart, SiteMap, StabilityChart
+from recdom_db.report.palette import FAINT, MUTED, TREATMENT_STYLES, Look
+from recdom_db.views.charts import Biplot, IntervalChart, StabilityChart
 
-MOST_LABELLED = 60
 _MOST_ARROWS = 12
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
 
@@ -34,27 +33,9 @@ def intervals(chart: IntervalChart, look: Look) -> Drawing:
     return figure
 
 
-def site_map(chart: SiteMap, look: Look) -> Drawing:
-    """A degree of longitude is drawn at its true length."""
-    sites = chart.sites
-    figure, axes = canvas(3.9)
-    x = sites["longitude"].to_numpy()
-    y = sites["latitude"].to_numpy()
-    points(axes, x, y, sites["domain"].to_numpy(), look.styles, 26)
-    axes.set(xlabel=look.text(chart.x_label), ylabel=look.text(chart.y_label))
-    axes.set_aspect(1 / max(np.cos(np.radians(y.mean())), 0.2), adjustable="datalim")
-    axes.margins(0.08)
-    axes.grid()
-    legend(figure, sites["domain"], look)
-    if len(sites) <= MOST_LABELLED:
-        label_points(axes, x, y, sites["site"].tolist(), look)
-    return figure
-
-
 def stability(chart: StabilityChart, look: Look) -> Drawing:
     figure, axes = canvas(3.2)
-    # Treatments are not domains, so they take the far end of the palette, and dashes to tell the lines apart.
-    styles = dict(zip(chart.lines["treatment"], list(styles_for(map(str, range(20))).values())[10:], strict=False))
+    styles = dict(zip(chart.lines["treatment"], TREATMENT_STYLES, strict=False))
     shown = chart.points[chart.points["treatment"].isin(list(styles))]
     index = shown["index"].to_numpy()
     treatment = shown["treatment"].to_numpy()

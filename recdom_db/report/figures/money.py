@@ -90,7 +90,7 @@ def _curve_with_data(axes: Axes, chart: CurveChart, panel: CurvePanel, look: Loo
     axes.fill_between(line.rates, *line.band, color=colour, alpha=0.13, linewidth=0)
     axes.plot(line.rates, line.yields, color=colour, linewidth=1.4, zorder=3)
     if best := line.optimum:
-        axes.axvspan(*best.near, color="#E69F00", alpha=0.16, linewidth=0, label=look.text(chart.near_label))
+        axes.axvspan(*best.near, color=_LOSS, alpha=0.09, linewidth=0, label=look.text(chart.near_label))
         axes.axvline(best.rate.value, color=_LOSS, linewidth=0.6)
         reach = [[best.rate.value - best.rate.low], [best.rate.high - best.rate.value]]
         axes.errorbar(

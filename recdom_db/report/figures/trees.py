@@ -78,7 +78,7 @@ def _schedule(chart: TreeChart, look: Look) -> Drawing:
     axes.plot(groups_left, heights, "o-", color=INK, markersize=3)
     axes.set(xlabel=look.text(chart.merges_label), ylabel=look.text(chart.height_label), ylim=(0, None))
     axes.locator_params(axis="x", integer=True)
-    axes.yaxis.set_major_formatter("{x:,.8g}")
+    axes.yaxis.set_major_formatter(lambda value, _: look.language.format_field(value, ",.8g"))
     axes.invert_xaxis()
     axes.grid(axis="y")
     return figure
@@ -119,11 +119,10 @@ def _branches(axes: Axes, chart: TreeChart, look: Look) -> None:
     axes.set_xlim(0, 1.03 * (height.max() or 1))
     axes.set_xlabel(look.text(chart.height_label))
     axes.locator_params(axis="x", nbins=4)
-    axes.xaxis.set_major_formatter(_in_millions if height.max() >= 2e6 else "{x:,g}")
-
-
-def _in_millions(value: float, _position: float) -> str:
-    return f"{value / 1e6:g}M" if value else "0"
+    is_large = height.max() >= 2e6
+    axes.xaxis.set_major_formatter(
+        lambda value, _: look.text(value / 1e6) + "M" if is_large and value else look.text(value)
+    )
 
 
 def _heat(figure: Drawing, axes: Axes, chart: TreeChart, look: Look) -> None:

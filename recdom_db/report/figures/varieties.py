@@ -10,29 +10,29 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.choices import FigureKind
 from recdom_db.report.figures.canvas import MANY_POINTS, Drawing, canvas, distinct, short
 from recdom_db.report.figures.labels import label_points
-from recdom_db.report.palette import ACCENT, FAINT, INK, MUTED, SECOND, Look
+from recdom_db.report.palette import ACCENT, FAINT, INK, MUTED, SECOND, Look, Style
 from recdom_db.views.varieties.charts import RankChart, TrendChart, TwoWayChart
-
-_MARKS = {"advised": (ACCENT, "o", ACCENT), "check": (SECOND, "s", SECOND), "other": (INK, "o", INK)}
-_MARKS["barred"] = (MUTED, "o", "white")
 
 
 def ranked(chart: RankChart, look: Look) -> Drawing:
+    """An entry that is advised has the marker of its domain."""
     rows = chart.rows
     figure, axes = canvas(0.85 + 0.125 * len(rows))
     y = np.arange(len(rows))
-    for kind, (colour, marker, face) in _MARKS.items():
-        if (own := (rows["kind"] == kind).to_numpy()).any():
-            axes.hlines(y[own], rows["low"][own], rows["high"][own], color=colour, linewidth=0.8)
-            size = 5.5 if kind == "advised" else 3.8
-            label = look.text(chart.kinds[kind])
-            axes.plot(rows["value"][own], y[own], marker, color=colour, mfc=face, markersize=size, label=label)
+    kinds = [(rows["domain"] == name, look.styles[name], True, 5.5, label) for name, label in chart.advised.items()]
+    for kind, words in chart.kinds.items():
+        style = Style(MUTED, "s" if kind == "check" else "o", "")
+        kinds.append((rows["domain"].isna() & (rows["kind"] == kind), style, kind != "barred", 3.6, words))
+    for own, style, is_filled, size, label in (each for each in kinds if each[0].any()):
+        axes.hlines(y[own], rows["low"][own], rows["high"][own], color=style.colour, linewidth=0.8)
+        (drawn,) = axes.plot(rows["mean"][own], y[own], style.marker, color=style.colour, markersize=size)
+        drawn.set(markerfacecolor=style.colour if is_filled else "white", label=short(look.text(label), 44))
     axes.axvline(chart.baseline, color=MUTED, linewidth=0.6)
     axes.set_yticks(y, distinct(rows["treatment"], 34))
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="y")
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=short(look.text(chart.label), 90))
-    figure.legend(loc="outside lower center", ncols=len(_MARKS), handletextpad=0.1)
+    figure.legend(loc="outside lower center", ncols=3, handletextpad=0.1)
     return figure
 
 
@@ -90,6 +90,9 @@ def trend(chart: TrendChart, look: Look) -> Drawing:
         label = look.text(chart.gain_label)
         axes.fill_between(year, seasons["unchanging"], seasons["mean"], color=ACCENT, alpha=0.13, lw=0, label=label)
         figure.legend(loc="outside lower center", ncols=3)
+    for name in (each for each in chart.lines if seasons[each].notna().any()):
+        fitted = np.polyval(np.polyfit(year, seasons[name], 1), year)
+        axes.plot(year, fitted, color=ACCENT if name == "mean" else MUTED, linewidth=0.4)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set_ylabel(short(look.text(chart.label), 50))
     axes.grid(axis="y")

@@ -23,12 +23,13 @@ MOST_CLUSTERS = 18
 MOST_TERMS = 11
 MOST_LINEAGES = 24
 MOST_SITES = 36
+_CLUSTER = {"domain": say("cluster")}
 
 
 def blocks(review: Review) -> Iterator[Block]:
     tracking = review.tracking
     if review.across.seasons:
-        yield from _clusters(tracking)
+        yield from _clusters(review.clusters)
     if len(review.across.outcomes.seasons) < 2:
         yield omitted(
             say(
@@ -37,8 +38,8 @@ def blocks(review: Review) -> Iterator[Block]:
             )
         )
         return
-    if len(review.across.seasons) > 1 and tracking.lineages:
-        yield from _lineages(tracking)
+    if len(review.across.seasons) > 1 and any(len(season.grouping.names) > 1 for season in review.across.seasons):
+        yield from _lineages(review)
     yield from _consensus(tracking)
     yield Heading(say("The held-out test"))
     yield from paragraph([verdict_sentence(tracking), *evidence_sentences(tracking)])
@@ -61,14 +62,15 @@ def _clusters(tracking: Tracking) -> Iterator[Block]:
     if len(clusters) > MOST_CLUSTERS and shown[0].season != shown[-1].season:
         shown = [cluster for cluster in shown if cluster.season != clusters[-MOST_CLUSTERS - 1].season]
     yield Heading(say("The clusters side by side"))
-    yield _profiles(tracking, shown)
+    if len({cluster.name for cluster in shown if not cluster.is_lone_site}) > 1:
+        yield _profiles(tracking, shown)
     if len(shown) < 2:
         yield omitted(say("There is one cluster, and so no table of distances between clusters."))
         return
     yield _matrix(between.among(shown), tracking.study.trait.unit, is_cut=len(shown) < len(between.clusters))
-    if len(clusters) > len(shown):
+    if len(clusters) > len(shown) and len({cluster.name for cluster in clusters}) > 1:
         caption = say(
-            "The distances between all {domains} domains, season by season. "
+            "The distances between all {domains} clusters, season by season. "
             "Dark is alike; grey pairs share too few terms.",
             domains=len(clusters),
         )
@@ -90,7 +92,7 @@ def _profiles(tracking: Tracking, shown: list[Cluster]) -> Listing:
         notes.append(say("The {shown} most widely shared of {terms} terms.", shown=len(terms), terms=len(by_term)))
     rows = frame_of(DomainMean, (each for each in means if each.term in terms))
     table = replace(profiles_table(seasons, tracking.study.trait.unit), source=rows)
-    return Listing(table.titled(say("Each cluster's mean profile")), notes, as_grid=True)
+    return Listing(table.titled(say("Each cluster's mean profile")), notes, as_grid=True, headers=_CLUSTER)
 
 
 def _matrix(between: ClusterDistances, unit: str, is_cut: bool) -> Matrix:
@@ -110,11 +112,12 @@ def _matrix(between: ClusterDistances, unit: str, is_cut: bool) -> Matrix:
     if np.isnan(between.distances[pairs]).any():
         notes.append(say("A dash marks a pair that shares too few."))
     if is_cut:
-        notes.append(say("Only the latest seasons' domains fit here; --workbook has every pair."))
+        notes.append(say("Only the latest seasons' clusters fit here; --workbook has every pair."))
     return Matrix(with_unit(say("Distances between clusters across seasons, not squared"), unit), between, notes)
 
 
-def _lineages(tracking: Tracking) -> Iterator[Block]:
+def _lineages(review: Review) -> Iterator[Block]:
+    tracking = review.clusters
     seasons = [season.label for season in tracking.across.seasons]
     yield Heading(say("Lineages"))
     yield from paragraph([repetition_sentence(tracking)])
@@ -133,22 +136,26 @@ def _lineages(tracking: Tracking) -> Iterator[Block]:
     steps = [step for step in tracking.lineages if step.lineage in largest and step.sites]
     yield Picture(joined(caption), charts.Timeline(steps, seasons))
     if tracking.across.sites_recur:
-        yield _membership(tracking, seasons)
+        yield _membership(review, seasons)
     else:
         table = lineages_table(tracking).showing(["season", "domain", "lineage", "sites", "event", "p"])
-        yield Listing(table, [say("p tests whether the centroid differs from the lineage's.")], most=25)
+        note = say("p tests whether the centroid differs from the lineage's.")
+        yield Listing(
+            table.titled(say("Each season's clusters, and where they came from")), [note], 25, headers=_CLUSTER
+        )
 
 
-def _membership(tracking: Tracking, seasons: list[str]) -> Picture:
-    members = tracking.membership.reset_index(drop=True)
+def _membership(review: Review, seasons: list[str]) -> Picture:
+    tracking = review.clusters
+    members = review.tracking.membership.reset_index(drop=True)
     often = members.sort_values("seasons", ascending=False, kind="stable").head(MOST_SITES).sort_index()
     often = often.sort_values("candidate", kind="stable")
     if len(often) < len(members):
         subject = say(
-            "Each site's domain, season by season, for the {sites} sites that were sown most often.", sites=len(often)
+            "Each site's cluster, season by season, for the {sites} sites that were sown most often.", sites=len(often)
         )
     else:
-        subject = say("Each site's domain, season by season.")
+        subject = say("Each site's cluster, season by season.")
     history = membership_rows(tracking.study, tracking.across.seasons)
     caption = joined([subject, say("A gap is a season in which it was not sown.")])
     return Picture(caption, charts.MembershipGrid(history, often["site"].tolist(), seasons))
@@ -156,10 +163,10 @@ def _membership(tracking: Tracking, seasons: list[str]) -> Picture:
 
 def _consensus(tracking: Tracking) -> Iterator[Block]:
     compromise = tracking.consensus.compromise
-    yield Heading(say("How far the seasons agree"))
     if compromise is None or compromise.fit.scores.shape[1] < 2:
         yield omitted(say("There is no DiSTATIS map. It needs two seasons that share at least three sites."))
         return
+    yield Heading(say("How far the seasons agree"))
     yield from paragraph([*consensus_sentences(tracking.consensus), interaction_sentence(tracking)])
     domains = tracking.membership.set_index("site")["domain"].reindex(compromise.sites).to_numpy()
     chart = charts.CompromiseMap(compromise, domains)
@@ -169,5 +176,5 @@ def _consensus(tracking: Tracking) -> Iterator[Block]:
         )
     else:
         subject = say("The DiSTATIS compromise of all seasons, and each season's weight in it.")
-    yield Picture(joined([subject, say("Sites that are close respond alike.")]), chart)
+    yield Picture(joined([subject, say("Sites that are close respond alike. Markers show the domains.")]), chart)
     yield Listing(interaction_table(tracking))

@@ -1,7 +1,8 @@
 """What a document is made of. Its words are still phrases, so that it can be set in any language."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from recdom_db.analysis.seasons.lineages import ClusterDistances
 from recdom_db.model.messages import Message, Phrase, joined, say
@@ -21,7 +22,7 @@ PAGE_OF = say("of")
 class Paragraph:
     text: Phrase | str
     role: str = ""
-    """note, omitted, lead-in or command, for the stylesheet."""
+    """headline, note, omitted, lead-in or command, for the stylesheet."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,6 @@ class Answer:
     question: Phrase
     lead: Phrase | None
     rest: Sequence[Phrase | None] = ()
-    by_domain: Mapping[str, Phrase] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,10 @@ class Listing:
     flagged: Sequence[bool] = ()
     """The rows to be shaded."""
     as_grid: bool = False
+    headers: Mapping[str, Phrase | str] = field(default_factory=dict)
+    """In place of the usual ones."""
+    numeric: Sequence[str] = ()
+    """Columns of phrases that are set as numbers are."""
 
 
 @dataclass(frozen=True)
@@ -72,12 +76,44 @@ class Matrix:
     notes: Sequence[Phrase]
 
 
-Block = Paragraph | Heading | Bullets | Answer | Picture | Listing | Matrix
+class Figure(NamedTuple):
+    value: Phrase
+    label: Phrase
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A few numbers, set large."""
+
+    items: Sequence[Figure]
+
+
+class Bar(NamedTuple):
+    label: str
+    value: float
+    text: Phrase
+    is_marked: bool
+    remark: Phrase | str
+
+
+@dataclass(frozen=True)
+class Bars:
+    """From zero."""
+
+    caption: Phrase
+    items: Sequence[Bar]
+
+    @property
+    def longest(self) -> float:
+        return max(abs(each.value) for each in self.items) or 1.0
+
+
+Block = Paragraph | Heading | Bullets | Answer | Picture | Listing | Matrix | Figures | Bars
 
 
 @dataclass(frozen=True)
 class Section:
-    title: Phrase
+    title: Phrase | str
     blocks: Sequence[Block]
     opening: bool = False
     """It comes before the contents."""
@@ -94,6 +130,11 @@ class Document:
     results: Mapping[str, Result] = field(default_factory=dict)
     """The full tables, for the workbook."""
     verdict: Phrase | None = None
+    kind: str = "review"
+    """review, brief or sheets, for the stylesheet."""
+    most_pages: int = 0
+    shorter: "Callable[[], Document] | None" = None
+    """What is printed if it takes more pages than that."""
 
 
 def paragraph(sentences: Iterable[Phrase | None], role: str = "") -> Iterator[Paragraph]:

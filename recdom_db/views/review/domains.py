@@ -1,54 +1,37 @@
-"""Each domain's sites, profile, advice and economics, and how to place a farm."""
+"""Each domain's sites, advice and economics, and how to place a farm."""
 
 from collections.abc import Iterator
 
-from recdom_db.analysis.advice.recommendations import Advice, Recommendation
-from recdom_db.analysis.attributes import coordinates
+from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.review import Review
-from recdom_db.model import counts
 from recdom_db.model.experiment import EVERYWHERE
-from recdom_db.model.messages import joined, listed, plural, say, with_unit
+from recdom_db.model.messages import listed, plural, say
 from recdom_db.model.refusals import Why
 from recdom_db.views import advice as tables
-from recdom_db.views.charts import Interval, IntervalChart, SiteMap, StabilityChart
+from recdom_db.views.charts import StabilityChart
 from recdom_db.views.drivers import driver_sentences, drivers_table
 from recdom_db.views.key import description_table, key_sentence, key_table
-from recdom_db.views.refusals import SENTENCES
 from recdom_db.views.review import money
 from recdom_db.views.review.blocks import Block, Heading, Listing, Paragraph, Picture, omitted, paragraph
+from recdom_db.views.review.pictures import gains_picture, map_picture
+from recdom_db.views.shortages import SHORTAGES
 
 MOST_DOMAINS = 8
-MOST_TERMS = 16
 MOST_SITES = 40
 MOST_TREATMENTS = 6
-MOST_DRIVER_ROWS = 24
+MOST_DRIVER_ROWS = 12
 
 
 def blocks(review: Review) -> Iterator[Block]:
     advice = review.advice
     if advice is None:
-        yield omitted(SENTENCES[Why.NO_ADVICE])
+        yield omitted(SHORTAGES[Why.NO_ADVICE])
         return
-    largest = sorted(advice.by_domain, key=lambda each: -each.sites)[:MOST_DOMAINS]
-    described = [each for each in advice.by_domain if any(each is other for other in largest)]
-    if len(advice.by_domain) > 1 and not review.tracking.kinds_are_domains:
-        yield Paragraph(
-            say(
-                "These domains are the sites that get the same advice. The later sections group sites by their whole "
-                "response, and their letters are not these."
-            )
-        )
-    yield _summary(advice)
-    evidence = advice.forecast.evidence
-    if not advice.panel.relative:
-        yield _effects(advice, described)
-    elif not (len(evidence.inputs) == 1 and evidence.is_on_curve.all()):
-        yield _gains(advice, described)
-    yield Listing(tables.newcomers_table(advice))
-    yield from money.blocks(advice)
-    for each in described:
-        yield from _domain(advice, each.domain)
-    if rest := len(advice.by_domain) - len(described):
+    largest = {each.domain for each in sorted(advice.by_domain, key=lambda each: -each.sites)[:MOST_DOMAINS]}
+    for each in advice.by_domain:
+        if each.domain in largest:
+            yield from _domain(review, advice, each.domain)
+    if rest := len(advice.by_domain) - len(largest):
         yield omitted(
             plural(
                 "The smallest domain is not described here; --workbook has it.",
@@ -56,126 +39,76 @@ def blocks(review: Review) -> Iterator[Block]:
                 rest,
             )
         )
-    yield from _drivers(review)
+    yield from paragraph(tables.general_sentences(advice))
+    evidence = advice.forecast.evidence
+    is_all_on_a_curve = len(evidence.inputs) == 1 and evidence.is_on_curve.all()
+    if not (review.ranking or is_all_on_a_curve):
+        yield gains_picture(advice)
+    yield from money.blocks(advice)
+    yield from _drivers(review, advice)
     if len(advice.by_domain) > 1:
         yield from _placing(advice)
-    yield _map(review)
+    yield from _map(review, advice)
     yield from _stability(advice)
 
 
-def _summary(advice: Advice) -> Listing:
-    notes = []
-    if advice.panel.relative:
-        notes.append(
-            say(
-                "The last columns give the share of trials in which it did worse than that, and the treatments that "
-                "cannot be told from it."
-            )
-        )
-    if len(advice.by_domain) > 1 and advice.blanket:
-        notes.append(say('The row "all" is the blanket advice.'))
-    with_blanket = {each.domain: each for each in (*advice.by_domain, advice.blanket) if each}
-    columns = ["domain", "sites", "treatment", "gain", "low", "high", "trials", "share_worse", "as_good"]
-    return Listing(tables.advice_table(advice, list(with_blanket.values())).showing(columns), notes)
-
-
-def _effects(advice: Advice, described: list[Recommendation]) -> Picture:
-    domains = {each.domain for each in described}
-    intervals = [Interval(each.domain, each.factor, each.effect, each.low, each.high) for each in advice.factors]
-    label = with_unit(say("effect on {trait}", trait=advice.study.trait.name), advice.study.trait.unit)
-    chart = IntervalChart([each for each in intervals if each.domain in domains], label)
-    return Picture(say("Each domain's main effects, with 95% intervals."), chart)
-
-
-def _gains(advice: Advice, described: list[Recommendation]) -> Picture:
-    domains = {each.domain for each in described}
-    advised = {each.treatment for each in described}
-    means = [each for each in advice.means if each.domain in domains]
-    ranked = list(dict.fromkeys(each.treatment for each in sorted(means, key=lambda each: -each.gain)))
-    shown = [name for place, name in enumerate(ranked) if place < MOST_TERMS or name in advised]
-    intervals = [
-        Interval(each.domain, name, each.gain, each.low, each.high)
-        for name in shown
-        for each in means
-        if each.treatment == name
-    ]
-    if len(shown) < len(ranked):
-        caption = say(
-            "The response expected in each domain, with 95% intervals, for the best {shown} of "
-            "{treatments} under test.",
-            shown=len(shown),
-            treatments=counts.treatments(len(ranked)),
-        )
-    else:
-        caption = say("The response expected in each domain, with 95% intervals.")
-    label = with_unit(
-        say("gain over {baseline}", baseline=tables.baseline_of_all(advice.forecast)), advice.study.trait.unit
-    )
-    return Picture(caption, IntervalChart(intervals, label))
-
-
-def _domain(advice: Advice, name: str) -> Iterator[Block]:
+def _domain(review: Review, advice: Advice, name: str) -> Iterator[Block]:
     members = advice.tracking.site_domains
     sites = members["site"][members["domain"] == name]
     unit = advice.study.trait.unit
-    yield Heading(say("All sites") if name == EVERYWHERE else say("Domain {domain}", domain=name), name)
-    if len(sites):
-        names = listed(sites, MOST_SITES)
-        yield Paragraph(plural("{count} site: {names}.", "{count} sites: {names}.", len(sites), names=names))
-    else:
-        yield Paragraph(say("No site was in it in most of its seasons."))
-    if advice.panel.relative:
-        if name == EVERYWHERE:
-            title = say("The best treatments, and their gain over {baseline}")
+    if len(advice.by_domain) > 1:
+        yield Heading(say("Other sites") if name == EVERYWHERE else say("Domain {domain}", domain=name), name)
+        if len(sites):
+            names = listed(sites, MOST_SITES)
+            yield Paragraph(plural("{count} site: {names}.", "{count} sites: {names}.", len(sites), names=names))
         else:
-            title = say("The best treatments in domain {domain}, and their gain over {baseline}")
-        best = [each for each in advice.means if each.domain == name][:MOST_TREATMENTS]
-        table = tables.means_table(best, unit).titled(
-            title.given(domain=name, baseline=tables.baseline_of_all(advice.forecast))
-        )
-        yield Listing(table.showing(["treatment", "mean", "gain", "low", "high", "trials", "observed"]))
-    else:
+            yield Paragraph(say("No site was in it in most of its seasons."))
+    yield from paragraph([tables.domain_sentences(advice).get(name), tables.risk_sentences(advice).get(name)])
+    if not advice.panel.relative:
         table = tables.factors_table((each for each in advice.factors if each.domain == name), unit)
         yield Listing(table.showing(["factor", "effect", "low", "high", "level", "clear"]))
-    if advice.budgets:
+    elif advice.budgets:
         yield money.budget_listing(advice, advice.budgets[name])
+    elif not review.ranking:
+        title = say(
+            "The best treatments, and their gain over {baseline}", baseline=tables.baseline_of_all(advice.forecast)
+        )
+        best = [each for each in advice.means if each.domain == name][:MOST_TREATMENTS]
+        table = tables.means_table(best, unit).titled(title)
+        yield Listing(table.showing(["treatment", "mean", "gain", "low", "high", "trials", "observed"]))
 
 
-def _drivers(review: Review) -> Iterator[Block]:
-    if review.drivers:
-        baseline = tables.baseline_of_all(review.tracking.forecast)
+def _drivers(review: Review, advice: Advice) -> Iterator[Block]:
+    advised = {each.treatment for each in advice.by_domain}
+    drivers = [each for each in review.drivers if each.treatment in advised] or review.drivers
+    if drivers:
+        baseline = tables.baseline_of_all(advice.forecast)
         yield Heading(say("What drives the response"))
-        yield from paragraph(driver_sentences(review.drivers, baseline))
-        table = drivers_table(review.drivers, baseline, review.study.trait.unit)
+        yield from paragraph(driver_sentences(drivers, baseline))
+        table = drivers_table(drivers, baseline, review.study.trait.unit)
         note = say("Each attribute is taken by itself, so those that go together tell the same story.")
         yield Listing(table, [note], most=MOST_DRIVER_ROWS)
 
 
 def _placing(advice: Advice) -> Iterator[Block]:
     key = advice.key
+    if not key.attributes.encoding.attributes:
+        return
     yield Heading(say("Placing a farm"))
-    yield from paragraph([key_sentence(key)], role="" if key.attributes.encoding.attributes else "omitted")
+    yield from paragraph([key_sentence(key)])
     yield Listing(key_table(key))
-    note = say(
-        "Medians with ranges, or the commonest class. "
-        "explained is the share of the attribute's variation that lies between domains."
-    )
-    yield Listing(description_table(key), [note], most=10, as_grid=True)
+    yield Listing(description_table(key), [say("Medians with ranges, or the commonest class.")], most=6, as_grid=True)
 
 
-def _map(review: Review) -> Block:
-    sites = review.tracking.site_domains.join(coordinates(review.across.attributes.table))
-    located = sites.dropna(subset="latitude")
-    if len(located) < 2:
-        return omitted(
+def _map(review: Review, advice: Advice) -> Iterator[Block]:
+    """By domain where there are several, and by gain."""
+    kinds = (False, True) if len(advice.by_domain) > 1 else (True,)
+    pictures = [picture for by_gain in kinds if (picture := map_picture(review, by_gain))]
+    if not pictures:
+        yield omitted(
             say("There is no map. Site attributes named latitude and longitude, in decimal degrees, would supply one.")
         )
-    caption = [say("Where the sites are.")]
-    if lacking := len(sites) - len(located):
-        caption.append(
-            plural("{count} site with no coordinates left off.", "{count} sites with no coordinates left off.", lacking)
-        )
-    return Picture(joined(caption), SiteMap(located))
+    yield from pictures
 
 
 def _stability(advice: Advice) -> Iterator[Block]:
@@ -188,5 +121,3 @@ def _stability(advice: Advice) -> Iterator[Block]:
         "Where lines cross, the best treatment depends on how good the site is."
     )
     yield Picture(caption, chart)
-    note = say("A slope above 1 marks a treatment that gains most on good sites.")
-    yield Listing(tables.stability_table(chart.lines), [note])

@@ -1,7 +1,9 @@
 """What was sown where and when, how precise it was, and what was flagged or left out."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from recdom_db.analysis.review import Review
@@ -14,8 +16,9 @@ from recdom_db.views.result import Table
 from recdom_db.views.review.blocks import Block, Bullets, Heading, Listing, Paragraph, Picture, omitted, paragraph
 from recdom_db.views.trials import anova_sentences, trials_table
 
-MOST_TRIALS = 45
-MOST_SEASONS = 60
+MOST_TRIALS = 25
+MOST_SEASONS = 20
+_MOST_OF_A_KIND = 3
 MOST_FINDINGS = 12
 MOST_NOTES = 20
 
@@ -30,13 +33,22 @@ def blocks(review: Review) -> Iterator[Block]:
     yield from _precision(anova)
     yield Heading(say("What was flagged or left out"))
     yield Paragraph(check_sentence(review.check))
-    yield Listing(findings_table(review.check).showing(["season", "site", "kind", "message"]), most=MOST_FINDINGS)
+    yield _findings(review)
     notes = notes_on(review.left_out, review.study.experiment)
     if len(notes) > MOST_NOTES:
         more = plural("... and {count} more such note.", "... and {count} more such notes.", len(notes) - MOST_NOTES)
         notes = [*notes[:MOST_NOTES], more]
     if notes:
         yield Bullets(notes)
+
+
+def _findings(review: Review) -> Listing:
+    """The first few of each kind come first."""
+    table = findings_table(review.check)
+    is_early = table.frame.groupby("kind").cumcount() < _MOST_OF_A_KIND
+    rows = table.cells.iloc[np.argsort(~is_early.to_numpy(), kind="stable")]
+    most = min(int(is_early.sum()), MOST_FINDINGS)
+    return Listing(replace(table, source=rows[["season", "site", "kind", "message"]]), most=most)
 
 
 def _seasons(anova: Anova, treatments: Mapping[str, int]) -> Listing:
@@ -47,15 +59,13 @@ def _seasons(anova: Anova, treatments: Mapping[str, int]) -> Listing:
         mean=("mean", "mean"),
         cv=("cv", "median"),
     )
+    totals["cv"] = totals["cv"].where(anova.trials["cv"].notna().groupby(anova.trials["season"]).mean() >= 0.5)
     totals.insert(1, "treatments", pd.Series(treatments).reindex(totals.index, fill_value=0))
     rows = totals.loc[:, totals.any()].reset_index()
     rows["max_over_min"] = [season.max_over_min for season in anova.seasons]
     rows["p"] = [season.p for season in anova.seasons]
-    note = say(
-        "The CV is the median. The last two columns compare the largest EMS with the smallest, and give Bartlett's "
-        "test of their equality."
-    )
-    table = Table(say("The seasons"), rows.tail(MOST_SEASONS))
+    note = say("The CV is the median, and p is Bartlett's test of whether the trials' errors are equal.")
+    table = Table(say("The seasons, the latest first"), rows[::-1], unit=anova.trait.unit)
     return Listing(table, [note] if rows["p"].notna().any() else [], most=MOST_SEASONS)
 
 
@@ -64,13 +74,15 @@ def _precision(anova: Anova) -> Iterator[Block]:
     labels = ["season", "site", "trial"] if trials.duplicated(["season", "site"]).any() else ["season", "site"]
     columns = [*labels, "design", "mean", "ems", "df", "cv", "lsd", "repeatability", "p"]
     table = trials_table(trials, anova.trait.unit)
-    if trials["ems"].isna().all():
+    if trials["ems"].isna().all() and trials["sed"].notna().any():
+        yield Paragraph(say("The means came with their standard errors, by which they are weighed."))
+    elif trials["ems"].isna().all():
         yield omitted(
             say(
                 "No trial has an error mean square. Replicated plots, or a file of EMS and their df, would supply them."
             )
         )
-        if trials["mean"].notna().any():
+        if trials["mean"].notna().any() and len(trials) <= MOST_TRIALS:
             yield Listing(table.showing([*labels, "design", "mean"]), most=MOST_TRIALS)
     elif len(trials) <= MOST_TRIALS:
         yield Listing(table.showing(columns), [say("The LSD is at 5%; p tests the treatments.")], most=MOST_TRIALS)
@@ -79,4 +91,4 @@ def _precision(anova: Anova) -> Iterator[Block]:
             yield Picture(say("The coefficient of variation of each trial."), PrecisionChart(trials[["season", "cv"]]))
         worst = trials[trials["ems"].notna()].sort_values(["cv", "ems"], ascending=False, kind="stable")
         least_precise = trials_table(worst, anova.trait.unit).titled(say("The least precise trials"))
-        yield Listing(least_precise.showing(columns), most=10)
+        yield Listing(least_precise.showing(columns), most=5)

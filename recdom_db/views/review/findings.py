@@ -1,4 +1,4 @@
-"""Page one: the questions that a programme review asks, answered in plain sentences."""
+"""Page one: the decision, and then Mead's questions, answered in plain sentences."""
 
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -6,16 +6,13 @@ from enum import Enum, auto
 from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.review import Review
 from recdom_db.model import counts
-from recdom_db.model.codes import Support, Verdict
+from recdom_db.model.codes import Verdict
 from recdom_db.model.messages import Phrase, listed, plural, say
-from recdom_db.model.refusals import Why
-from recdom_db.views.advice import baseline_of_all, domain_sentences, general_sentences, risk_sentences
-from recdom_db.views.drivers import driver_sentences
+from recdom_db.views.advice import baseline_of_all
 from recdom_db.views.key import key_sentence
 from recdom_db.views.phrases import origin_of
-from recdom_db.views.refusals import SENTENCES
+from recdom_db.views.review import decision
 from recdom_db.views.review.blocks import Answer, Block
-from recdom_db.views.risks import plot_error_sentence
 from recdom_db.views.tracking import interaction_sentence, repetition_sentence
 from recdom_db.views.verdict import assumption_sentence, evidence_sentences, verdict_sentence
 
@@ -38,16 +35,12 @@ _CLEAR = {
 
 
 def blocks(review: Review) -> Iterator[Block]:
+    yield from decision.blocks(review)
     yield _how_many(review)
     yield _repeats(review)
     yield Answer(
         say("Does splitting pay?"), verdict_sentence(review.tracking), list(evidence_sentences(review.tracking))
     )
-    yield _advice(review)
-    if review.advice and review.advice.risks:
-        yield Answer(
-            say("How often will it fail?"), None, [plot_error_sentence(review.advice)], risk_sentences(review.advice)
-        )
     yield _certainty(review)
 
 
@@ -56,7 +49,7 @@ def _how_many(review: Review) -> Answer:
     tracking = review.tracking
     across = review.across
     if review.advice is None:
-        return Answer(question, say("Too few sites to tell."), [SENTENCES[Why.NO_ADVICE]])
+        return Answer(question, say("Too few sites to tell."))
     division = tracking.decision.division
     rest: list[Phrase | None] = []
     if across.given and division.groups:
@@ -64,6 +57,9 @@ def _how_many(review: Review) -> Answer:
     if len(across.outcomes.seasons) == 1 and across.seasons and len(across.seasons[0].grouping.names) > 1:
         kinds = len(across.seasons[0].grouping.names)
         rest.append(say("In this season the sites showed {kinds} kinds of response.", kinds=kinds))
+        if len(division.domains) == 1:
+            rest.append(say("Too little of that is expected to return for the advice to differ."))
+    rest.append(key_sentence(review.advice.key))
     domains = len(division.domains)
     if division.groups:
         lead = plural("{count} group, as given.", "{count} groups, as given.", domains)
@@ -79,7 +75,7 @@ def _how_many(review: Review) -> Answer:
 
 
 def _repeats(review: Review) -> Answer:
-    question = say("Do they repeat?")
+    question = say("Do differences repeat?")
     tracking = review.tracking
     test = tracking.decision.test
     if len(review.across.outcomes.seasons) < 2:
@@ -88,31 +84,14 @@ def _repeats(review: Review) -> Answer:
         is_new_each_time = not review.across.sites_recur
         lead = say("Few or no sites were sown twice, so only kinds of response can be followed.")
         lead = lead if is_new_each_time else say("Not known yet.")
-    elif tracking.decision.is_confirmed or (test.forecast_ratio.high < 1 and test.support is Support.LIKELY):
+    elif tracking.decision.is_confirmed:
         lead = say("Yes. The differences came back in held-out seasons.")
     elif tracking.decision.verdict is Verdict.SPLIT:
         lead = say("In part. Enough is expected to come back for the advice to differ, but that is not yet shown.")
     else:
-        lead = say("Not enough to advise a site by its past.")
-    return Answer(question, lead, [repetition_sentence(tracking), interaction_sentence(tracking)])
-
-
-def _advice(review: Review) -> Answer:
-    question = say("What should be recommended?")
-    advice = review.advice
-    if advice is None:
-        return Answer(question, SENTENCES[Why.NO_ADVICE])
-    decision = review.tracking.decision
-    advised = {each.treatment for each in advice.by_domain}
-    of_advised = [each for each in review.drivers if each.treatment in advised or not advice.panel.relative]
-    is_provisional = decision.division.advice_differs and decision.verdict is Verdict.UNTESTED
-    lead = say("Provisionally, until the domains are tested:") if is_provisional else None
-    rest = [
-        *general_sentences(advice),
-        next(driver_sentences(of_advised, baseline_of_all(advice.forecast)), None),
-        key_sentence(advice.key),
-    ]
-    return Answer(question, lead, rest, domain_sentences(advice))
+        lead = say("Not enough for the advice to differ.")
+    # Each season's clusters are a coarser guide than the forecast, and would seem to gainsay it.
+    return Answer(question, lead, [interaction_sentence(tracking) or repetition_sentence(tracking)])
 
 
 def _certainty(review: Review) -> Answer:
@@ -154,8 +133,7 @@ def _clear_gains(advice: Advice) -> Phrase:
 
 
 def _unconfirmed(review: Review) -> Phrase | None:
-    decision = review.tracking.decision
-    if decision.division.advice_differs and not decision.is_confirmed:
+    if review.tracking.decision.division.advice_differs and not review.tracking.decision.is_confirmed:
         return say("That the domains need different advice is not confirmed.")
     return None
 
@@ -170,8 +148,8 @@ def _ties(advice: Advice) -> Phrase | None:
 
 
 def _precision(review: Review) -> Phrase | None:
-    cv = review.anova.trials["cv"].dropna()
-    return say("The typical trial has a CV of {cv:.0%}.", cv=cv.median() / 100) if len(cv) else None
+    cv = review.anova.typical_cv
+    return None if cv is None else say("The typical trial has a CV of {cv:.0%}.", cv=cv / 100)
 
 
 def _lacking_errors(review: Review) -> Phrase | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from recdom_db.analysis.advice.budgets import DomainBudget
 from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.advice.responses import UNRESPONSIVE
-from recdom_db.model.messages import amount, say
+from recdom_db.model.messages import amount, say, with_unit
 from recdom_db.stats.series.curves.optimum import NEARLY
 from recdom_db.views import money, rates, risks
 from recdom_db.views.money_charts import BenefitChart, CurveChart, GainChart
@@ -31,14 +31,14 @@ def blocks(advice: Advice) -> Iterator[Block]:
             money.economics_table(advice), [say("An empty limit means that no price on that side changes the choice.")]
         )
         yield Picture(benefits.caption, benefits)
-    elif advice.panel.relative:
+    elif advice.panel.relative and not advice.forecast.series[0].record.is_sample:
         yield omitted(
             say(
                 "There is no partial budget. A price and the treatments' costs, stored with recdom costs, "
                 "would supply one."
             )
         )
-    if advice.risks:
+    if advice.risks and advice.budgets:
         yield from _risk(advice)
 
 
@@ -58,7 +58,7 @@ def _curves(advice: Advice) -> Iterator[Block]:
         columns = ["domain", "at", "factor", "rate", "low", "high", "near_low", "near_high", "net_benefit"]
         yield Listing(table.showing(columns), [note], most=_MOST_ROWS)
     if not advice.study.trait.less_is_better:
-        yield Listing(rates.ratios_table(advice), most=_MOST_ROWS, as_grid=len(advice.outlooks) > 1)
+        yield Listing(rates.ratios_table(advice), most=_MOST_ROWS, as_grid=True)
 
 
 def _risk(advice: Advice) -> Iterator[Block]:
@@ -69,10 +69,8 @@ def _risk(advice: Advice) -> Iterator[Block]:
     if len(advice.changes) < len(advice.risks):
         notes.append(say("Where the advice is to change nothing, the row is of the best of the others."))
     yield Listing(table.showing(columns), list(filter(None, notes)), most=_MOST_ROWS)
-    if not advice.budgets:
-        return
     title = say("What a bad year brings: the means of the worst quarter")
-    columns = ["domain", "extra_cost", "profit", "poor_gain", "poor_profit", "poor_net", "poor_net_reference"]
+    columns = ["domain", "extra_cost", "poor_gain", "poor_profit", "poor_net", "poor_net_reference"]
     note = say("The last two columns are CIMMYT's minimum returns: net benefits in the worst quarter of the trials.")
     yield Listing(table.showing(columns).titled(title), [note], most=_MOST_ROWS)
     if chart := GainChart.of(advice):
@@ -96,5 +94,6 @@ def budget_listing(advice: Advice, budget: DomainBudget) -> Listing:
             )
         ],
         most=15,
+        headers={"adjusted_yield": with_unit(say("adjusted yield"), advice.study.trait.unit)},
         flagged=[line.treatment == budget.choice.treatment for line in lines],
     )

@@ -9,7 +9,7 @@ from recdom_db.model.choices import SectionName
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.messages import Phrase, say
 from recdom_db.views.review.blocks import Block, Heading, Listing, omitted, paragraph
-from recdom_db.views.varieties.ranking import key_sentence, list_sentences, reading_table, two_way_table
+from recdom_db.views.varieties.ranking import as_read, key_sentence, list_sentences, marks_sentence, two_way_table
 
 _MOST_ENTRIES = 60
 _MOST_IN_A_DOMAIN = 10
@@ -29,9 +29,10 @@ def blocks(review: Review) -> Iterator[Block]:
     yield from paragraph(list_sentences(ranking))
     for each in (first, *others[:_MOST_DOMAINS]):
         is_main = each is first or first.name != EVERYWHERE
-        table = reading_table(ranking, each, with_traits=is_main)
-        notes = [key_sentence(ranking)] if each is first else []
-        yield Listing(table, notes, _MOST_ENTRIES if is_main else _MOST_IN_A_DOMAIN, each.rows["is_advised"].tolist())
+        table, most = as_read(ranking, each, _MOST_ENTRIES if is_main else _MOST_IN_A_DOMAIN, with_traits=is_main)
+        notes = [key_sentence(ranking), marks_sentence(ranking)] if each is first else []
+        is_advised = table.cells[""].str.contains("*", regex=False)
+        yield Listing(table, list(filter(None, notes)), most, is_advised.tolist())
     yield Heading(say("By season and by site"))
     if len(ranking.seasons) > 1:
         yield _two_way(ranking, "season")

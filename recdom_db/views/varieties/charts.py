@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from recdom_db.analysis.varieties.combined import Combined
-from recdom_db.analysis.varieties.ranking import DomainList
+from recdom_db.analysis.varieties.ranking import Ranking
 from recdom_db.analysis.varieties.trend import YieldTrend
 from recdom_db.model.arrays import Array
 from recdom_db.model.choices import FigureKind
-from recdom_db.model.messages import Phrase, joined, say, with_unit
+from recdom_db.model.experiment import EVERYWHERE
+from recdom_db.model.messages import Phrase, joined, listed, say, with_unit
 from recdom_db.model.refusals import Refusal, Why
-from recdom_db.views.phrases import baseline
+from recdom_db.views.phrases import baseline, domain_name
 from recdom_db.views.varieties.combined import table_sentence
 
 _MOST_RANKED = 30
@@ -23,34 +24,48 @@ _MOST_RANKED = 30
 @dataclass(frozen=True)
 class RankChart:
     kinds: ClassVar = {
-        "advised": say("advised"),
         "check": say("check"),
         "other": say("other entries"),
-        "barred": say("may not be advised"),
+        "barred": say("too few trials, or outside the limits"),
     }
     rows: pd.DataFrame
-    """treatment, value, low, high, kind"""
+    """treatment, mean, low, high, kind, and a domain in which it is advised."""
+    advised: dict[str, Phrase]
+    """For the legend, by that domain."""
     baseline: float
     label: Phrase | str
     caption: Phrase
 
     @classmethod
-    def of(cls, own: DomainList, most: int = _MOST_RANKED) -> "RankChart":
-        """The first so many, and the checks and the one advised wherever they are."""
+    def of(cls, ranking: Ranking, most: int = _MOST_RANKED) -> "RankChart":
+        """The first so many over all sites, and the checks and those that are advised wherever they stand."""
+        own = ranking.lists[0]
         rows = own.rows
-        trait = own.forecast.study.trait
-        is_barred = rows["is_untried"] | rows["fails"]
-        kind = np.select([rows["is_advised"], rows["is_check"], is_barred], ["advised", "check", "barred"], "other")
-        rows = rows.assign(value=rows["mean"], kind=kind)
-        shown = rows[(rows["rank"] <= most) | rows["is_advised"] | rows["is_check"]]
+        trait = ranking.study.trait
+        domains: dict[str, list[str]] = {}
+        for each in ranking.advice.by_domain if ranking.forecast.has_advice_for(own.series) else ():
+            domains.setdefault(each.treatment, []).append(each.domain)
+        advised: dict[str, Phrase] = {
+            names[0]: say("advised")
+            if names == [EVERYWHERE]
+            else say("advised in {domains}", domains=listed(map(domain_name, names), 3))
+            for names in domains.values()
+        }
+        kind = np.select([rows["is_check"], rows["is_untried"] | rows["fails"]], ["check", "barred"], "other")
+        rows = rows.assign(kind=kind, domain=rows["treatment"].map({name: own[0] for name, own in domains.items()}))
+        shown = rows[(rows["rank"] <= most) | rows["domain"].notna() | rows["is_check"]]
         caption = say(
-            "Each entry's expected {trait}, with the 95% interval of its difference from {baseline} (the line).",
+            "Each entry's expected {trait} over all sites, with the 95% interval of its difference from {baseline}, "
+            "which is the line.",
             trait=trait.name,
             baseline=baseline(own.checks),
         )
         part = say("It has {shown} of the {entries} entries.", shown=len(shown), entries=len(rows))
         label = with_unit(trait.name, trait.unit)
-        return cls(shown, own.baseline_mean, label, joined([caption, part if len(shown) < len(rows) else None]))
+        order = say("The order is that of the index.") if ranking.forecast.index else None
+        return cls(
+            shown, advised, own.baseline_mean, label, joined([caption, order, part if len(shown) < len(rows) else None])
+        )
 
 
 @dataclass(frozen=True)

@@ -150,6 +150,8 @@ def _winners(found: Combined) -> Phrase:
     ]
     if share < _WEAK_BIPLOT:
         sentences.append(say("That leaves out much, so a site's own means may differ."))
+    if found.series.record.sites_recur and (found.winners["trials"] <= 1).mean() >= 0.5:
+        sentences.append(say("At most of those sites the winner had no more than one trial, so luck has a large part."))
     if len(won) > 1:
         sentences.append(say("`recdom recommend` says whether the differences are worth separate advice."))
     return joined(sentences)

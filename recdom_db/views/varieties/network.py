@@ -135,8 +135,8 @@ def _coverage(worth: Worth) -> Phrase:
     else:
         kinds = [
             plural(
-                "{kind} ({sites}, {count} station, accuracy {accuracy:.2f})",
-                "{kind} ({sites}, {count} stations, accuracy {accuracy:.2f})",
+                "{kind} ({sites}, of which {count} is now sown; accuracy {accuracy:.2f})",
+                "{kind} ({sites}, of which {count} are now sown; accuracy {accuracy:.2f})",
                 row["stations"],
                 kind=f"{row['attribute']} {row['kind']}".strip(),
                 sites=counts.sites(row["sites"]),
@@ -160,8 +160,10 @@ def _choices(worth: Worth, plans: Plans) -> Iterator[Phrase]:
     rows = plans.choices.set_index("plan")
     sentences = {
         PlanChoice.PRESENT: say("The present plan costs {cost:,.0f}."),
-        PlanChoice.MOST_ACCURATE: say("Within the budget, {plan} would do best: {accuracy:.2f}, for {cost:,.0f}."),
-        PlanChoice.CHEAPEST: say("The present accuracy could be had for {cost:,.0f}, from {plan}."),
+        PlanChoice.MOST_ACCURATE: say(
+            "In as many seasons and for at most {budget:,.0f}, {plan} would do best: {accuracy:.2f}."
+        ),
+        PlanChoice.CHEAPEST: say("The present accuracy could be had as soon for {cost:,.0f}, from {plan}."),
     }
     for choice, sentence in sentences.items():
         if choice not in rows.index:
@@ -171,12 +173,12 @@ def _choices(worth: Worth, plans: Plans) -> Iterator[Phrase]:
         is_present = choice is not PlanChoice.PRESENT and rows.loc[[PlanChoice.PRESENT, choice]].duplicated().any()
         if is_present:
             yield (
-                say("No cheaper plan is as accurate.")
+                say("No cheaper plan of as many seasons is as accurate.")
                 if choice is PlanChoice.CHEAPEST
-                else say("No plan within the budget is more accurate.")
+                else say("No plan of as many seasons is more accurate for that money.")
             )
         else:
-            yield sentence.given(plan=_plan(row), accuracy=row["accuracy"], cost=row["cost"])
+            yield sentence.given(plan=_plan(row), accuracy=row["accuracy"], cost=row["cost"], budget=plans.budget)
 
 
 def _plan(row: Mapping[Hashable, Any]) -> Phrase:

@@ -1,7 +1,6 @@
 """`rank`."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,10 +16,10 @@ from recdom_db.views.money import limits_sentence
 from recdom_db.views.phrases import baseline, chance, span, treatment
 from recdom_db.views.result import Grid, Part, Result, Shown, Table
 from recdom_db.views.study import result_of
-from recdom_db.views.verdict import assumption_sentence, series_sentence, verdict_sentence
+from recdom_db.views.verdict import assumption_sentence, series_sentence, unlinked_sentence, verdict_sentence
 
 COLUMNS = ["domain", "rank", "treatment", "mean", "low", "high", "percent", "gain", "chance", "trials", "seasons"]
-_LAST_COLUMNS = ["observed", "index", "near_top", "note"]
+_LAST_COLUMNS = ["baseline", "observed", "index", "near_top", "note"]
 _MOST_ON_A_TERMINAL = 300
 _MOST_IN_A_DOMAIN = 10
 _MOST_DOMAINS = 8
@@ -46,7 +45,7 @@ def rank_result(ranking: Ranking) -> Result:
         ranking.study,
         ranking.left_out,
         tables,
-        lambda: [*list_sentences(ranking), key_sentence(ranking), _marks_sentence(ranking)],
+        lambda: [*list_sentences(ranking), key_sentence(ranking), marks_sentence(ranking)],
     )
 
 
@@ -59,7 +58,7 @@ def list_rows(ranking: Ranking, own: DomainList) -> pd.DataFrame:
     rows = own.rows
     is_blanket = own.name == EVERYWHERE and not any(each.domain == EVERYWHERE for each in ranking.advice.by_domain)
     notes = [_note(ranking, row, is_blanket) for row in rows.to_dict("records")]
-    rows = rows.assign(domain=own.name, note=pd.Series(notes, dtype=object))
+    rows = rows.assign(domain=own.name, baseline=own.baseline_mean, note=pd.Series(notes, dtype=object))
     rows["index"] = rows["index"] if ranking.forecast.index else np.nan
     traits = pd.DataFrame({trait_column(each.trait.name): each.values[rows["position"]] for each in ranking.traits})
     return pd.concat([rows[[*COLUMNS, *_LAST_COLUMNS]], traits], axis=1)
@@ -71,18 +70,40 @@ def _note(ranking: Ranking, row: Mapping[Hashable, Any], is_blanket: bool) -> Ph
     notes: list[Phrase] = [mark for name, mark in marks.items() if row[name]]
     for trait, has_value in ranking.failures(row["position"]):
         notes.append((say("fails {trait}") if has_value else say("no {trait}")).given(trait=trait))
+    if row["fails"] and not any(ranking.failures(row["position"])):
+        notes.append(say("outside the limits"))
     return joined(notes, ", ") if notes else None
 
 
-def reading_table(ranking: Ranking, own: DomainList, with_traits: bool) -> Table:
-    """As a committee reads it. The interval is in percent, where there is one."""
-    rows = list_rows(ranking, own)
+def _marks(own: DomainList) -> dict[str, tuple[Phrase, pd.Series]]:
+    rows = own.rows
+    return {
+        "*": (say("advised"), rows["is_advised"]),
+        "=": (say("cannot be told from the first"), rows["near_top"] & (rows["rank"] > 1)),
+        "c": (say("check"), rows["is_check"]),
+        "?": (say("too few trials to be advised"), rows["is_untried"]),
+        "x": (say("outside the limits"), rows["fails"]),
+    }
+
+
+def marks_sentence(ranking: Ranking) -> Phrase | None:
+    used = {mark: words for own in ranking.lists for mark, (words, has) in _marks(own).items() if has.any()}
+    return say("Marks: {marks}.", marks=joined(map(joined, used.items()), "; ")) if used else None
+
+
+def as_read(ranking: Ranking, own: DomainList, most: int, with_traits: bool = False) -> Part:
+    """As a committee reads it: with marks for notes, and the interval in percent where there is one.
+
+    Where it is cut, the checks and the entry that is advised stay.
+    """
+    marks = pd.DataFrame({mark: np.where(has, mark, "") for mark, (_, has) in _marks(own).items()})
+    rows = list_rows(ranking, own).assign(**{"": marks.agg("".join, axis=1)})
     columns = ["mean", "low", "high"]
     if rows["percent"].notna().any():
         rows = rows.assign(**{f"percent_{end}": 100 * rows[end] / own.baseline_mean for end in ("low", "high")})
         columns = ["mean", "percent", "percent_low", "percent_high"]
     traits = [trait_column(each.trait.name) for each in ranking.traits] if with_traits else []
-    columns = ["rank", "treatment", *columns, "chance", "trials", "seasons", "index", *traits, "note"]
+    columns = ["rank", "", "treatment", "index", *columns, "chance", "trials", "seasons", *traits]
     if own.name == EVERYWHERE:
         title = say("All sites: {trait} against {baseline}")
     else:
@@ -90,43 +111,20 @@ def reading_table(ranking: Ranking, own: DomainList, with_traits: bool) -> Table
     names = natural_order(ranking.advice.tracking.across.site_names[own.outlook.domain.sites])
     sites = listed(names) if len(names) <= _MOST_NAMED else counts.sites(len(names))
     title = title.given(domain=own.name, sites=sites, trait=ranking.study.trait.name, baseline=baseline(own.checks))
-    return Table(title, rows[columns], unit=ranking.study.trait.unit)
+    is_shown = (rows["rank"] <= most) | own.rows["is_advised"] | own.rows["is_check"]
+    rows = rows.iloc[np.argsort(~is_shown.to_numpy(), kind="stable")]
+    return Part(Table(title, rows[columns], unit=ranking.study.trait.unit), int(is_shown.sum()))
 
 
 def _parts(ranking: Ranking) -> list[Part]:
     """A terminal has no room for the other traits beside the list, so they follow it."""
     first, *others = ranking.lists
-    parts = [Part(_in_brief(ranking, first), _MOST_ON_A_TERMINAL)]
+    parts = [as_read(ranking, first, _MOST_ON_A_TERMINAL)]
     if ranking.traits:
-        columns = ["rank", "treatment", "index", *(trait_column(each.trait.name) for each in ranking.traits), "note"]
+        columns = ["rank", "treatment", *(trait_column(each.trait.name) for each in ranking.traits)]
         parts.append(Part(Table(say("Their other traits"), list_rows(ranking, first)[columns]), _MOST_ON_A_TERMINAL))
     most = _MOST_IN_A_DOMAIN if first.name == EVERYWHERE else _MOST_ON_A_TERMINAL
-    return parts + [Part(_in_brief(ranking, each), most) for each in others[:_MOST_DOMAINS]]
-
-
-def _marks(own: DomainList) -> dict[str, tuple[Phrase, pd.Series]]:
-    rows = own.rows
-    return {
-        "*": (say("advised"), rows["is_advised"]),
-        "c": (say("check"), rows["is_check"]),
-        "?": (say("too few trials to be advised"), rows["is_untried"]),
-        "x": (say("outside the limits"), rows["fails"]),
-    }
-
-
-def _in_brief(ranking: Ranking, own: DomainList) -> Table:
-    """With marks in place of the notes."""
-    table = reading_table(ranking, own, with_traits=False)
-    rows = table.cells.drop(columns=["index", "note"])
-    marks = pd.DataFrame({mark: np.where(has, mark, "") for mark, (_, has) in _marks(own).items()})
-    rows.insert(1, "", marks.agg("".join, axis=1))
-    return replace(table, source=rows)
-
-
-def _marks_sentence(ranking: Ranking) -> Phrase | None:
-    used = {mark: words for own in ranking.lists for mark, (words, has) in _marks(own).items() if has.any()}
-    marks = joined((joined(each) for each in used.items()), "; ")
-    return say("Marks: {marks}.", marks=marks) if used else None
+    return parts + [as_read(ranking, each, most) for each in others[:_MOST_DOMAINS]]
 
 
 _TWO_WAY_TITLES = {
@@ -163,7 +161,7 @@ def list_sentences(ranking: Ranking) -> Iterator[Phrase | None]:
     first, *others = ranking.lists
     yield _scope(ranking)
     yield _leader(ranking, first)
-    yield _ties(first)
+    yield unlinked_sentence(ranking.forecast)
     if others:
         yield verdict_sentence(ranking.advice.tracking)
         advised = [
@@ -171,7 +169,8 @@ def list_sentences(ranking: Ranking) -> Iterator[Phrase | None]:
             for each in others
             for name in each.rows["treatment"][each.rows["is_advised"]]
         ]
-        yield say("The advice by domain is {entries}.", entries=listed(advised)) if advised else None
+        if len({each.treatment for each in ranking.advice.by_domain}) > 1 and advised:
+            yield say("The advice by domain is {entries}.", entries=listed(advised))
     yield series_sentence(ranking.forecast)
     yield limits_sentence(ranking.forecast)
     if not all(ranking.forecast.has_advice_for(each.series) for each in ranking.lists):
@@ -214,7 +213,10 @@ def _leader(ranking: Ranking, own: DomainList) -> Phrase:
         "mean": joined([amount(top["mean"]), ranking.study.trait.unit or None]),
         "baseline": baseline(own.checks),
     }
-    if np.isnan(top["chance"]):
+    if ranking.forecast.index:
+        sentence = say("{where}, {entry} is first by the index, with {index}. Its {trait} is {mean}.")
+        sentence = sentence.given(index=amount(top["index"]), trait=ranking.study.trait.name)
+    elif np.isnan(top["chance"]):
         sentence = say("{where}, {entry} is first, with {mean}.")
     elif np.isnan(top["percent"]):
         sentence = say("{where}, {entry} is first, with {mean}. The chance that it beats {baseline} is {chance}.")
@@ -223,15 +225,16 @@ def _leader(ranking: Ranking, own: DomainList) -> Phrase:
             "{where}, {entry} is first, with {mean}, or {percent:.0f}% of {baseline}. The chance that it is truly "
             "better than that is {chance}."
         )
-    first = sentence.given(**values, percent=top["percent"], chance=chance(top["chance"]))
+    first: Phrase = sentence.given(**values, percent=top["percent"], chance=chance(top["chance"]))
+    first = joined([first, _ties(own)])
     advised = own.rows["treatment"][own.rows["is_advised"] & (own.rows["rank"] > 1)]
     if advised.empty:
         return first
     if top["is_untried"]:
-        second = say("It has too few trials to be advised, so the choice is {entry}.")
+        second = say("{first} has too few trials to be advised, so the choice is {entry}.")
     else:
-        second = say("Within the limits and the costs, the choice is {entry}.")
-    return joined([first, second.given(entry=treatment(advised.iloc[0]))])
+        second = say("The choice is {entry}, and not {first}.")
+    return joined([first, second.given(first=top["treatment"], entry=treatment(advised.iloc[0]))])
 
 
 def _ties(own: DomainList) -> Phrase | None:

@@ -25,7 +25,10 @@ def trend_result(found: YieldTrend) -> Result:
     tables = {
         "trend": Table(say("The change in a year, with its 95% interval"), rows, unit=unit),
         "seasons": Table(
-            say("Each season's mean, adjusted for its sites"), lambda: found.seasons, Shown.IN_FILES, unit
+            say("Each season's mean, adjusted for its sites"),
+            lambda: found.seasons.drop(columns="year"),
+            Shown.IN_FILES,
+            unit,
         ),
     }
     return result_of(found.study, found.left_out, tables, lambda: _sentences(found))

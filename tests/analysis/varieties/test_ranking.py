@@ -128,6 +128,10 @@ def test_a_limit_decides_what_is_advised_and_moves_no_figure(archive, graded):
     archive.traits(at_most={"stem_rust": 5})
     after = overall(archive)
     assert advised(archive) == "V010" and advised(archive, trait_alone=True) == "V011"
+    assert archive.traits()["traits"].set_index("trait").loc["stem_rust", ["better", "why"]].tolist() == [
+        "less",
+        "by its name",
+    ]
     assert after["note"]["V011"] == "fails stem_rust" and after["percent"].equals(before["percent"])
     assert "V011 would do better, but does not meet the limits" in " ".join(archive.recommend().sentences)
     assert advised(archive, at_least={"protein": 14}) == "V009"

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from recdom_db.model.arrays import Array
-
-_EARTH_KM = 6371.0
+from recdom_db.model.outlines import on_the_globe
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,12 @@ class Places:
     @classmethod
     def of(cls, features: Array, coordinates: Array) -> "Places":
         """Sites with no record. `coordinates` are latitude and longitude, in degrees."""
-        latitude, longitude = np.radians(coordinates).T
-        around = np.cos(latitude)
-        position = np.column_stack([around * np.cos(longitude), around * np.sin(longitude), np.sin(latitude)])
         unknown = np.full(len(features), -1)
         zeros = np.zeros(len(features))
         return cls(
             site=unknown,
             features=features,
-            position=_EARTH_KM * position,
+            position=on_the_globe(coordinates),
             zone=unknown,
             kind=unknown,
             usual_level=zeros,

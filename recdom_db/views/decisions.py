@@ -1,0 +1,93 @@
+"""Each domain's advice in the few figures that decide it, for page one, the brief and the sites' sheets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+
+from recdom_db.analysis.advice.recommendations import Advice, Recommendation
+from recdom_db.model import counts
+from recdom_db.model.estimate import Estimate
+from recdom_db.model.experiment import EVERYWHERE
+from recdom_db.model.labels import natural_order
+from recdom_db.model.messages import Phrase, listed, plural, say
+from recdom_db.views.advice import against_reference
+from recdom_db.views.phrases import baseline, span, treatment
+
+_MOST_IN_A_HEADLINE = 3
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Every figure is against the one `reference`. Those that are not known are NaN."""
+
+    domain: str
+    treatment: str
+    sites: Sequence[str]
+    reference: Phrase
+    is_kept: bool
+    """The advice is the reference itself."""
+    gain: Estimate
+    trials: int
+    as_good: Sequence[str]
+    extra_cost: float = nan
+    profit: float = nan
+    loses: float = nan
+    poor_profit: float = nan
+    """In the worst quarter of cases."""
+
+
+def decisions(advice: Advice) -> list[Decision]:
+    return [decision(advice, each) for each in advice.by_domain]
+
+
+def decision(advice: Advice, recommendation: Recommendation) -> Decision:
+    own = against_reference(advice, recommendation)
+    members = advice.tracking.site_domains
+    risk = advice.changes.get(own.domain)
+    return Decision(
+        own.domain,
+        own.treatment,
+        natural_order(members["site"][members["domain"] == own.domain]),
+        baseline(own.checks) if advice.panel.relative else say("the average of all combinations"),
+        own.checks == (own.treatment,),
+        Estimate(own.gain, own.low, own.high),
+        own.trials,
+        own.as_good or (),
+        *((risk.extra_cost, risk.odds.profit, risk.odds.loses, risk.odds.poor_profit) if risk else ()),
+    )
+
+
+def headline(found: Sequence[Decision]) -> Phrase:
+    advised = list(dict.fromkeys(each.treatment for each in found))
+    if len(advised) == 1:
+        is_kept = all(each.is_kept for each in found)
+        sentence = say("Keep {choice} everywhere.") if is_kept else say("Use {choice} everywhere.")
+        return sentence.given(choice=treatment(advised[0]))
+    if len(found) > _MOST_IN_A_HEADLINE:
+        return say("Give each of {domains} its own advice.", domains=counts.domains(len(found)))
+    choices = [
+        (say("{choice} elsewhere") if each.domain == EVERYWHERE else say("{choice} in domain {domain}")).given(
+            choice=treatment(each.treatment), domain=each.domain
+        )
+        for each in found
+    ]
+    return say("Use {choices}.", choices=listed(choices))
+
+
+def basis_sentence(advice: Advice) -> Phrase:
+    """Of the trials that the forecast used."""
+    panel = advice.panel
+    used = np.unique(np.concatenate([each.record.unit for each in advice.forecast.series]))
+    seasons = [panel.seasons[at].season for at in np.unique(panel.season_of_row[used])]
+    if len(seasons) == 1:
+        when = say("in one season")
+    else:
+        when = plural("over {count} season ({span})", "over {count} seasons ({span})", len(seasons), span=span(seasons))
+    return say(
+        "The advice rests on {trials} at {sites}, {when}.",
+        trials=counts.trials(len(used)),
+        sites=counts.sites(len(np.unique(panel.sites[used]))),
+        when=when,
+    )

@@ -1,0 +1,1 @@
+"""What goes to extension staff and to farmers: the brief, and a sheet for each site. They use no statistical terms."""
