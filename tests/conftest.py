@@ -12,7 +12,7 @@ import pytest
 from sqlalchemy import make_url
 
 from recdom_db import Archive
-from recdom_db.demo import simulated_programme
+from recdom_db.demo.simulations import simulated_programme
 from recdom_db.store import schema
 from recdom_db.store.database import Database
 

@@ -16,7 +16,7 @@ from typer.main import get_command
 import recdom_db
 from recdom_db import Archive, RecdomError, Result
 from recdom_db.cli.commands import app
-from recdom_db.demo import simulated_programme
+from recdom_db.demo.simulations import simulated_programme
 
 SITES = [f"S{number:03d}" for number in range(9)]
 ZONES = dict(zip(SITES, ["dry", "wet", "high"] * 3, strict=True))

@@ -73,7 +73,7 @@ def demo(
     folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("recdom-demo"),
     db: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
-    """Build an archive from Mead's data and a simulated programme, and write their reports."""
+    """Build an archive from Mead's data and simulated series, and write their reports."""
     from recdom_db.demo import build_demo
 
     print_result(build_demo(folder), OutputOptions())

@@ -23,6 +23,8 @@ class Caveat(Enum):
     """Trials with no error mean square were weighed as typical ones."""
     GAPS_FILLED = auto()
     """A missing value was taken as its term's mean."""
+    RELATED_ATTRIBUTES = auto()
+    """They go together within classes, which the shortest message takes them not to."""
     SEARCH_CUT_SHORT = auto()
     """A slightly larger recurrent group may exist."""
 

@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 from rich.cells import cell_len
 
+from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.messages import Phrase, decimals_for, joined
 from recdom_db.output.cells import GAP, Column, as_grid, cell, formatted
 from recdom_db.report.palette import Look, Style
@@ -67,10 +68,13 @@ def _listing(listing: Listing, look: Look) -> Iterator[PageTable]:
         most = listing.most + _FEW * (rows <= listing.most + _FEW)
         side = len(columns) - sum(column.name == table.grid.value for column in columns)
         columns[:side] = (_headed(column, listing, look) for column in columns[:side])
+        if table.grid.columns == ("domain",):
+            columns[side:] = (replace(each, header=look.text(domain_name(each.header))) for each in columns[side:])
     else:
         rows = len(table.cells)
         most = listing.most + _FEW * (rows <= listing.most + _FEW)
         columns = [_headed(column, listing, look) for column in formatted(table.cells.head(most), look.language)]
+        columns = [each for each in columns if each.name != "domain" or set(each.cells) != {EVERYWHERE}]
         if any(column.name in IN_THE_UNIT for column in columns):
             heading = replace(table, unit="").heading
     notes = list(listing.notes)

@@ -21,7 +21,7 @@ from recdom_db.views.review import blocks
 from recdom_db.views.review.blocks import Document
 
 _IMAGES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
-_UNBROKEN = re.compile(r"(--[a-z-]{2,20}|\b\w{1,8}/\w{1,8}\b)")
+_UNBROKEN = re.compile(r"(--[a-z-]{2,20}|\(?\b\w{1,8}/\w{1,8}\b\)?)")
 _WORDS = {"contents": blocks.CONTENTS, "figure": blocks.FIGURE, "table": blocks.TABLE, "of": blocks.PAGE_OF}
 
 

@@ -35,7 +35,15 @@ def key_sentence(key: DomainKey) -> Phrase | None:
 
 
 def conditions(rule: KeyRule) -> Phrase:
-    first, *others = map(_condition, rule.clauses)
+    cuts = {(each.attribute, each.above): each.cut for each in rule.clauses if isinstance(each, BeyondCut)}
+    told: list[Phrase] = []
+    for clause in rule.clauses:
+        if (clause.attribute, True) not in cuts or (clause.attribute, False) not in cuts:
+            told.append(_condition(clause))
+        elif isinstance(clause, BeyondCut) and clause.above:
+            between = say("{attribute} from {low:g} to under {high:g}")
+            told.append(between.given(attribute=clause.attribute, low=clause.cut, high=cuts[clause.attribute, False]))
+    first, *others = told
     for other in others:
         first = say("{condition} and {another}", condition=first, another=other)
     return first

@@ -16,6 +16,10 @@ _CAVEATS = {
     Caveat.FEW_ERRORS: say("Too few trials have an error mean square, so all count alike."),
     Caveat.ASSUMED_ERRORS: say("Trials with no error mean square are weighed as typical trials of their season."),
     Caveat.GAPS_FILLED: say("For k-means, a missing value is taken as its term's mean."),
+    Caveat.RELATED_ATTRIBUTES: say(
+        "Some attributes go together within the classes, so these may only be steps along a gradient. Choose one of "
+        "each such pair with --attribute."
+    ),
     Caveat.SEARCH_CUT_SHORT: say("The search was cut short, so a slightly larger recurrent group may exist."),
 }
 _LIMITS = {

@@ -9,7 +9,7 @@ from typer.main import get_command
 
 from recdom_db import Archive
 from recdom_db.cli.commands import app
-from recdom_db.demo import simulated_programme
+from recdom_db.demo.simulations import simulated_programme
 
 ROOT = Path(__file__).parent.parent.parent
 COMMANDS = get_command(app).commands

@@ -22,15 +22,19 @@ from recdom_db.model.codes import Thing
 from recdom_db.model.errors import unknown
 from recdom_db.model.options import pairs, quantity
 from recdom_db.model.refusals import Refusal, Why
+from recdom_db.stats.inference import LEVEL
+from recdom_db.stats.series.combined.components import Components
+from recdom_db.stats.series.forecast.likeness import Way
 from recdom_db.stats.series.forecast.places import Places
-from recdom_db.stats.series.forecast.sampling import RECENT_SEASONS, current, latest
+from recdom_db.stats.series.forecast.sampling import RECENT_SEASONS, current, latest, within_reach
 from recdom_db.stats.series.network.accuracy import Network, Plan
 from recdom_db.stats.series.network.stations import network_of
 
 MOST_PLACES = 300
 """Of stations, and of targets. With more, a seeded sample stands for them."""
-DUPLICATE = 0.5
-"""The correlation from which two stations count as duplicates."""
+DUPLICATE = 0.25
+"""The correlation from which two stations count as duplicates. It is drawn toward that of unrelated stations, which is
+below zero since departures from a mean add up to nothing."""
 _MOST_PAIRS = 30
 _MOST_SEASONS = 3
 _THIN = 0.5
@@ -142,6 +146,14 @@ class Worth:
     @cached_property
     def accuracy(self) -> float:
         return self.network.accuracy(self.plan)
+
+    @cached_property
+    def has_signal(self) -> bool:
+        """The treatments were shown to differ, overall or by site. Otherwise the accuracy comes from the priors."""
+        found = Components.of(within_reach(latest(self.series.record, RECENT_SEASONS), self.study.options.seed))
+        lasting = [-1, *([found.ways.index(Way.SITE)] if Way.SITE in found.ways else [])]
+        is_plain = found.variances[lasting] > 3 * found.standard_errors[lasting]
+        return bool(is_plain.any() or (found.p[lasting] < LEVEL).any())
 
     @cached_property
     def entries(self) -> int:

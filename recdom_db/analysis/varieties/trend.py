@@ -20,8 +20,8 @@ from recdom_db.stats.series.combined.trend import Slope, Trend
 from recdom_db.stats.series.forecast.sampling import within_reach
 
 LEAST_YEARS = 4
-_LEAST_INTAKES = 3
-"""Years in which varieties came in, for a line through them."""
+_LEAST_INTAKES = 4
+"""Years in which varieties came in: the first, and three for a line."""
 
 
 @dataclass(frozen=True)

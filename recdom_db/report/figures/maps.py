@@ -105,11 +105,11 @@ def _without_repeats(corners: Array) -> Array:
 
 
 def _shades(gains: Array) -> ScalarMappable:
-    """Where any site loses, losses are brown and gains green."""
-    known = np.append(gains[np.isfinite(gains)], gains[:0] if np.isfinite(gains).any() else 0)
+    """From zero, so that small differences look small. Where any site loses, losses are brown and gains green."""
+    known = np.append(gains[np.isfinite(gains)], 0)
     if known.min() < 0:
         return ScalarMappable(CenteredNorm(0, np.abs(known).max()), "BrBG")
-    return ScalarMappable(Normalize(known.min(), known.max()), "YlGn")
+    return ScalarMappable(Normalize(0, known.max() or 1), "YlGn")
 
 
 def _grid(axes: Axes, places: Array, rows: pd.DataFrame, shades: ScalarMappable | None, look: Look) -> None:

@@ -166,7 +166,7 @@ def _placing(review: Review, found: Sequence[Decision], room: Room) -> Iterator[
     if key.rules and len(key.rules) <= room.rows:
         if key.useful:
             trust = say(
-                "The farms that these rules place rightly are {share}.", share=sentences.frequency(key.useful.accuracy)
+                "These rules are right for {share} of the farms.", share=sentences.frequency(key.useful.accuracy)
             )
         yield from paragraph([opening, trust if key.useful else None])
         advised = {each.domain: each.treatment for each in found}

@@ -16,7 +16,7 @@ from recdom_db.views.consensus import consensus_sentences
 from recdom_db.views.domains import membership_rows, profiles_table
 from recdom_db.views.frames import frame_of
 from recdom_db.views.review.blocks import Block, Heading, Listing, Matrix, Picture, omitted, paragraph
-from recdom_db.views.tracking import interaction_sentence, interaction_table, lineages_table, repetition_sentence
+from recdom_db.views.tracking import interaction_sentence, interaction_table, repetition_sentence
 from recdom_db.views.verdict import evidence_sentences, verdict_sentence
 
 MOST_CLUSTERS = 18
@@ -112,7 +112,9 @@ def _matrix(between: ClusterDistances, unit: str, is_cut: bool) -> Matrix:
     if np.isnan(between.distances[pairs]).any():
         notes.append(say("A dash marks a pair that shares too few."))
     if is_cut:
-        notes.append(say("Only the latest seasons' clusters fit here; --workbook has every pair."))
+        notes.append(
+            say("Single sites and the earlier seasons give way where there is no room; --workbook has every pair.")
+        )
     return Matrix(with_unit(say("Distances between clusters across seasons, not squared"), unit), between, notes)
 
 
@@ -137,12 +139,6 @@ def _lineages(review: Review) -> Iterator[Block]:
     yield Picture(joined(caption), charts.Timeline(steps, seasons))
     if tracking.across.sites_recur:
         yield _membership(review, seasons)
-    else:
-        table = lineages_table(tracking).showing(["season", "domain", "lineage", "sites", "event", "p"])
-        note = say("p tests whether the centroid differs from the lineage's.")
-        yield Listing(
-            table.titled(say("Each season's clusters, and where they came from")), [note], 25, headers=_CLUSTER
-        )
 
 
 def _membership(review: Review, seasons: list[str]) -> Picture:

@@ -82,7 +82,7 @@ def _repeats(review: Review) -> Answer:
         return Answer(question, say("Not known yet."), [say("One season cannot show it. A second would.")])
     if test is None or not test.by_season:
         is_new_each_time = not review.across.sites_recur
-        lead = say("Few or no sites were sown twice, so only kinds of response can be followed.")
+        lead = say("Not known for any one site, since few or none were sown twice.")
         lead = lead if is_new_each_time else say("Not known yet.")
     elif tracking.decision.is_confirmed:
         lead = say("Yes. The differences came back in held-out seasons.")
@@ -90,8 +90,10 @@ def _repeats(review: Review) -> Answer:
         lead = say("In part. Enough is expected to come back for the advice to differ, but that is not yet shown.")
     else:
         lead = say("Not enough for the advice to differ.")
-    # Each season's clusters are a coarser guide than the forecast, and would seem to gainsay it.
-    return Answer(question, lead, [interaction_sentence(tracking) or repetition_sentence(tracking)])
+    # Each season's clusters are a coarser guide than the forecast, and could seem to gainsay it.
+    were_found = any(len(season.grouping.names) > 1 for season in review.across.seasons)
+    of_kinds = repetition_sentence(tracking) if were_found and not review.across.sites_recur else None
+    return Answer(question, lead, [interaction_sentence(tracking) or of_kinds])
 
 
 def _certainty(review: Review) -> Answer:

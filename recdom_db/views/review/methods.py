@@ -166,17 +166,17 @@ def _method(review: Review) -> Iterator[Phrase]:
     recipe = recipe_for(review.study.options)
     seasons = review.across.groups.seasons
     if recipe.method is not Method.PRECISION:
-        yield say('Domains are found by the "{method}" method.', method=recipe.method)
+        yield say('Clusters are found by the "{method}" method.', method=recipe.method)
         yield from _measure(review.study.options)
     elif any(season.profiles.mostly_measured for season in seasons):
         yield say(
-            "Each season's domains come from a mixture model in which each trial is weighed by its own "
+            "Each season's clusters come from a mixture model in which each trial is weighed by its own "
             "error, with heavy tails and "
             "shrunken centroids."
         )
     else:
         yield say(
-            "Each season's domains come from a mixture model with heavy tails and shrunken centroids, in which all "
+            "Each season's clusters come from a mixture model with heavy tails and shrunken centroids, in which all "
             "trials count alike."
         )
     if recipe.reallocate:
@@ -184,7 +184,7 @@ def _method(review: Review) -> Iterator[Phrase]:
     if recipe.k:
         yield say("The number of groups was given as {k}.", k=recipe.k)
     elif recipe.method is Method.PRECISION:
-        yield say("The number of domains, one included, is that with the greatest evidence.")
+        yield say("The number of clusters, one included, is that with the greatest evidence.")
     elif criteria := max((len({vote.criterion for vote in season.grouping.votes}) for season in seasons), default=0):
         yield say("The number of groups is chosen by a vote of {criteria} criteria.", criteria=criteria)
 
@@ -210,9 +210,9 @@ def _tests(review: Review) -> Iterator[Step]:
     if sites["p"].notna().any():
         yield Step(
             say(
-                "Each site is tested against the other sites of its domain (Mead), by an F-test on the full covariance "
-                "with Satterthwaite's degrees of freedom. For a domain, each site's classical means are tested against "
-                "their precision-weighted mean, and the tests are combined by Brown's method. "
+                "Each site is tested against the other sites of its cluster (Mead), by an F-test on the full "
+                "covariance with Satterthwaite's degrees of freedom. For a cluster, each site's classical means are "
+                "tested against their precision-weighted mean, and the tests are combined by Brown's method. "
                 "The p-values are adjusted by Holm's."
             ),
             (Reference.SATTERTHWAITE, Reference.BROWN, Reference.HOLM),
@@ -220,7 +220,7 @@ def _tests(review: Review) -> Iterator[Step]:
     elif sites["p_spread"].notna().any():
         yield Step(
             say(
-                "With no plot error, each site is tested only against the spread of the other sites of its domain, "
+                "With no plot error, each site is tested only against the spread of the other sites of its cluster, "
                 "and p-values are adjusted by Holm's method."
             ),
             (Reference.HOLM,),
@@ -289,6 +289,10 @@ def _advice(review: Review) -> Iterator[Step]:
                 "The risk comes from the spread of the trials' own gains, less any known plot error, and from the "
                 "doubt in the forecast."
             )
+        )
+    if advice.forecast.standards:
+        yield Step(
+            say("Each other trait has a forecast of its own over all sites, by which the treatments are judged.")
         )
     if advice.budgets:
         yield Step(say("Budgets follow CIMMYT's practice."), (Reference.CIMMYT,))

@@ -58,7 +58,7 @@ def _curves(advice: Advice) -> Iterator[Block]:
         columns = ["domain", "at", "factor", "rate", "low", "high", "near_low", "near_high", "net_benefit"]
         yield Listing(table.showing(columns), [note], most=_MOST_ROWS)
     if not advice.study.trait.less_is_better:
-        yield Listing(rates.ratios_table(advice), most=_MOST_ROWS, as_grid=True)
+        yield Listing(rates.ratios_table(advice), most=_MOST_ROWS, as_grid=len(advice.outlooks) > 1)
 
 
 def _risk(advice: Advice) -> Iterator[Block]:

@@ -10,13 +10,13 @@ import pandas as pd
 from recdom_db.analysis.varieties.combined import Combined
 from recdom_db.analysis.varieties.ranking import Ranking
 from recdom_db.analysis.varieties.trend import YieldTrend
+from recdom_db.model import counts
 from recdom_db.model.arrays import Array
 from recdom_db.model.choices import FigureKind
 from recdom_db.model.experiment import EVERYWHERE
-from recdom_db.model.messages import Phrase, joined, listed, say, with_unit
+from recdom_db.model.messages import Phrase, joined, listed, plural, say, with_unit
 from recdom_db.model.refusals import Refusal, Why
 from recdom_db.views.phrases import baseline, domain_name
-from recdom_db.views.varieties.combined import table_sentence
 
 _MOST_RANKED = 30
 
@@ -66,6 +66,20 @@ class RankChart:
         return cls(
             shown, advised, own.baseline_mean, label, joined([caption, order, part if len(shown) < len(rows) else None])
         )
+
+
+def table_sentence(found: Combined) -> Phrase:
+    assert found.table
+    sizes = {"treatments": counts.treatments(len(found.treatments)), "sites": counts.sites(len(found.sites))}
+    filled = np.count_nonzero(found.table.trials == 0)
+    if not filled:
+        return say("The table has {treatments} at {sites}.").given(**sizes)
+    return plural(
+        "The table has {treatments} at {sites}, with {count} cell ({share:.0%}) filled in from the forecast.",
+        "The table has {treatments} at {sites}, with {count} cells ({share:.0%}) filled in from the forecast.",
+        filled,
+        share=filled / found.table.trials.size,
+    ).given(**sizes)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from recdom_db.views.frames import frame, frame_of
 from recdom_db.views.phrases import treatment
 from recdom_db.views.result import Grid, Part, Result, Shown, Table
 from recdom_db.views.study import result_of
+from recdom_db.views.varieties.charts import table_sentence
 
 _MOST_AXES = 6
 _WEAK_BIPLOT = 0.6
@@ -112,20 +113,6 @@ def _lasting(found: Combined) -> Phrase:
     else:
         sentence = say("Of the interaction, {share:.0%} belongs to the sites and comes back, which could be chance.")
     return sentence.given(share=site.variance / interaction if interaction else 0.0)
-
-
-def table_sentence(found: Combined) -> Phrase:
-    assert found.table
-    sizes = {"treatments": counts.treatments(len(found.treatments)), "sites": counts.sites(len(found.sites))}
-    filled = np.count_nonzero(found.table.trials == 0)
-    if not filled:
-        return say("The table has {treatments} at {sites}.").given(**sizes)
-    return plural(
-        "The table has {treatments} at {sites}, with {count} cell ({share:.0%}) filled in from the forecast.",
-        "The table has {treatments} at {sites}, with {count} cells ({share:.0%}) filled in from the forecast.",
-        filled,
-        share=filled / found.table.trials.size,
-    ).given(**sizes)
 
 
 def _axes(found: Combined) -> Phrase:

@@ -62,6 +62,10 @@ def _in_brief(plans: Plans) -> Part:
 
 
 def _sentences(worth: Worth, plans: Plans) -> Iterator[Phrase | None]:
+    if not worth.has_signal:
+        yield say(
+            "The treatments have not been shown to differ. What follows assumes that they do, and may be too hopeful."
+        )
     yield say(
         "Treatments that are sown at {sites} for {seasons} are foretold with an accuracy of {accuracy:.2f}. That is "
         "the correlation between their forecast and their true differences, at each of {targets}.",
@@ -115,13 +119,13 @@ def _best_and_least(worth: Worth) -> Phrase:
 def _duplicates(worth: Worth) -> Phrase:
     alike = worth.pair_rows[worth.pair_rows["correlation"] >= DUPLICATE]
     if alike.empty:
-        return say("No two stations duplicate each other.")
+        return say("No two stations could be shown to duplicate each other.")
     pairs = [
         say("{first} with {second} ({correlation:.2f})", first=first, second=second, correlation=correlation)
         for first, second, correlation in alike[["site_a", "site_b", "correlation"]].to_numpy()
     ]
     return say(
-        "These largely duplicate each other, by the correlation of their departures: {pairs}.", pairs=listed(pairs, 5)
+        "These partly duplicate each other, by the correlation of their departures: {pairs}.", pairs=listed(pairs, 5)
     )
 
 

@@ -52,4 +52,6 @@ def _sentences(found: YieldTrend) -> Iterator[Phrase]:
             "as a gain from the new ones, and as a loss from all else."
         )
     else:
-        yield say("It is not divided, since that needs varieties that came in over at least three years.")
+        yield say(
+            "It is not divided, since that needs varieties that came in during at least three years after the first."
+        )

@@ -74,6 +74,17 @@ def test_unequal_errors_and_missing_cells_make_no_axis(tmp_path, series):
     assert np.sum(np.less(p, 0.05)) <= 5
 
 
+def test_the_forecasts_in_empty_cells_make_no_axis(tmp_path, series):
+    p = []
+    for seed in range(16):
+        plots, _ = series(20, 10, 3, seed)
+        is_sown = np.random.default_rng(1000 + seed).random((10, 20)) > 0.3
+        archive = Archive(tmp_path / f"{seed}.db")
+        archive.import_files(plots[np.tile(np.repeat(is_sown, 2), 3)], experiment="e")
+        p.append(archive.interaction()["axes"]["p"][0])
+    assert np.sum(np.less(p, 0.05)) <= 2 and np.median(p) > 0.25
+
+
 def test_the_table_is_freed_of_the_seasons_that_an_entry_missed_and_says_what_it_lacks(archive, series):
     plots, truth = series(seasons=4, noise=0.05)
     plots["yield"] += 30 * (plots["season"] == 2020)
@@ -111,18 +122,21 @@ def test_the_trend_is_lme4s(archive, from_r):
     archive.import_files(from_r("gapped"), experiment="e")
     result = archive.trend()
     found, expected = result["trend"].iloc[:2], from_r("trend")
-    assert_allclose(found["change"], expected["change"], atol=0.05)
+    assert_allclose(
+        found["change"], expected["change"], atol=0.1
+    )  # Half a standard error: lme4 compares between trials too.
     assert_allclose((found["high"] - found["low"]) / 2 / [2.05, 2.31], expected["se"], rtol=0.2)
     assert result["trend"]["change"][2] == pytest.approx(found["change"].sum())
     assert list(result["seasons"]["new"]) == [3] * 10
 
 
 def test_the_trends_intervals_hold_the_truth(tmp_path, series):
+    """The first season's varieties are ten years old."""
     held = []
     for seed in range(20):
         plots, _ = series(8, 4, 8, seed, new_entries=True)
         first = plots.groupby("entry")["season"].transform("min")
-        plots["yield"] += 0.7 * (first - 2020) - 0.3 * (plots["season"] - 2020)
+        plots["yield"] += 0.7 * (first - 2020).where(first > 2020, -10) - 0.3 * (plots["season"] - 2020)
         archive = Archive(tmp_path / f"{seed}.db")
         archive.import_files(plots, experiment="e")
         found = archive.trend()["trend"]

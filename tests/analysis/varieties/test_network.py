@@ -50,7 +50,18 @@ def test_twins_are_found_and_one_of_them_goes_but_not_the_station_that_is_like_n
 
 def test_stations_that_differ_only_by_chance_are_no_twins(archive, series):
     archive.import_files(series(12, 8, 3)[0], experiment="e")
-    assert "No two stations duplicate each other." in archive.network().sentences
+    assert "No two stations could be shown to duplicate each other." in archive.network().sentences
+
+
+def test_an_accuracy_that_rests_on_no_differences_says_so(archive, series):
+    plots, truth = series(10, 6, 3)
+    archive.import_files(plots, experiment="real")
+    plots["yield"] -= truth.to_numpy()[plots["entry"].str[1:].astype(int), plots["site"].str[1:].astype(int)] - 50
+    archive.import_files(plots, experiment="none")
+    assert ["not been shown to differ" in archive.network(name).sentences[0] for name in ("real", "none")] == [
+        False,
+        True,
+    ]
 
 
 def test_a_noisy_station_goes_first_unless_another_costs_far_more(archive, series):

@@ -17,17 +17,20 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import gammaln, logsumexp
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.grouping import Alternative, Grouping
+from recdom_db.model.grouping import Alternative, Caveat, Grouping
 from recdom_db.model.profiles import Profiles
 from recdom_db.stats.cluster.recipe import Recipe
-from recdom_db.stats.distance.scaling import is_binary
 
 _KAPPA = 5 / (36 * np.sqrt(3))
 _LEAST_SITES = 3.0
 """A class needs about so many to have a spread of its own."""
+_MOST_STATES = 7
+_RELATED = 0.4
+"""A correlation within classes that is enough to make classes by itself."""
 _MOST_CLASSES = 20
 _MOST_SEARCHED = 2000
 _STARTS = 6
@@ -73,6 +76,10 @@ class _Measurement:
 
     @classmethod
     def of(cls, values: Array) -> "_Measurement":
+        """As they are or as their logs, whichever one normal tells more shortly. A long tail is then no class."""
+        known = values[np.isfinite(values)]
+        if known.min() > 0 and np.log(np.log(known).std()) + np.log(known).mean() < np.log(known.std()):
+            values = np.log(values)
         distinct = np.unique(values[np.isfinite(values)])
         span = np.ptp(distinct)
         # Many sites at one value, such as none of an input, are no class that is known more finely than the rest.
@@ -112,21 +119,35 @@ def group(profiles: Profiles, recipe: Recipe) -> Grouping:
         if not recipe.k and own >= 0.01
     ]
     alternatives.sort(key=lambda each: -each.probability)
-    return Grouping.named(shares.argmax(axis=1), recipe.method, shares, alternatives=tuple(alternatives))
+    labels = shares.argmax(axis=1)
+    caveats = (Caveat.RELATED_ATTRIBUTES,) if labels.any() and _are_related(attributes, labels) else ()
+    return Grouping.named(labels, recipe.method, shares, alternatives=tuple(alternatives), caveats=caveats)
+
+
+def _are_related(attributes: list[_Attribute], labels: Array) -> bool:
+    """Some two measurements go together within the classes, by more than chance."""
+    table = pd.DataFrame(dict(enumerate(each.values for each in attributes if isinstance(each, _Measurement))))
+    if table.shape[1] < 2:
+        return False
+    correlations = (table - table.groupby(labels).transform("mean")).corr().abs().to_numpy()
+    return bool((np.triu(correlations, 1) > max(_RELATED, 3 / np.sqrt(len(table)))).any())
 
 
 def _attributes(profiles: Profiles) -> Iterator[_Attribute]:
-    """Those that vary."""
+    """Those that vary. A score with a few values is a category."""
     variable = np.arange(len(profiles.terms)) if profiles.variable is None else profiles.variable
     for number in np.unique(variable):
         columns = profiles.values[:, variable == number]
-        distinct = np.unique(columns[np.isfinite(columns)])
-        if len(distinct) > 2 and not is_binary(columns).all():
-            yield from (_Measurement.of(each) for each in columns.T if np.nanmin(each) < np.nanmax(each))
-        elif len(distinct) == 2:
-            is_high = columns == distinct[1]
-            states = is_high if columns.shape[1] > 1 else np.hstack([is_high, columns == distinct[0]])
-            yield _Category(states.astype(float))
+        known = columns[np.isfinite(columns)]
+        distinct = np.unique(known)
+        if len(distinct) < 2:
+            continue
+        if columns.shape[1] > 1:
+            yield _Category((columns == np.nanmax(columns, axis=0)).astype(float))
+        elif len(distinct) <= max(min(_MOST_STATES, len(known) // 3), 2):
+            yield _Category((columns == distinct).astype(float))
+        else:
+            yield _Measurement.of(columns[:, 0])
 
 
 def _reassigned(attributes: list[_Attribute], shares: Array, of: list[_Attribute], sites: int) -> _Classes:

@@ -17,6 +17,7 @@ _DRAWS = (199, 1999)
 _DRAWN_CELLS = 20_000_000
 """A large table gets fewer draws, so that a test takes about a second."""
 _MOST_TESTED = 6
+_SWEEPS = 8
 _ZERO = 1e-9
 
 
@@ -47,11 +48,6 @@ class Axes:
         return treatments, sites
 
 
-def _interaction(tables: Array) -> Array:
-    centred = tables - tables.mean(axis=-1, keepdims=True)
-    return np.asarray(centred - centred.mean(axis=-2, keepdims=True))
-
-
 @dataclass(frozen=True)
 class Noise:
     """For each cell, the variances of what makes no pattern. Both are zero for one that was filled in."""
@@ -66,9 +62,9 @@ class Noise:
         errors = self.error * self.df / rng.chisquare(self.df, (draws, 1, len(self.df)))
         return np.asarray(rng.standard_normal(errors.shape) * np.sqrt(self.interaction + errors))
 
-    @property
-    def filled(self) -> int:
-        return int(np.count_nonzero(self.interaction + self.error == 0))
+    @cached_property
+    def is_sown(self) -> Array:
+        return np.asarray(self.interaction + self.error > 0)
 
 
 @dataclass(frozen=True)
@@ -79,7 +75,8 @@ class Ammi:
 
     @cached_property
     def axes(self) -> Axes:
-        return Axes.of(_interaction(self.table), np.abs(self.table).max(), self.table.mean(axis=1))
+        centred = self.table - self.table.mean(axis=0)
+        return Axes.of(centred - centred.mean(axis=1, keepdims=True), np.abs(self.table).max(), self.table.mean(axis=1))
 
     @property
     def df(self) -> Array:
@@ -93,11 +90,11 @@ class Ammi:
         The statistic is λ²_k / Σ_{i ≥ k} λ²_i. Its null distribution is that of tables of noise, with the earlier axes
         taken out. The tests go in order, and stop at the first that fails. The last axis has nothing to stand out from.
         """
-        axes = self.axes
+        axes = self._tested
         rng = np.random.default_rng(self.seed)
         draws = int(np.clip(_DRAWN_CELLS // self.table.size, *_DRAWS))
-        p = np.full(len(axes.sizes), np.nan)
-        for at in range(min(len(axes.sizes), min(self.table.shape) - 2, _MOST_TESTED)):
+        p = np.full(len(self.axes.sizes), np.nan)
+        for at in range(min(len(p), len(axes.sizes), min(self.table.shape) - 2, _MOST_TESTED)):
             batches = np.array_split(np.arange(draws), -(-draws * self.table.size // 2_000_000))
             by_chance = np.concatenate([self._by_chance(at, len(batch), rng) for batch in batches if len(batch)])
             p[at] = (1 + (by_chance >= axes.shares[at] / axes.shares[at:].sum()).sum()) / (1 + draws)
@@ -105,9 +102,22 @@ class Ammi:
                 break
         return p
 
+    @cached_property
+    def _tested(self) -> Axes:
+        """With no interaction in the empty cells. Their forecasts would bring in a pattern for the test to find."""
+        return Axes.of(self._of_the_sown(self.table), np.abs(self.table).max(), self.table.mean(axis=1))
+
+    def _of_the_sown(self, tables: Array) -> Array:
+        """The residuals from the additive model, by sweeping out the rows' and the columns' means in turn."""
+        is_sown = self.noise.is_sown
+        tables = tables * is_sown
+        for axis in (-1, -2) * (1 if is_sown.all() else _SWEEPS):
+            tables -= is_sown * tables.sum(axis=axis, keepdims=True) / is_sown.sum(axis=axis, keepdims=True)
+        return tables
+
     def _by_chance(self, earlier: int, draws: int, rng: np.random.Generator) -> Array:
-        left, right = self.axes.treatments[:, :earlier], self.axes.sites[:, :earlier]
-        tables = _interaction(self.noise.drawn(draws, rng))
+        left, right = self._tested.treatments[:, :earlier], self._tested.sites[:, :earlier]
+        tables = self._of_the_sown(self.noise.drawn(draws, rng))
         tables -= left @ (left.T @ tables)
         tables -= tables @ right @ right.T
         squares = np.linalg.eigvalsh(tables @ tables.mT if len(left) < len(right) else tables.mT @ tables)
@@ -117,7 +127,7 @@ class Ammi:
         """Whether each axis and all after it together exceed the error variance of a cell: Cornelius's (1993) F_R."""
         treatments, sites = self.table.shape
         axis = np.arange(1, len(self.axes.sizes) + 1)
-        df = (treatments - axis) * (sites - axis) - self.noise.filled
+        df = (treatments - axis) * (sites - axis) - np.count_nonzero(~self.noise.is_sown)
         df = np.where(df > 0, df, np.nan)
         return np.asarray(fdtrc(df, error_df, np.cumsum(self.axes.sizes[::-1] ** 2)[::-1] / df / error))
 

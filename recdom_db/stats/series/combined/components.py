@@ -20,6 +20,8 @@ from recdom_db.stats.series.forecast.reml import directions_of, slopes_of
 
 _ZERO = 1e-7
 """A variance is held above this share of the interaction, and counts as zero there."""
+_AS_FIXED = 1e4
+"""A treatment with so many times the variance is as good as a fixed effect."""
 _SETTLED = 1e-5
 _MOST_STEPS = 50
 
@@ -32,7 +34,7 @@ class Components:
     solution: Solution
 
     @classmethod
-    def of(cls, record: Record, covariate: Array | None = None) -> "Components":
+    def of(cls, record: Record, covariate: Array | None = None, are_fixed: Array | None = None) -> "Components":
         """With those that the trials can tell apart. A covariate of the treatments has a prior variance of 1."""
         kernels = {}
         if record.sites_recur and np.ptp(record.site):
@@ -45,7 +47,7 @@ class Components:
             kernels=np.array(list(kernels.values()), float),
             loadings=np.zeros((record.terms, 0)),
             log_levels=np.zeros(record.trials),
-            merit_scales=np.ones(record.terms),
+            merit_scales=np.ones(record.terms) if are_fixed is None else np.where(are_fixed, _AS_FIXED, 1.0),
             roughness=np.zeros(len(record.value)),
             trend=np.zeros(record.terms) if covariate is None else covariate,
         )

@@ -49,7 +49,9 @@ class Trend:
 
     @cached_property
     def _fit(self) -> Components:
-        return Components.of(self.record, self._newness * self._unit)
+        """The first season's varieties may be of any age, so each has a fixed effect in place of the line."""
+        are_old = None if self.first_years is None else self.first_years == self.first_years[self.record.term].min()
+        return Components.of(self.record, self._newness * self._unit, are_old)
 
     @property
     def varieties(self) -> Slope:

@@ -31,9 +31,11 @@ save(data.frame(variance = found$vcov[match(sources, found$grp)], se = sqrt(diag
   chi_square = c(ranova(fit, reduce.terms = FALSE)$LRT[-1], NA),
   heritability = 1 - mean(differences[upper.tri(differences)]) / (2 * genetic)), "components")
 
-trend <- lmer(mean ~ first + season + (1 | entry) + (1 | site) + (1 | season) + (1 | site:season) + (1 | entry:site) +
+# The first season's entries are of unknown age, so each has its own fixed effect.
+gapped$old <- factor(ifelse(gapped$first == 2001, gapped$entry, 0))
+trend <- lmer(mean ~ first + season + old + (1 | entry) + (1 | site) + (1 | season) + (1 | site:season) + (1 | entry:site) +
   (1 | entry:season), gapped)
-save(setNames(as.data.frame(coef(summary(trend))[-1, 1:2]), c("change", "se")), "trend")
+save(setNames(as.data.frame(coef(summary(trend))[2:3, 1:2]), c("change", "se")), "trend")
 
 # One season of plots in complete blocks, with one true axis of interaction.
 plots <- expand.grid(entry = sprintf("e%d", 1:8), block = 1:3, site = paste0("s", 1:6))

@@ -59,3 +59,15 @@ def test_yes_and_no_alone_can_make_classes(tmp_path):
     table = pd.DataFrame(answers, columns=[f"weed {letter}" for letter in "abcdefgh"])
     found = classes_of(tmp_path / "a.db", table.assign(site=[f"f{at:02d}" for at in range(80)]))
     assert adjusted_rand_score(truth, found["domain"]) > 0.9
+
+
+def test_long_tails_and_scores_make_no_classes_and_a_gradient_is_named(tmp_path):
+    rng = np.random.default_rng(1)
+    sites = [f"f{at:03d}" for at in range(200)]
+    table = pd.DataFrame({"area": rng.lognormal(0, 1, 200), "income": rng.lognormal(5, 0.8, 200)}).round(2)
+    table = table.assign(vigour=rng.integers(1, 6, 200), weeds=rng.integers(1, 6, 200), site=sites)
+    assert classes_of(tmp_path / "a.db", table)["domain"].nunique() == 1
+    archive = Archive(tmp_path / "b.db")
+    altitude = rng.normal(0, 1, 200)
+    archive.import_files(table.assign(altitude=altitude, heat=rng.normal(-altitude, 0.4)).round(2), kind="sites")
+    assert "along a gradient" in " ".join(archive.cluster(on="attributes", method="message").left_out)

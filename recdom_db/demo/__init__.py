@@ -1,72 +1,28 @@
-"""A first archive to look at: Mead's three data sets, and a simulated programme of several seasons."""
+"""A first archive to look at: Mead's three data sets, and three simulated series."""
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from recdom_db.archive import Archive
+from recdom_db.demo.simulations import simulated_network, simulated_programme, simulated_rates
 from recdom_db.model.errors import RecdomError
 from recdom_db.model.keywords import ReportKeywords
-from recdom_db.model.messages import Phrase, command, joined, say
+from recdom_db.model.messages import Phrase, command, joined, listed, say
 from recdom_db.model.progress import steps
 from recdom_db.model.release import bundled
 from recdom_db.views.result import Result
 
 SIMULATED = "simulated-maize"
 MEAD_GROUPS = "mead-groups.csv"
-_RATES = (0, 50, 100, 150)
-_VARIETIES = ("Local", "Hybrid")
-
-
-def simulated_programme(seed: int = 1) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Plots and sites of a made-up variety × nitrogen series, with three true domains.
-
-    Dry sites gain little from nitrogen and nothing from the hybrid. Among the wet ones, clay repays both, while sand
-    loses the higher rates.
-    """
-    rng = np.random.default_rng(seed)
-    size = 33
-    domain = np.arange(size) % 3
-    rainfall = np.where(domain == 0, rng.uniform(450, 760, size), rng.uniform(840, 1350, size)).round()
-    sites = pd.DataFrame(
-        {
-            "site": [f"Farm {number + 1:02d}" for number in range(size)],
-            "rainfall (mm)": rainfall,
-            "soil": np.where(domain == 0, rng.choice(["clay", "sand"], size), np.where(domain == 1, "clay", "sand")),
-            "pH": rng.normal(6, 0.5, size).round(1),
-            "latitude": (9.6 - rainfall / 450 + rng.normal(0, 0.15, size)).round(2),
-            "longitude": (rng.uniform(-2.2, 0.6, size) + 0.9 * (domain == 2)).round(2),
-        }
-    )
-    nitrogen = np.tile(_RATES, 2) / 100
-    hybrid = np.repeat([0, 1], len(_RATES))
-    responses = np.array(
-        [
-            0.6 * nitrogen - 0.3 * nitrogen**2 - 0.35 * hybrid,
-            (1.7 + hybrid) * nitrogen - 0.6 * nitrogen**2 + 0.5 * hybrid,
-            2.0 * nitrogen - 1.2 * nitrogen**2 + 0.8 * hybrid,
-        ]
-    )
-    rows = []
-    for season in range(2019, 2024):
-        weather = rng.normal(0, 0.1, len(hybrid))
-        for site in np.sort(rng.choice(size, 24, replace=False)):
-            means = (
-                rng.normal((2.6, 3.4, 3.0)[domain[site]], 0.35)
-                + responses[domain[site]]
-                + weather
-                + rng.normal(0, 0.15, len(hybrid))
-            )
-            error = 0.35 * rng.lognormal(0, 0.35)
-            for block in (1, 2, 3):
-                yields = (means + rng.normal(0, 0.15) + rng.normal(0, error, len(hybrid))).clip(0).round(2)
-                yields[rng.random(len(hybrid)) < 0.003] = np.nan
-                rows += [
-                    (sites["site"][site], season, block, _VARIETIES[hybrid[at]], _RATES[at % len(_RATES)], value)
-                    for at, value in enumerate(yields)
-                ]
-    return pd.DataFrame(rows, columns=["site", "season", "block", "variety", "N", "yield (t/ha)"]), sites
+RATES = "simulated-beans"
+NETWORK = "simulated-wheat"
+_GRID = "simulated-grid.csv"
+_BRIEF_TITLES = {
+    "en": "Phosphorus on beans (simulated data)",
+    "es": "Fósforo en frijol (datos simulados)",
+    "fr": "Phosphore sur haricot (données simulées)",
+}
 
 
 def demo_archive(folder: Path) -> Archive:
@@ -74,6 +30,8 @@ def demo_archive(folder: Path) -> Archive:
     archive = Archive(folder / "recdom.db")
     _load_mead(archive, folder)
     _load_simulated(archive, folder)
+    _load_rates(archive, folder)
+    _load_network(archive, folder)
     return archive
 
 
@@ -90,14 +48,24 @@ def build_demo(folder: Path) -> Result:
         "tillage": {"title": "Zero tillage in Ghana", "on": "effects"},
         "factors": {"title": "Factors of production in Ghana", "groups": groups},
         SIMULATED: {"title": "Maize variety and nitrogen (simulated data)"},
+        RATES: {"title": _BRIEF_TITLES["en"]},
+        NETWORK: {"title": "Wheat varieties (simulated data)"},
     }
     sentences: list[Phrase] = []
     notes: list[Phrase] = []
     for name in steps(reviews, "Writing reports"):
         written = archive.report(name, folder / f"{name}.pdf", **reviews[name])
-        line = say("{name} (simulated data): {found}") if name == SIMULATED else say("{name} (Mead's data): {found}")
+        line = (
+            say("{name} (simulated data): {found}")
+            if name.startswith("simulated")
+            else say("{name} (Mead's data): {found}")
+        )
         sentences.append(line.given(name=name, found=joined(written.messages)))
         notes += written.notes
+    briefs = {language: folder / f"{RATES}-brief-{language}.pdf" for language in _BRIEF_TITLES}
+    for language, path in briefs.items():
+        archive.report(RATES, path, sites=folder / _GRID, brief=True, language=language, title=_BRIEF_TITLES[language])
+    sentences.append(say("Briefs for extension staff: {files}.", files=listed(briefs.values())))
     archive.report(None, folder / "overview.pdf")
     advice = archive.recommend(SIMULATED)
     to_try = [
@@ -106,6 +74,9 @@ def build_demo(folder: Path) -> Result:
         command("validate", "tillage", on="effects", groups="4,6,7,12,14,16; 8,15,17,18,21"),
         command("track", "factors", groups=groups.name),
         command("assign", SIMULATED, sites="simulated-new-farms.csv"),
+        command("rank", NETWORK),
+        command("network", NETWORK, trial_cost=2000, plot_cost=25),
+        command("figure", NETWORK, kind="field", site="Station 1", season="2023"),
     ]
     lines = [command("cd", folder).removeprefix("recdom "), *to_try]
     sentences.append(joined(["", say("In {experiment}:", experiment=SIMULATED), *advice.messages], "\n"))
@@ -139,3 +110,24 @@ def _load_simulated(archive: Archive, folder: Path) -> None:
     archive.mark(SIMULATED, "Local / N 0", check=True)
     archive.costs(SIMULATED, price=250, level_cost=["variety:Local=10", "variety:Hybrid=60"], unit_cost="N=1.2")
     archive.track(SIMULATED, save="review-2023")
+
+
+def _load_rates(archive: Archive, folder: Path) -> None:
+    plots, farms, grid = simulated_rates()
+    grid.to_csv(folder / _GRID, index=False)
+    archive.import_files(_saved(plots, folder / f"{RATES}-plots.csv"), experiment=RATES, factor="P")
+    archive.import_files(_saved(farms, folder / f"{RATES}-sites.csv"), kind="sites")
+    archive.costs(RATES, price=600, unit_cost="P=3.5")
+
+
+def _load_network(archive: Archive, folder: Path) -> None:
+    plots, stations = simulated_network()
+    archive.import_files(_saved(plots, folder / f"{NETWORK}-plots.csv"), experiment=NETWORK)
+    archive.import_files(_saved(stations, folder / f"{NETWORK}-sites.csv"), kind="sites")
+    archive.mark(NETWORK, "Standard", check=True)
+    archive.traits(NETWORK, less_is_better="rust", at_most="rust=5")
+
+
+def _saved(table: pd.DataFrame, path: Path) -> Path:
+    table.to_csv(path, index=False)
+    return path
