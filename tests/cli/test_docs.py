@@ -91,9 +91,9 @@ def test_the_page_on_varieties(recdom, write, simulate, tmp_path):
 def test_the_demo_and_the_commands_that_it_suggests(recdom, tmp_path):
     shown = recdom("demo", ".").stdout
     assert all(words in shown for words in ("simulated data", "Splitting pays", "economic choice", "A key"))
-    assert len(list(tmp_path.glob("*.pdf"))) == 5
+    assert len(list(tmp_path.glob("*.pdf"))) == 10
     suggested = re.findall(r"^  recdom (.*)$", shown, re.MULTILINE)
-    assert len(suggested) == 5
+    assert len(suggested) == 8
     for line in suggested:
         assert recdom(*shlex.split(line)).stdout
     assert "already exists" in recdom("demo", ".", refused=True).stderr

@@ -9,28 +9,18 @@ import pytest
 from pypdf import PdfReader
 
 from recdom_db import RecdomError
-from recdom_db.model.choices import FigureKind
 
 GROUPS = Path(__file__).parent.parent.parent / "fixtures" / "ghana_factors" / "groups.csv"
-
-
-@pytest.fixture
-def pages(tmp_path):
-    def pages(archive, experiment, **options):
-        archive.report(experiment, tmp_path / "review.pdf", **options)
-        found = [" ".join(page.extract_text().split()) for page in PdfReader(tmp_path / "review.pdf").pages]
-        assert not {"nan", "NaN", "inf", "<NA>", "None"} & set(" ".join(found).split())
-        return found
-
-    return pages
 
 
 def test_page_one_has_the_verdict_and_each_domains_advice(programme, pages, tmp_path):
     first, *rest = pages(programme, "maize", check="Local / N 0", institute="Maize Programme")
     foretold = programme.track()["verdict"]["foretold"][0]
     assert "3 domains, each with" in first and "Splitting pays" in first and f"foretold {foretold:.0%}" in first
+    assert "over Local / N 0" in first and "rests on 120 trials at 33 sites" in first
     for row in programme.recommend(check="Local / N 0")["advice"].itertuples():
-        assert f"use {row.treatment}: {row.gain:.2f} t/ha above Local / N 0" in first
+        assert f"{row.treatment} in domain {row.domain}" in first
+        assert f"{row.treatment} {row.gain:.2f} {row.low:z.2f} to {row.high:.2f}" in first
     assert all("Maize Programme" in page for page in rest)
     reader = PdfReader(tmp_path / "review.pdf")
     sections = {
@@ -40,15 +30,15 @@ def test_page_one_has_the_verdict_and_each_domains_advice(programme, pages, tmp_
     }
     assert list(sections) == [
         "Findings",
+        "The advice in detail",
         "The evidence",
-        "The domains and their advice",
         "Season by season",
         "Across seasons",
         "Methods",
     ]
     assert re.search(rf"Across seasons[ .]*{sections['Across seasons']}\b", first + rest[0])
-    captions = re.findall(r"Figure (\d+)\.", " ".join(rest))
-    assert captions == [str(number + 1) for number in range(len(captions))] and "Where the sites are" in " ".join(rest)
+    captions = re.findall(r"Figure (\d+)\.", " ".join([first, *rest]))
+    assert captions == [str(number + 1) for number in range(len(captions))] and "50 km" in " ".join(rest)
     assert "recdom report maize --check 'Local / N 0'" in " ".join(rest)
 
 
@@ -138,7 +128,7 @@ def test_without_pango_the_report_is_html(mead, tmp_path, monkeypatch, capsys):
 def test_many_seasons_make_a_short_report(archive, simulate, write, pages):
     archive.import_files(write(simulate(seasons=50, sites=9)))
     found = pages(archive, "trials")
-    assert len(found) <= 25 and "The latest 8 of 50 seasons" in " ".join(found)
+    assert len(found) <= 16 and "--season chooses others" in " ".join(found)
 
 
 def test_the_overview_gives_the_findings_of_saved_analyses(programme, pages):
@@ -147,7 +137,7 @@ def test_the_overview_gives_the_findings_of_saved_analyses(programme, pages):
     assert "maize 2019 to 2023 33 120 8 plots" in text and "maize review A, B, C split" in text
 
 
-@pytest.mark.parametrize("kind", [kind for kind in FigureKind if kind not in ("curves", "benefit", "risk", "field")])
+@pytest.mark.parametrize("kind", ["dendrogram", "icicle", "schedule", "heatmap", "biplot", "stability"])
 def test_each_figure_shows_its_data(mead, tmp_path, kind):
     mead.figure("tillage", tmp_path / "figure.svg", kind=kind, method="average", k=4)
     labels = set(re.findall(r">([^<>]+)</text>", (tmp_path / "figure.svg").read_text(encoding="utf-8")))

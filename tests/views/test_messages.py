@@ -3,6 +3,7 @@
 import ast
 import base64
 import re
+from functools import cache
 from gettext import NullTranslations
 from html import unescape
 from pathlib import Path
@@ -10,14 +11,18 @@ from string import Formatter
 
 import pytest
 from babel.messages.extract import extract_from_dir
+from babel.messages.frontend import parse_mapping_cfg
+from babel.messages.pofile import read_po
 
 import recdom_db
-from recdom_db.demo import MEAD_GROUPS, SIMULATED, demo_archive
+from recdom_db.demo import MEAD_GROUPS, NETWORK, RATES, SIMULATED, demo_archive
+from recdom_db.model.choices import LanguageCode
 from recdom_db.model.messages import Language, amount, either, listed, plural, say
 from recdom_db.model.refusals import Why
 from recdom_db.views.refusals import SENTENCES
 
 SOURCE = Path(recdom_db.__file__).parent
+LOCALES = Path(__file__).parent.parent.parent / "reports" / "locales"
 
 
 def calls(*names):
@@ -63,13 +68,40 @@ def test_users_text_is_never_read_as_a_message():
     assert str(say("{site} failed.", site="{trait} 1.5")) == "{trait} 1.5 failed."
 
 
+@cache
+def to_translate():
+    """Each message that can reach a document, as its one or two forms."""
+    with (LOCALES / "babel.cfg").open(encoding="utf-8") as mapping:
+        found = extract_from_dir(SOURCE, *parse_mapping_cfg(mapping), {"say": None, "plural": (1, 2), "word": None})
+    return {forms(texts)[:2] for _, _, texts, _, _ in found}
+
+
+def forms(texts):
+    return (texts,) if isinstance(texts, str) else tuple(texts)
+
+
+def fields_in(texts):
+    return {(name, spec) for text in texts for _, name, spec, _ in Formatter().parse(text) if name}
+
+
+@pytest.mark.parametrize("code", [code for code in LanguageCode if code is not LanguageCode.ENGLISH])
+def test_every_message_has_a_translation_with_the_same_values(code):
+    with (LOCALES / f"{code}.po").open("rb") as file:
+        catalogue = read_po(file)
+    translated = {forms(each.id): forms(each.string) for each in catalogue if each.id and not each.fuzzy}
+    # A word that is also the singular of a plural message shares its entry.
+    wanted = to_translate() - {texts[:1] for texts in to_translate() if len(texts) == 2}
+    assert {texts for texts in wanted if not all(translated.get(texts, [""]))} == set(), "not translated"
+    assert set(translated) - wanted == set(), "no longer used"
+    assert {texts for texts in wanted if fields_in(texts) != fields_in(translated[texts])} == set(), "other values"
+
+
 class Capitals(NullTranslations):
-    """A language whose catalogue has just what Babel extracts from the source, in capitals."""
+    """A language whose catalogue has just the messages that are translated, in capitals."""
 
     def __init__(self):
         super().__init__()
-        found = extract_from_dir(SOURCE, keywords={"say": None, "plural": (1, 2), "word": None})
-        self.known = {text for _, _, texts, _, _ in found for text in ([texts] if isinstance(texts, str) else texts)}
+        self.known = {text for texts in to_translate() for text in texts}
 
     def gettext(self, message):
         if message not in self.known:
@@ -83,17 +115,32 @@ class Capitals(NullTranslations):
 # Labels from the data, values of options, and what Babel itself gives for lists.
 NOT_MESSAGES = """farm hybrid local yield t ha rainfall mm soil clay sand ph latitude longitude variety curvature to
 simulated maize tillage ipiales beans factors factorial satellites all review track recdom mead groups csv
-average ward response effects precision and act at"""
+average ward response effects precision and or act at
+bean beans olsen mg kg wheat line standard old faithful station altitude protein rust"""
+
+
+@pytest.fixture(scope="module")
+def demo_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    demo_archive(folder)
+    return folder
 
 
 @pytest.mark.parametrize(
-    ("experiment", "options"), [(SIMULATED, {}), ("factors", {"groups": MEAD_GROUPS}), ("ipiales", {}), (None, {})]
+    ("experiment", "options"),
+    [
+        *((name, {}) for name in (SIMULATED, RATES, NETWORK, "ipiales", None)),
+        ("factors", {"groups": MEAD_GROUPS}),
+        (RATES, {"brief": True}),
+        (NETWORK, {"brief": True}),
+        (NETWORK, {"site_sheets": True}),
+    ],
 )
-def test_nothing_in_a_report_escapes_translation(experiment, options, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("recdom_db.report.document.english", lambda: Language("en_GB", Capitals()))
-    demo_archive(tmp_path).report(experiment, "review.html", **options)
-    page = (tmp_path / "review.html").read_text(encoding="utf-8").partition("<body>")[2]
+def test_nothing_in_a_report_escapes_translation(demo_folder, experiment, options, tmp_path, monkeypatch):
+    monkeypatch.chdir(demo_folder)
+    monkeypatch.setattr("recdom_db.report.palette.language_of", lambda _: Language("en_GB", Capitals()))
+    recdom_db.Archive("recdom.db").report(experiment, tmp_path / "review.html", **options)
+    page = re.split("<body[^>]*>", (tmp_path / "review.html").read_text(encoding="utf-8"))[1]
     figures = [base64.b64decode(each).decode() for each in re.findall(r'base64,([^"]*)', page)]
     page = re.sub(r'<p class="(command|subtitle)">.*|<ul class="references">.*', "", page)
     text = [unescape(re.sub("<[^>]*>", " ", page)), *re.findall(r">([^<>]+)</text>", "".join(figures))]

@@ -40,10 +40,11 @@ def place_faults(
     if not len(points):
         return
     some = points[:: -(-len(points) // _MOST_ASHORE)]
-    if not any(map(_is_ashore, some)):
-        if len(some) > 1 and all(map(_is_ashore, some[:, ::-1])):
-            yield AllAtSea(are_swapped=True)
-        elif np.ptp(some, axis=0).max() > _COAST or not some.any():
+    ashore = np.mean([_is_ashore(point) for point in some])
+    if ashore < 0.5 and len(some) > 1 and all(map(_is_ashore, some[:, ::-1])):
+        yield AllAtSea(are_swapped=True)
+    elif not ashore:
+        if np.ptp(some, axis=0).max() > _COAST or not some.any():
             yield AllAtSea(are_swapped=False)
     elif len(points) >= _LEAST_TO_COMPARE:
         for at, mended in _standing_apart(points):
