@@ -169,6 +169,7 @@ class ThinSeasons:
 @dataclass(frozen=True)
 class SeparateSets:
     sets: int
+    season: str
 
 
 @dataclass(frozen=True)

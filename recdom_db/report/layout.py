@@ -13,18 +13,15 @@ from recdom_db.output.cells import GAP, Column, as_grid, cell, formatted
 from recdom_db.report.palette import Look, Style
 from recdom_db.views.headers import IN_THE_UNIT, header, header_in_full
 from recdom_db.views.phrases import domain_name
-from recdom_db.views.review.blocks import CONTINUED, FIRST_ROWS, Listing, Matrix
+from recdom_db.views.review.blocks import BETWEEN_COLUMNS, CONTINUED, FIRST_ROWS, PAGE_LETTERS, Listing, Matrix
 from recdom_db.views.tracking import cluster_name
 
-PAGE_LETTERS = 118
-"""How many letters of a table fit across the page."""
 _MATRIX_LETTERS = 90
 """How many are left for the headers of Mead's table, beside its labels."""
 _PROSE = 26
 """Text that is longer than this may wrap."""
 _FEW = 3
 """A table is not cut to save so few rows."""
-_BETWEEN_COLUMNS = 2
 _MOST_UNSQUEEZED = 11
 _SHADE_LIMITS = (0.1, 0.25, 0.4, 0.55, 0.7)
 """The quantiles of the distances at which the shading lightens."""
@@ -108,7 +105,7 @@ def _with_domains_named(column: Column, look: Look) -> Column:
 def _width(column: Column) -> int:
     longest = max(map(cell_len, column.cells))
     words = [min(cell_len(word), _PROSE) for word in column.header.split()]
-    return max([longest if column.numeric else min(longest, _PROSE), *words]) + _BETWEEN_COLUMNS
+    return max([longest if column.numeric else min(longest, _PROSE), *words]) + BETWEEN_COLUMNS
 
 
 def _fitted(columns: list[Column]) -> Iterator[list[Column]]:

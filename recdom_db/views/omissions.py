@@ -199,12 +199,13 @@ def _on_groups(omission: kinds.GroupOmission, experiment: Experiment) -> Phrase:
         case kinds.ThinSeasons(seasons, shortage):
             not_sought = say("No domains were sought in {seasons}.", seasons=listed(map(season_name, seasons)))
             return joined([not_sought, refusal_sentence(shortage)])
-        case kinds.SeparateSets(sets):
-            return say(
+        case kinds.SeparateSets(sets, season):
+            apart = say(
                 "The trials fall into {sets} sets that share too few treatments to be compared; "
                 "each is grouped by itself.",
                 sets=sets,
             )
+            return say("{season}: {sentence}", season=season, sentence=apart) if season else apart
         case kinds.SeasonsOutsideGroups(origin, seasons):
             return say("No site is in {origin} in {seasons}.", origin=origin_of(origin), seasons=listed(seasons))
         case kinds.LackingAttribute(attribute, trials):

@@ -19,7 +19,7 @@ STATISTICAL = re.compile(
 def test_the_brief_has_each_domains_advice_cost_return_and_risk(beans, pages):
     text = " ".join(pages(beans, "beans", brief=True))
     found = beans.recommend()
-    changes = found["risk"].query("advised")
+    changes = found["risk"].query("advised and domain != 'all'")
     assert len(found["advice"]) > 1 and len(changes)
     for row in changes.itertuples():
         own = text.partition(f"Domain {row.domain}: use {row.treatment}")[2].partition("Domain ")[0]

@@ -17,6 +17,8 @@ from recdom_db.stats.inference import LEVEL, holm
 
 _MOST_TREATMENTS = 4
 _LEAST_SITES = 8
+_LEAST_CHANGE = 0.25
+"""Of the largest gain. An attribute of the key need not change every treatment's gain."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,12 @@ def drivers(advice: Advice) -> list[Driver]:
     matters &= ~is_coordinate | ~(matters & ~is_coordinate).any()
     order = [at for at in np.lexsort((adjusted, ~is_advised)) if matters[at]]
     found = [_driver(advice, series, tests[at], adjusted[at]) for at in order]
-    return [each for each in found if len(each.steps) > 1]
+    return [each for each in found if len(each.steps) > 1 and (each.p_adjusted < LEVEL or _changes(each))]
+
+
+def _changes(driver: Driver) -> bool:
+    gains = np.array([step.gain for step in driver.steps])
+    return bool(np.ptp(gains) >= _LEAST_CHANGE * np.abs(gains).max())
 
 
 def _advised_terms(advice: Advice, series: Series) -> list[int]:

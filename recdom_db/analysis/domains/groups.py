@@ -87,7 +87,7 @@ def found_groups(compared: SeasonProfiles, recipe: Recipe) -> SeasonGroups:
             continue
         seasons.append(GroupedSeason(profiles, grouping))
         if grouping.separate_sets > 1:
-            left_out.append(SeparateSets(grouping.separate_sets))
+            left_out.append(SeparateSets(grouping.separate_sets, seasons[-1].label))
         left_out += grouping.caveats
     return SeasonGroups(compared, seasons, (*left_out, *thin.values()))
 

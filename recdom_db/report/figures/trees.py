@@ -119,7 +119,7 @@ def _branches(axes: Axes, chart: TreeChart, look: Look) -> None:
     axes.set_xlim(0, 1.03 * (height.max() or 1))
     axes.set_xlabel(look.text(chart.height_label))
     axes.locator_params(axis="x", nbins=4)
-    is_large = height.max() >= 2e6
+    is_large = height.max() >= 9e5
     axes.xaxis.set_major_formatter(
         lambda value, _: look.text(value / 1e6) + "M" if is_large and value else look.text(value)
     )

@@ -172,6 +172,16 @@ def _placing(review: Review, found: Sequence[Decision], room: Room) -> Iterator[
         advised = {each.domain: each.treatment for each in found}
         rows = [[conditions(rule), rule.domain, advised.get(rule.domain)] for rule in key.rules]
         yield Listing(Table(say("Find the line that fits the farm"), frame(["if", "domain", "advice"], rows)))
+        reached = {rule.domain for rule in key.rules} | {EVERYWHERE}
+        yield from paragraph(
+            say(
+                "No line leads to domain {domain}. Its advice is for {sites}, and land like theirs.",
+                domain=each.domain,
+                sites=listed(each.sites, room.names),
+            )
+            for each in found[: room.rows]
+            if each.domain not in reached and each.sites
+        )
     else:
         blanket = (
             say("If none is, use {choice}.", choice=treatment(advice.blanket.treatment)) if advice.blanket else None

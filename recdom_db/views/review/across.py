@@ -15,7 +15,7 @@ from recdom_db.views import charts
 from recdom_db.views.consensus import consensus_sentences
 from recdom_db.views.domains import membership_rows, profiles_table
 from recdom_db.views.frames import frame_of
-from recdom_db.views.review.blocks import Block, Heading, Listing, Matrix, Picture, omitted, paragraph
+from recdom_db.views.review.blocks import Block, Heading, Listing, Matrix, Picture, omitted, paragraph, side_by_side
 from recdom_db.views.tracking import interaction_sentence, interaction_table, repetition_sentence
 from recdom_db.views.verdict import evidence_sentences, verdict_sentence
 
@@ -23,6 +23,7 @@ MOST_CLUSTERS = 18
 MOST_TERMS = 11
 MOST_LINEAGES = 24
 MOST_SITES = 36
+_LABEL_LETTERS = 18
 _CLUSTER = {"domain": say("cluster")}
 
 
@@ -85,6 +86,8 @@ def _profiles(tracking: Tracking, shown: list[Cluster]) -> Listing:
     for each in means:
         by_term.setdefault(each.term, []).append(each.mean)
     terms = sorted(by_term, key=lambda term: (-len(by_term[term]), -np.std(by_term[term])))[:MOST_TERMS]
+    if len(terms) < len(by_term):
+        terms = side_by_side(terms, _LABEL_LETTERS)
     notes = []
     if tracking.across.panel.relative:
         notes.append(say("Values are departures from the average treatment of the season."))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import NamedTuple
 
 from recdom_db.analysis.seasons.lineages import ClusterDistances
@@ -16,6 +17,10 @@ FIGURE = say("Figure")
 TABLE = say("Table")
 PAGE_OF = say("of")
 """As in "3 of 12", at the foot of a page."""
+PAGE_LETTERS = 118
+"""How many letters of a table fit across the page."""
+BETWEEN_COLUMNS = 2
+_NARROWEST = 6
 
 
 @dataclass(frozen=True)
@@ -141,6 +146,13 @@ def paragraph(sentences: Iterable[Phrase | None], role: str = "") -> Iterator[Pa
     """None, if there is nothing to say."""
     if said := [sentence for sentence in sentences if sentence is not None]:
         yield Paragraph(joined(said), role)
+
+
+def side_by_side(headers: Sequence[str], beside: int) -> list[str]:
+    """The first of these that fit across a page, beside labels of so many letters."""
+    widths = accumulate(max([_NARROWEST, *map(len, each.split())]) + BETWEEN_COLUMNS for each in headers)
+    room = PAGE_LETTERS - beside - BETWEEN_COLUMNS
+    return [each for each, width in zip(headers, widths, strict=True) if width <= room] or list(headers[:1])
 
 
 def omitted(text: Phrase) -> Paragraph:

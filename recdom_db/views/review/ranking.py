@@ -8,7 +8,7 @@ from recdom_db.analysis.varieties.ranking import Ranking
 from recdom_db.model.choices import SectionName
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.messages import Phrase, say
-from recdom_db.views.review.blocks import Block, Heading, Listing, omitted, paragraph
+from recdom_db.views.review.blocks import Block, Heading, Listing, omitted, paragraph, side_by_side
 from recdom_db.views.varieties.ranking import as_read, key_sentence, list_sentences, marks_sentence, two_way_table
 
 _MOST_ENTRIES = 60
@@ -42,14 +42,19 @@ def blocks(review: Review) -> Iterator[Block]:
 def _two_way(ranking: Ranking, by: str) -> Listing:
     table = two_way_table(ranking, by, "percent" if ranking.lists[0].rows["percent"].notna().any() else "mean")
     rows = table.cells
+    entries = rows["treatment"].unique()[:_MOST_IN_TWO_WAYS]
+    of_shown = rows.loc[rows["treatment"].isin(entries), by]
+    beside = max(map(len, ["treatment", *entries]))
     notes: list[Phrase] = []
     if by == "season":
         sown = [each for each in ranking.seasons if each in set(rows[by])]
-        kept = sown[-_MOST_SEASONS:]
+        since_the_first = sown[min(map(sown.index, set(of_shown))) :]
+        kept = side_by_side(since_the_first[::-1][:_MOST_SEASONS], beside)
         cut = say("These are the latest {shown} of {count} seasons.")
     else:
-        sown = list(rows[by].value_counts(sort=False).sort_values(ascending=False, kind="stable").index)
-        kept = sown[:_MOST_SITES]
+        sown = list(rows[by].unique())
+        fullest = of_shown.value_counts(sort=False).sort_values(ascending=False, kind="stable").index
+        kept = side_by_side(list(fullest[:_MOST_SITES]), beside)
         cut = say("These are the {shown} of {count} sites that had most of the entries.")
     if len(kept) < len(sown):
         notes.append(cut.given(shown=len(kept), count=len(sown)))
