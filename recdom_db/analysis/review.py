@@ -69,11 +69,17 @@ class Review:
     def drivers(self) -> list[Driver]:
         return drivers(self.advice) if self.advice else []
 
+    @property
+    def clusters_are_domains(self) -> bool:
+        """A letter means the same in each season as in the advice."""
+        domains = self.tracking.domains.names
+        is_same = self.tracking.kinds_are_domains and set(self.across.lineage_names) <= set(domains)
+        return self.across.keeps_names or (len(domains) > 1 and is_same)
+
     @cached_property
     def clusters(self) -> Tracking:
         """For each season's groups. Where those are not the domains of the advice, their letters are small ones."""
-        is_ambiguous = len(self.tracking.domains.names) > 1 and not self.tracking.kinds_are_domains
-        if not is_ambiguous or self.across.keeps_names:
+        if len(self.tracking.domains.names) < 2 or self.clusters_are_domains:
             return self.tracking
         return Tracking(self.across.in_lower_case())
 

@@ -112,7 +112,7 @@ def ratios_table(advice: Advice) -> Table:
         lambda: frame(
             ["domain", "factor", "price_ratio", "rate", "low", "high"],
             (
-                [line.domain, line.factor, ratio, rate.value, rate.low, rate.high]
+                [line.domain, line.factor, float(f"{ratio:.9g}"), rate.value, rate.low, rate.high]
                 for line in advised_lines(advice)
                 for ratio, rate in line.by_price_ratio()
             ),

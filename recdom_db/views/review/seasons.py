@@ -39,9 +39,7 @@ def blocks(review: Review) -> Iterator[Block]:
         return
     basis = basis_of(review.across.groups.compared.basis)
     opening = [say("Within each season, the sites are put in clusters by {basis}.", basis=basis)]
-    if not (
-        review.across.keeps_names or (review.tracking.kinds_are_domains and len(review.tracking.domains.names) > 1)
-    ):
+    if not review.clusters_are_domains:
         opening.append(
             say("A cluster is not a domain. Its sites responded alike in one season, which need not change the advice.")
         )
