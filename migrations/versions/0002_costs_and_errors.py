@@ -1,4 +1,4 @@
-"""Field layouts and samples, local costs, traits' goals, standard errors, and all that a saved analysis used."""
+"""Field layouts and samples, local costs, traits' goals, standard errors, rates' units, and saved inputs."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,6 +12,8 @@ def upgrade() -> None:
     _errors_and_inputs()
     _local_costs()
     _trait_goals()
+    op.add_column("factor", sa.Column("unit", sa.Text(), nullable=True))
+    _indexes()
 
 
 def _number(name: str) -> sa.Column[int]:
@@ -56,6 +58,21 @@ def _errors_and_inputs() -> None:
     with op.batch_alter_table("reported_error", table_kwargs={"sqlite_with_rowid": False}) as errors:
         errors.alter_column("ems", existing_type=sa.Double(), nullable=True)
         errors.alter_column("df", existing_type=sa.Double(), nullable=True)
+
+
+def _indexes() -> None:
+    indexed = [
+        ("exclusion", "trial_id"),
+        ("exclusion", "treatment_id"),
+        ("grouping_member", "trial_id"),
+        ("local_cost", "site_id"),
+        ("site_alias", "site_id"),
+        ("treatment_alias", "treatment_id"),
+    ]
+    if op.get_bind().dialect.name == "postgresql":
+        indexed += [("plot", "treatment_id"), ("reported_mean", "treatment_id")]
+    for table, column in indexed:
+        op.create_index(f"ix_{table}_{column}", table, [column])
 
 
 def _trait_goals() -> None:

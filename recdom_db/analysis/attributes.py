@@ -79,10 +79,19 @@ def as_stored(
     for name in names:
         # The column "temperature (min)" is not "temperature (max)" in another unit.
         others = {folded(other) for other in names} - {folded(name)}
-        if column := find_attribute([each for each in table.columns if folded(each) not in others], name):
+        candidates = [each for each in table.columns if folded(each) not in others]
+        if column := find_attribute(candidates, name) or _same_coordinate(candidates, name):
             is_numeric = Header.of(name).has_known_unit if numeric is None else name in numeric
             columns[name] = _in_stored_unit(table[column], name, source, is_numeric)
     return pd.DataFrame(columns, index=table.index, dtype=object)
+
+
+def _same_coordinate(columns: Sequence[str], name: str) -> str | None:
+    """Under another of its names, or as a GIS exports it."""
+    for names, in_a_gis in zip(_COORDINATES.values(), "yx", strict=True):
+        if any(find_attribute([name], usual) for usual in names):
+            return next(filter(None, (find_attribute(columns, other) for other in (*names, in_a_gis))), None)
+    return None
 
 
 def _in_stored_unit(texts: pd.Series, name: str, source: str, is_numeric: bool) -> pd.Series:

@@ -158,9 +158,10 @@ def _labelled(session: Session, experiment: Experiment, rows: pd.DataFrame, valu
         parts.append(pd.DataFrame({"treatment": treatments["name"], "entry type": marks}))
         owners["treatment"] = treatments["id"]
     parts.append(values)
+    with_units = {name: f"{name} ({unit})" for name, unit in experiment.factor_units.items()}
     for owner, ids in owners.items():
         attributes = read_attributes(session, owner, ids.unique()).reindex(ids).reset_index(drop=True)
         factors = [name for name in experiment.levels.columns if owner == "treatment" and name in attributes]
-        parts.append(attributes[factors].add_prefix("factor: "))
+        parts.append(attributes[factors].rename(columns=with_units).add_prefix("factor: "))
         parts.append(attributes.drop(columns=factors).add_prefix(f"{owner}: "))
     return pd.concat(parts, axis=1)

@@ -9,7 +9,7 @@ import pandas as pd
 from recdom_db.analysis.omissions import Origin, OriginKind
 from recdom_db.analysis.study import GroupTable, NewFarms
 from recdom_db.model.choices import RowKind
-from recdom_db.model.errors import InputError
+from recdom_db.model.errors import InputError, RecdomError
 from recdom_db.model.experiment import EVERYWHERE, Sites
 from recdom_db.model.messages import Phrase, say
 from recdom_db.model.options import GIVEN_IN_PYTHON, AnalysisOptions
@@ -52,6 +52,8 @@ def new_farms(source: Path | pd.DataFrame, options: AnalysisOptions) -> tuple[Ne
     """With the notes on what was passed over in reading them."""
     from recdom_db.intake.reader import Known, read_files
 
+    if isinstance(source, Path) and source.suffix.lower() in (".geojson", ".gpkg", ".shp"):
+        raise RecdomError(say("Export the points of {path} as CSV, with their X and Y in degrees.", path=source))
     intake = read_files([source], replace(options.for_reading(), kind=RowKind.SITES), Known())
     farms = intake.datasets[0]
     attributes = farms.site_attributes.pivot(index="site", columns="name", values="value").reindex(list(farms.sites))

@@ -83,7 +83,12 @@ def simulated_rates(seed: int = 1) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataF
     response = 0.9 / (1 + (farms["Olsen P (mg/kg)"].to_numpy() / 8) ** 3) * rng.lognormal(0, 0.25, size)
     gain = response[farm] * np.array([1.1, 0.85, 1.0])[season] * (1 - np.exp(-step / 1.1))
     yields = rng.lognormal(0.1, 0.2, size)[farm] + gain + rng.normal(0, 0.13, len(farm))
-    labels = {"site": farms["site"].to_numpy()[farm], "season": 2021 + season, "block": block + 1, "P": 10 * step}
+    labels = {
+        "site": farms["site"].to_numpy()[farm],
+        "season": 2021 + season,
+        "block": block + 1,
+        "P (kg/ha)": 10 * step,
+    }
     latitude, longitude = np.meshgrid(np.arange(-0.1, 1.31, 0.05).round(2), np.arange(34.1, 35.91, 0.05).round(2))
     grid = _soils(latitude.ravel(), longitude.ravel(), rng, 0.05)
     grid.insert(0, "site", [f"Point {number + 1}" for number in range(len(grid))])

@@ -128,6 +128,7 @@ def _with_treatments(dataset: Dataset, records: Records, classed: _ByClass, cont
         dataset,
         treatment_attributes=attributes(records, describing, "treatment", treatment, context),
         factors=[each.name for each in classed["factor"]],
+        factor_units={each.name: each.unit for each in classed["factor"] if each.unit},
         not_factors=[each.name for each in classed["treatment"] if each.use == "attribute"],
         treatment_codes=records.codes.get("treatment", {}),
     )

@@ -59,6 +59,7 @@ class Dataset:
     units: Mapping[str, str] = field(default_factory=dict)
     """Every trait, with its unit or "". The trait "" is one that the file does not name."""
     factors: Sequence[str] = ()
+    factor_units: Mapping[str, str] = field(default_factory=dict)
     not_traits: Sequence[str] = ()
     """Columns that the user says are factors or attributes, though the archive has traits of those names."""
     layout_headers: Mapping[str, str] = field(default_factory=dict)

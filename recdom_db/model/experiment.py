@@ -41,6 +41,8 @@ class Experiment:
     """Other names of treatments, with their ids."""
     goals: dict[str, Goal]
     """By the name of the trait, for those that have one stored."""
+    factor_units: dict[str, str]
+    """By factor, for those whose header gave one."""
 
     @cached_property
     def trait_names(self) -> list[str]:

@@ -6,7 +6,7 @@ import sqlite3
 import stat
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,8 @@ _QUIET_SECONDS = 0.5
 _POLL_SECONDS = 0.02
 # With the widest table, this stays well under SQLite's limit on the parameters of one statement.
 _ROWS_PER_INSERT = 500
+BY_TREATMENT = ("plot", "reported_mean")
+"""The large tables that point to treatments."""
 _WRITERS_LOCK = int.from_bytes(b"recdom")
 
 _LIKE_AN_ADDRESS = re.compile(
@@ -118,6 +120,15 @@ class SQLite:
                 with closing(connection.connection.cursor()) as cursor:
                     cursor.executemany(statement, np.reshape(part, (-1, size * len(columns))).tolist())
 
+    @contextmanager
+    def deleting_treatments(self, connection: Connection) -> Iterator[None]:
+        """Without an index, each that goes costs a scan of every plot. Imports are faster without one."""
+        for table in BY_TREATMENT:
+            connection.exec_driver_sql(f"CREATE INDEX {table}_while_undoing ON {table} (treatment_id)")
+        yield
+        for table in BY_TREATMENT:
+            connection.exec_driver_sql(f"DROP INDEX {table}_while_undoing")
+
     def back_up(self, target: Path) -> None:
         with (
             closing(sqlite3.connect(f"{self._file.as_uri()}?mode=rw", uri=True, timeout=WAIT_SECONDS)) as source,
@@ -183,6 +194,10 @@ class PostgreSQL:
         with cursor, cursor.copy(f'COPY "{table}" ({names}) FROM STDIN') as copy:
             for row in rows.tolist():
                 copy.write_row(row)
+
+    def deleting_treatments(self, connection: Connection) -> AbstractContextManager[None]:
+        """The server keeps its indexes, since only a table's owner may make one."""
+        return nullcontext()
 
     def back_up(self, target: Path) -> None:
         raise ArchiveError(

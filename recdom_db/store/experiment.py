@@ -61,19 +61,20 @@ def _read(session: Session, number: int, name: str) -> Experiment:
     marks = read_filler_marks(session, treatments["id"])
     fillers = [marks.get(key, is_named_filler(label)) for key, label in treatments[["id", "name"]].to_numpy()]
     treatments["is_filler"] = np.array(fillers, bool)
-    factors = session.rows("factor", experiment_id=number).sort_values("position")["name"]
+    factors = session.rows("factor", experiment_id=number).sort_values("position")
     levels = read_attributes(session, "treatment", treatments["id"]) if len(factors) else pd.DataFrame()
     return Experiment(
         number,
         name,
         trials.iloc[order].reset_index(drop=True),
         treatments,
-        levels.reindex(index=treatments["id"], columns=factors).reset_index(drop=True),
+        levels.reindex(index=treatments["id"], columns=factors["name"]).reset_index(drop=True),
         session.rows("trait", experiment_id=number).sort_values("id", ignore_index=True),
         session.rows("definition", experiment_id=number).sort_values("name", ignore_index=True),
         session.rows("exclusion", experiment_id=number).sort_values("id", ignore_index=True),
         dict(session.rows("treatment_alias", ["alias", "treatment_id"], experiment_id=number).to_numpy().tolist()),
         _read_goals(session, number),
+        dict(factors[["name", "unit"]].dropna().to_numpy().tolist()),
     )
 
 

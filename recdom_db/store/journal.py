@@ -3,13 +3,14 @@
 import getpass
 import json
 from collections.abc import Sequence
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import ColumnElement, Table, and_, bindparam, text
+from sqlalchemy import ColumnElement, Table, and_, bindparam
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.errors import ArchiveError, RecdomError
@@ -138,14 +139,9 @@ def _restore_rows(session: Session, number: int) -> None:
 def _remove_added_rows(session: Session, number: int) -> None:
     connection = session.connection
     for table in reversed(schema.DATA_TABLES):
-        delete = table.delete().where(table.c.change_id == number)
-        if table is schema.treatment and len(session.rows("treatment", ["id"], change_id=number)):
-            # Without an index, each treatment that goes costs a scan of every plot. Imports are faster without one.
-            connection.execute(text("CREATE INDEX plot_while_undoing ON plot (treatment_id)"))
-            connection.execute(delete)
-            connection.execute(text("DROP INDEX plot_while_undoing"))
-        else:
-            connection.execute(delete)
+        is_costly = table is schema.treatment and len(session.rows("treatment", ["id"], change_id=number))
+        with session.backend.deleting_treatments(connection) if is_costly else nullcontext():
+            connection.execute(table.delete().where(table.c.change_id == number))
 
 
 def copy_archive(source: Session, target: Session) -> None:

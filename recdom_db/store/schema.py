@@ -127,7 +127,9 @@ trait_goal = _data(
     *(Column(name, Double) for name in ("at_least", "at_most", "weight")),
     CheckConstraint("better IN ('less', 'more')", name="better"),
 )
-factor = _data("factor", _link("experiment", key=True), _key("name", Text), _required("position", Integer))
+factor = _data(
+    "factor", _link("experiment", key=True), _key("name", Text), _required("position", Integer), Column("unit", Text)
+)
 treatment = _data(
     "treatment",
     _key("id"),
@@ -311,5 +313,16 @@ local_cost = _data(
     _finite("amount"),
     CheckConstraint("(site_id IS NULL) <> (zone IS NULL)", name="one_place"),
 )
+
+# Without these, each trial, site or treatment that is deleted costs a scan of the table that may point to it.
+for _table, _column in (
+    (exclusion, "trial_id"),
+    (exclusion, "treatment_id"),
+    (grouping_member, "trial_id"),
+    (local_cost, "site_id"),
+    (site_alias, "site_id"),
+    (treatment_alias, "treatment_id"),
+):
+    Index(f"ix_{_table.name}_{_column}", _table.c[_column])
 
 DATA_TABLES = [table for table in metadata.sorted_tables if not table.name.startswith("change")]

@@ -68,7 +68,7 @@ def recommend_result(advice: Advice) -> Result:
         tables |= rate_tables(advice)
         tables["risk"] = risks.risk_table(advice)
         tables["season_risk"] = risks.season_risk_table(advice)
-    tables["drivers"] = drivers_table(found_drivers, baseline_of_all(advice.forecast), unit)
+    tables["drivers"] = drivers_table(found_drivers, reference_of_all(advice), unit)
     tables["key"] = key_table(advice.key)
     tables["description"] = description_table(advice.key)
 
@@ -83,7 +83,7 @@ def recommend_result(advice: Advice) -> Result:
         yield terms_sentence(advice.forecast)
         yield series_sentence(advice.forecast)
         yield from general_sentences(advice)
-        yield from driver_sentences(found_drivers, baseline_of_all(advice.forecast))
+        yield from driver_sentences(found_drivers, reference_of_all(advice))
         yield assumption_sentence(advice.forecast)
         yield risks.plot_error_sentence(advice)
         yield key_sentence(advice.key)
@@ -96,6 +96,15 @@ def baseline_of_all(forecast: Forecast) -> Phrase:
         return say("the average of all combinations")
     checks = {forecast.evidence.names(each.checks) for each in forecast.series}
     return baseline(checks.pop()) if len(checks) == 1 else say("its series' check or average")
+
+
+def reference_of_all(advice: Advice) -> Phrase:
+    """What the sentences' gains are over. With costs and no check, the tables' are over the average treatment."""
+    exposures = [each.exposure for each in advice.tracking.decision.blanket.domains]
+    references = {advice.forecast.evidence.names(each.reference) for each in exposures}
+    if advice.panel.relative and len(references) == 1:
+        return baseline(references.pop())
+    return baseline_of_all(advice.forecast)
 
 
 def _rows(recommendations: Iterable[Recommendation]) -> pd.DataFrame:
@@ -216,6 +225,11 @@ def against_reference(advice: Advice, own: Recommendation) -> Recommendation:
     return replace(own, checks=risk.reference, gain=gain.value, low=gain.low, high=gain.high)
 
 
+def is_limited(advice: Advice, own: Recommendation) -> bool:
+    """Something that may not be advised could do better."""
+    return bool(own.barred or advice.study.options.hold or advice.forecast.index)
+
+
 def _what_to_do(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
     risk = advice.risks.get(own.domain)
     own = against_reference(advice, own)
@@ -230,8 +244,7 @@ def _what_to_do(advice: Advice, own: Recommendation) -> Iterator[Phrase]:
     else:
         values |= interval(own.gain, own.low, own.high, advice.study.trait.unit)
     if own.checks == (own.treatment,):
-        is_limited = own.barred or advice.study.options.hold or advice.forecast.index
-        yield (_KEEP_WITHIN_LIMITS if is_limited else _KEEP[bool(advice.budgets)]).given(**values)
+        yield (_KEEP_WITHIN_LIMITS if is_limited(advice, own) else _KEEP[bool(advice.budgets)]).given(**values)
     elif own.gain == own.low == own.high:
         yield say("{where}, use {choice}.", **values)
     elif (own.gain < 0) == advice.study.trait.less_is_better:

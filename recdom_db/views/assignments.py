@@ -37,7 +37,9 @@ def assign_result(study: Study, found: Assignments) -> Result:
 
 def _located(found: Assignments) -> pd.DataFrame:
     forecast = found.advice.forecast
-    return pd.concat(locations(forecast, each) for each in found.farms).drop_duplicates("site")
+    rows = pd.concat(locations(forecast, each) for each in found.farms).drop_duplicates("site")
+    rows["beyond"] |= rows["site"].isin([each.site for each in found.new_farms if each.outside])
+    return rows
 
 
 def _sentences(found: Assignments) -> Iterator[Phrase | None]:

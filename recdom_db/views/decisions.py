@@ -1,18 +1,19 @@
 """Each domain's advice in the few figures that decide it, for page one, the brief and the sites' sheets."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import nan
 
 import numpy as np
 
 from recdom_db.analysis.advice.recommendations import Advice, Recommendation
+from recdom_db.analysis.advice.risks import Risk
 from recdom_db.model import counts
 from recdom_db.model.estimate import Estimate
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.labels import natural_order
 from recdom_db.model.messages import Phrase, listed, plural, say
-from recdom_db.views.advice import against_reference
+from recdom_db.views.advice import against_reference, is_limited
 from recdom_db.views.phrases import baseline, span, treatment
 
 _MOST_IN_A_HEADLINE = 3
@@ -31,30 +32,41 @@ class Decision:
     gain: Estimate
     trials: int
     as_good: Sequence[str]
+    is_limited: bool
+    is_sure: bool
+    """That it pays on average."""
     extra_cost: float = nan
     profit: float = nan
     loses: float = nan
     poor_profit: float = nan
     """In the worst quarter of cases."""
 
+    @property
+    def only_saves(self) -> bool:
+        """The reference nets more, but too little for the minimum return on its extra cost."""
+        return self.extra_cost < 0 and self.profit <= 0
 
-def decisions(advice: Advice) -> list[Decision]:
-    return [decision(advice, each) for each in advice.by_domain]
+
+def decisions(advice: Advice, risks: Mapping[str, Risk] | None = None) -> list[Decision]:
+    """`risks` take the place of the domains' own."""
+    return [decision(advice, each, (risks or {}).get(each.domain)) for each in advice.by_domain]
 
 
-def decision(advice: Advice, recommendation: Recommendation) -> Decision:
+def decision(advice: Advice, recommendation: Recommendation, other_risk: Risk | None = None) -> Decision:
     own = against_reference(advice, recommendation)
     members = advice.tracking.site_domains
-    risk = advice.changes.get(own.domain)
+    risk = other_risk or advice.changes.get(own.domain)
     return Decision(
         own.domain,
         own.treatment,
         natural_order(members["site"][members["domain"] == own.domain]),
         baseline(own.checks) if advice.panel.relative else say("the average of all combinations"),
         own.checks == (own.treatment,),
-        Estimate(own.gain, own.low, own.high),
+        other_risk.expected if other_risk else Estimate(own.gain, own.low, own.high),
         own.trials,
         own.as_good or (),
+        is_limited(advice, own),
+        risk.surely_pays if risk else own.low > 0,
         *((risk.extra_cost, risk.odds.profit, risk.odds.loses, risk.odds.poor_profit) if risk else ()),
     )
 
@@ -74,6 +86,15 @@ def headline(found: Sequence[Decision]) -> Phrase:
         for each in found
     ]
     return say("Use {choices}.", choices=listed(choices))
+
+
+def units_sentence(advice: Advice) -> Phrase | None:
+    """A treatment's name has its rates, but not their units."""
+    units = [
+        say("{factor} in {unit}", factor=factor, unit=unit)
+        for factor, unit in advice.study.experiment.factor_units.items()
+    ]
+    return say("The rates are of {units}.", units=listed(units)) if units else None
 
 
 def basis_sentence(advice: Advice) -> Phrase:

@@ -7,12 +7,11 @@ import pandas as pd
 
 from recdom_db.analysis.advice.maps import advice_at_sites, advice_over
 from recdom_db.analysis.advice.recommendations import Advice
-from recdom_db.analysis.advice.sites import Farms
 from recdom_db.analysis.study import NewFarms
 from recdom_db.model.messages import Phrase, joined, plural, say, with_unit
 from recdom_db.model.refusals import Refusal, Why
-from recdom_db.views.advice import baseline_of_all
-from recdom_db.views.phrases import domain_name
+from recdom_db.views.advice import reference_of_all
+from recdom_db.views.phrases import domain_name, labelled
 
 _FULL_HEIGHT = 4.6
 
@@ -46,7 +45,7 @@ class SiteMap:
             if farms:
                 raise Refusal(Why.NO_MAP)
             return None
-        baseline = baseline_of_all(advice.forecast)
+        baseline = reference_of_all(advice)
         if by_gain:
             caption: list[Phrase] = [
                 say("What the advice is expected to gain at each site, over {baseline}.", baseline=baseline)
@@ -56,17 +55,19 @@ class SiteMap:
         lacking = len(sites) - len(located)
         grid = None
         if farms:
-            points = advice_over(advice, Farms.listed(advice.forecast, farms))
+            points = advice_over(advice, farms)
             grid = points.dropna(subset="latitude")
             if grid.empty:
                 raise Refusal(Why.GRID_WITHOUT_COORDINATES, source=farms.source)
             lacking += len(points) - len(grid)
-            caption.append(say("The squares are your points, and are faded where they are beyond the trials."))
+            caption.append(
+                say("The squares are your points, and are faded where they are beyond the trials or lack a value.")
+            )
         if lacking:
             caption.append(plural("{count} site has no coordinates.", "{count} sites have no coordinates.", lacking))
         label = with_unit(say("expected gain"), advice.study.trait.unit) if by_gain else None
         names = {
-            each.domain: joined([domain_name(each.domain), each.treatment], ": ")
+            each.domain: labelled(domain_name(each.domain), each.treatment)
             for each in (*advice.by_domain, advice.blanket)
             if each
         }

@@ -81,7 +81,7 @@ def terms_sentence(forecast: Forecast) -> Phrase | None:
     return joined(sentences)
 
 
-def limits_sentence(forecast: Forecast) -> Phrase | None:
+def only_sentence(forecast: Forecast) -> Phrase | None:
     options = forecast.study.options
     limits: list[Phrase] = [say("have {level}", level=held) for held in options.hold]
     if options.max_cost is not None:
@@ -89,7 +89,11 @@ def limits_sentence(forecast: Forecast) -> Phrase | None:
     if options.max_risk is not None:
         limits.append(say("have at most a {percent:g}% chance of a loss on a farm", percent=options.max_risk))
     limits += trait_limits(forecast)
-    only = say("Only treatments that {limits} are advised.", limits=listed(limits, len(limits))) if limits else None
+    return say("Only treatments that {limits} are advised.", limits=listed(limits, len(limits))) if limits else None
+
+
+def limits_sentence(forecast: Forecast) -> Phrase | None:
+    only = only_sentence(forecast)
     index = index_sentence(forecast)
     return joined([only, index]) if only or index else None
 

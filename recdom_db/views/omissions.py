@@ -9,7 +9,7 @@ from recdom_db.model.codes import ErrorSource
 from recdom_db.model.experiment import Experiment, in_season
 from recdom_db.model.grouping import Caveat
 from recdom_db.model.messages import Phrase, joined, listed, plural, say
-from recdom_db.views.phrases import origin_of, season_name
+from recdom_db.views.phrases import labelled, origin_of, season_name
 from recdom_db.views.refusals import refusal_sentence
 
 _CAVEATS = {
@@ -205,7 +205,7 @@ def _on_groups(omission: kinds.GroupOmission, experiment: Experiment) -> Phrase:
                 "each is grouped by itself.",
                 sets=sets,
             )
-            return say("{season}: {sentence}", season=season, sentence=apart) if season else apart
+            return labelled(season, apart) if season else apart
         case kinds.SeasonsOutsideGroups(origin, seasons):
             return say("No site is in {origin} in {seasons}.", origin=origin_of(origin), seasons=listed(seasons))
         case kinds.LackingAttribute(attribute, trials):

@@ -61,6 +61,10 @@ def treatment(label: str) -> Phrase:
     return called(Unit.TREATMENT, [label])
 
 
+def labelled(label: object, text: object) -> Phrase:
+    return say("{label}: {text}", label=label, text=text)
+
+
 def baseline(checks: Sequence[str]) -> Phrase:
     if len(checks) > 1:
         return say("the mean of {checks}", checks=listed(checks))

@@ -206,7 +206,7 @@ SENTENCES: Mapping[Why, Message] = {
         "A map needs two sites with attributes named latitude and longitude, in decimal degrees. Import them with "
         "--kind sites."
     ),
-    Why.GRID_WITHOUT_COORDINATES: say("{source} has no latitude and longitude. Add both, in decimal degrees."),
+    Why.GRID_WITHOUT_COORDINATES: say("{source} has no latitude and longitude in degrees. Export both, in EPSG:4326."),
     Why.HOST_WITHOUT_RESULTS: say("{site} has no results in the trials analysed, and so no sheet."),
     Why.TOO_MANY_HOSTS: say("One file takes {most} sheets, and there are {sites} sites. Choose some with --for-site."),
     Why.NO_PRICE: say("There is no price to count money by. Give a --price above zero."),

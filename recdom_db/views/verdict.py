@@ -79,7 +79,7 @@ def benefit_sentence(tracking: Tracking) -> Phrase | None:
     if not proposal.advice_differs:
         return _same_advice(decision)
     sentence = say(
-        "Advice by domain is expected to be worth {benefit} more than blanket advice, or {percent:.1f}% of the yield."
+        "Advice by domain is expected to be worth {benefit} more than blanket advice, or {percent:.1f}% of the mean."
     )
     sentences = [sentence.given(benefit=_worth(tracking.forecast, proposal.benefit), percent=proposal.percent)]
     if not proposal.is_worthwhile:

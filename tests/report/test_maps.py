@@ -85,3 +85,14 @@ def test_geojson_has_longitude_first_and_keeps_a_site_with_no_place(tmp_path):
     assert features[1]["geometry"] == {"type": "Point", "coordinates": [35.1, 0.6]}
     assert features[3]["properties"]["gain"] is None
     assert features[4]["geometry"] is None and features[4]["properties"]["site"] == "nowhere"
+
+
+def test_a_grid_that_lacks_what_places_a_farm_is_refused(beans):
+    with pytest.raises(RecdomError, match="Olsen P"):
+        beans.figure("beans", None, kind="map", sites=POINTS.drop(columns="Olsen P (mg/kg)"))
+
+
+@pytest.mark.parametrize("names", [("Y", "X"), ("latitud", "longitud"), ("lat", "lon")])
+def test_a_grids_coordinates_may_have_other_names(beans, names):
+    renamed = POINTS.rename(columns=dict(zip(["latitude", "longitude"], names, strict=True)))
+    pd.testing.assert_frame_equal(*(beans.forecast("beans", sites=each).locations for each in (POINTS, renamed)))

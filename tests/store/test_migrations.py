@@ -13,6 +13,7 @@ from sqlalchemy import CheckConstraint, inspect
 from recdom_db import Archive, RecdomError
 from recdom_db.model.release import bundled
 from recdom_db.store import database, schema
+from recdom_db.store.backends import BY_TREATMENT
 from recdom_db.store.database import VERSION_TABLE, Database
 
 FROZEN = Path(__file__).parent / "frozen"
@@ -26,7 +27,9 @@ def test_the_schema_names_the_latest_revision():
 def test_the_migrations_produce_the_models(location):
     with Database(location).session(write=True, create=True) as session:
         context = MigrationContext.configure(session.connection, opts={"version_table": VERSION_TABLE})
-        assert compare_metadata(context, schema.metadata) == []
+        differences = [(kind, each.name) for kind, each in compare_metadata(context, schema.metadata)]
+        on_a_server = [("remove_index", f"ix_{table}_treatment_id") for table in BY_TREATMENT]
+        assert sorted(differences) == (on_a_server if location.startswith("postgresql") else [])
         for name, table in schema.metadata.tables.items():
             declared = {check.name for check in table.constraints if isinstance(check, CheckConstraint)}
             assert {check["name"] for check in inspect(session.connection).get_check_constraints(name)} == declared

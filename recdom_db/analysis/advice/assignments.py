@@ -70,14 +70,20 @@ def assign(study: Study, listed: NewFarms | None) -> Assignments:
     by_results = [placing for each in known for placing in _by_results(advice, each)]
     if listed is None:
         return Assignments(advice, [], by_results, advice.left_out, known)
+    farms = described_farms(advice, listed)
+    return Assignments(
+        advice, list(placings(advice, farms)), by_results, (*advice.left_out, *farms.left_out), [farms, *known]
+    )
+
+
+def described_farms(advice: Advice, listed: NewFarms) -> Farms:
+    """Refused if the list lacks a column that places a new farm."""
     farms = Farms.listed(advice.forecast, listed)
     given = advice.forecast.gazetteer.table_of(listed)
     lacking = [name for name in _needs(advice) if name not in given]
     if lacking and (farms.places.site < 0).any():
         raise Refusal(Why.KEY_ATTRIBUTES_LACKING, source=listed.source, attributes=lacking)
-    return Assignments(
-        advice, list(placings(advice, farms)), by_results, (*advice.left_out, *farms.left_out), [farms, *known]
-    )
+    return farms
 
 
 def _needs(advice: Advice) -> list[str]:

@@ -1,7 +1,7 @@
 """What drives the response: how a treatment's gain changes along each attribute that matters."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +77,11 @@ def _changes(driver: Driver) -> bool:
     return bool(np.ptp(gains) >= _LEAST_CHANGE * np.abs(gains).max())
 
 
+def _against_reference(advice: Advice, series: Series) -> Series:
+    """So that a gain here is over the same treatment as in the advice."""
+    return replace(series, checks=advice.tracking.decision.blanket.first_of(series).exposure.reference)
+
+
 def _advised_terms(advice: Advice, series: Series) -> list[int]:
     if not series.record.relative:
         return list(series.eligible)
@@ -91,15 +96,17 @@ def _leading_terms(advice: Advice, series: Series) -> list[int]:
     overall = [each for each in advice.outlooks.values() if each.domain.series is series][-1]
     gains = advice.forecast.sign * overall.gains.values[overall.columns(series.eligible)]
     wanted = dict.fromkeys([*advised, *series.eligible[np.argsort(-gains)[:2]]])
-    return [term for term in wanted if series.baseline[term] < 1][:_MOST_TREATMENTS]
+    baseline = _against_reference(advice, series).baseline
+    return [term for term in wanted if baseline[term] < 1][:_MOST_TREATMENTS]
 
 
 def _tests(advice: Advice, series: Series) -> Iterator[_Test]:
     attributes = advice.tracking.across.attributes
     record = advice.forecast.model(series).record
+    compared = _against_reference(advice, series)
     of_sites = {}
     for term in _leading_terms(advice, series) if attributes.encoding.attributes else ():
-        gains = pd.Series(series.trial_gains(record, advice.forecast.evidence.stand_in[term]))
+        gains = pd.Series(compared.trial_gains(record, advice.forecast.evidence.stand_in[term]))
         # Otherwise an attribute that shifts with the season, as rainfall does, would be credited with its weather.
         gains += gains.mean() - gains.groupby(record.season).transform("mean")
         of_sites[term] = gains.groupby(record.site).mean().reindex(series.sites).to_numpy()
@@ -118,12 +125,13 @@ def _driver(advice: Advice, series: Series, test: _Test, p: float) -> Driver:
     forecast = advice.forecast
     model = forecast.model(series)
     sign = forecast.sign if series.record.relative else 1
+    baseline = _against_reference(advice, series).baseline
     steps = []
     for label, name in enumerate(test.classes.names):
         is_in = (test.labels == label) & np.isfinite(test.observed)
         if is_in.any():
             places = forecast.sites.take(series.sites[is_in])
-            (gain,), (variance,) = model.mean_gains(places, np.array([test.term]), series.baseline)
+            (gain,), (variance,) = model.mean_gains(places, np.array([test.term]), baseline)
             margin = model.critical * np.sqrt(variance)
             interval = (sign * gain - margin, sign * gain + margin)
             steps.append(Step(name, int(is_in.sum()), sign * gain, *interval, sign * test.observed[is_in].mean()))

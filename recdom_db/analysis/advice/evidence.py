@@ -129,6 +129,14 @@ class Evidence:
                 if len(terms):
                     yield kind(self.names(terms), least)
 
+    def _checks_in(self, record: Record) -> Array:
+        """A separate series that lacks the usual check has the one of its own that was sown most."""
+        checks = np.flatnonzero(self._is_check & (record.uses > 0))
+        if len(checks) or self.study.options.check or not record.relative:
+            return checks
+        uses = record.uses * self._marked(self.study.experiment.treatments["is_check"].to_numpy(bool))
+        return np.flatnonzero(uses == uses.max())[: int(uses.any())]
+
     def untried(self, series: Series) -> Array:
         """The terms that could be advised, had they more trials."""
         return np.setdiff1d(self.open_to_advice(series.terms), series.eligible)
@@ -307,7 +315,7 @@ class Evidence:
         )
         divided = separate_series(site_of_cell[is_current], record.term[is_current], links) if can_divide else []
         for sites in divided or [np.unique(record.site)]:
-            checks = np.flatnonzero(self._is_check & (record.uses > 0))
+            checks = self._checks_in(record)
             terms = np.union1d(record.term[is_current & np.isin(site_of_cell, sites)], checks)
             eligible = self.open_to_advice(terms)
             if record.relative:

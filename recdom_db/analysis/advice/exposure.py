@@ -57,6 +57,11 @@ class Exposure:
     def _compared(self) -> Array:
         return self.reference if len(self.reference) else self.series.eligible
 
+    @property
+    def baseline(self) -> Array:
+        """The reference, as a weight on every term."""
+        return replace(self.series, checks=self.reference).baseline
+
     def is_reference(self, term: int) -> bool:
         return np.array_equal(self._compared, [term])
 
@@ -110,8 +115,7 @@ class Exposure:
 
     @cached_property
     def _gains(self) -> Gains:
-        baseline = np.isin(np.arange(self.series.record.terms), self._compared) / len(self._compared)
-        return self.forecast.model(self.series).mean_gains(self.places, self.series.terms, baseline)
+        return self.forecast.model(self.series).mean_gains(self.places, self.series.terms, self.baseline)
 
     def expected(self, term: int) -> Estimate:
         """The long-run gain."""

@@ -16,6 +16,7 @@ MOST_HOSTS = 1000
 class Host:
     site: str
     domain: str
+    market: int
     season: str
     """Its latest."""
     results: pd.DataFrame
@@ -52,5 +53,9 @@ def hosts(advice: Advice) -> Iterator[Host]:
         results = own.groupby("treatment")[["own", "usual"]].mean()
         season = panel.seasons[own["season"].iloc[0]].season
         yield Host(
-            site, domain, season, results.sort_values("own", ascending=study.trait.less_is_better, kind="stable")
+            site,
+            domain,
+            int(advice.forecast.sites.market[position]),
+            season,
+            results.sort_values("own", ascending=study.trait.less_is_better, kind="stable"),
         )

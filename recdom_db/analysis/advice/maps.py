@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from recdom_db.analysis.advice.assignments import placings
+from recdom_db.analysis.advice.assignments import described_farms, placings
 from recdom_db.analysis.advice.forecast import Forecast
 from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.advice.sites import Farms
 from recdom_db.analysis.attributes import coordinates, is_a_coordinate
+from recdom_db.analysis.study import NewFarms
 from recdom_db.model.arrays import Array
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.stats.series.forecast.places import Places
@@ -25,19 +26,24 @@ def advice_at_sites(advice: Advice) -> pd.DataFrame:
     return rows.assign(gain=gains).join(coordinates(advice.tracking.across.attributes.table))
 
 
-def advice_over(advice: Advice, farms: Farms) -> pd.DataFrame:
-    """The same, and `beyond`. A farm that cannot be placed has the blanket advice, if there is any."""
-    domains = np.array([each.domain or EVERYWHERE for each in placings(advice, farms)], object)
-    return locations(advice.forecast, farms).assign(domain=domains, gain=_gains(advice, farms.places, domains))
+def advice_over(advice: Advice, listed: NewFarms) -> pd.DataFrame:
+    """The same, and `beyond`. A point that lacks what would place it is beyond the trials too."""
+    farms = described_farms(advice, listed)
+    placed = list(placings(advice, farms))
+    domains = np.array([each.domain or EVERYWHERE for each in placed], object)
+    found = locations(advice.forecast, farms)
+    found["beyond"] |= np.array([bool(each.lacking or each.outside) for each in placed])
+    return found.assign(domain=domains, gain=_gains(advice, farms.places, domains))
 
 
 def _gains(advice: Advice, places: Places, domains: Array) -> Array:
-    """From each one's domain's advice, over the baseline."""
+    """From each one's domain's advice, over the reference."""
     gains = np.full(len(places), np.nan)
     for name, outlook in advice.outlooks.items():
         if (is_in := domains == name).any():
             series = outlook.domain.series
-            each = advice.forecast.model(series).gains(places.take(is_in), outlook.menu.terms, series.baseline)
+            baseline = outlook.domain.exposure.baseline
+            each = advice.forecast.model(series).gains(places.take(is_in), outlook.menu.terms, baseline)
             gains[is_in] = outlook.menu.of_chosen(np.full(len(each), outlook.domain.option), each, each)[0]
     return gains
 

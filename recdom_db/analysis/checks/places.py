@@ -15,6 +15,9 @@ _LEAST_TO_COMPARE = 4
 _FAR_KM = 150
 _FAR = 8
 """A site stands apart if it is so many times further from its neighbours than most are."""
+_LEAST_SLIP_KM = 500
+"""Near the equator or the date line, a real site can mirror the others."""
+_MOST_NAMED = 200
 _COAST = 0.5
 """Degrees. The outlines are coarse, and lack the smallest islands."""
 _MOST_ASHORE = 30
@@ -44,10 +47,11 @@ def place_faults(
     if ashore < 0.5 and len(some) > 1 and all(map(_is_ashore, some[:, ::-1])):
         yield AllAtSea(are_swapped=True)
     elif not ashore:
-        if np.ptp(some, axis=0).max() > _COAST or not some.any():
+        # The smallest islands are not in the outlines, so there must be a sign that would put the sites on land.
+        if not some.any() or any(all(map(_is_ashore, slipped)) for slipped in _slips(some)[1:]):
             yield AllAtSea(are_swapped=False)
     elif len(points) >= _LEAST_TO_COMPARE:
-        for at, mended in _standing_apart(points):
+        for at, mended in _misplaced(points):
             yield MisplacedSite(first_trial[located[at]], tuple(points[at]), mended)
 
 
@@ -55,26 +59,33 @@ def _is_ashore(point: Array) -> bool:
     return world().is_near_land(point[1], point[0], _COAST)
 
 
-def _standing_apart(points: Array) -> Iterator[tuple[int, tuple[float, ...] | None]]:
+def _slips(points: Array) -> Array:
+    """Swapped, and with each sign or both changed: 4 × points × 2."""
+    return np.array([points[:, ::-1], points * [-1, 1], points * [1, -1], -points])
+
+
+def _misplaced(points: Array) -> Iterator[tuple[int, tuple[float, ...] | None]]:
     """Each with the place among the others that a slip would explain. With none, it is named only if it is at sea.
 
-    The distance is to a tenth of the other places, since one slip is often made at several neighbouring sites.
+    Distances are to a tenth of the other places, since one slip is often made at several neighbouring sites.
     """
     from scipy.spatial import KDTree
 
     distinct, which = np.unique(points, axis=0, return_inverse=True)
     tree = KDTree(on_the_globe(distinct))
-    neighbour = [min(2 + len(distinct) // 10, len(distinct), 50)]
-    apart = np.ravel(tree.query(tree.data, neighbour)[0])
-    for at in np.flatnonzero(apart > max(_FAR * np.median(apart), _FAR_KM)):
-        latitude, longitude = distinct[at]
-        slips = np.array(
-            [[longitude, latitude], [-latitude, longitude], [latitude, -longitude], [-latitude, -longitude]]
-        )
-        distances = np.ravel(tree.query(on_the_globe(slips))[0])
-        is_explained = (
-            distances.min() < min(apart[at] / _FAR, _FAR * np.median(apart)) and np.abs(distinct[at]).max() > 1
-        )
-        if is_explained or not _is_ashore(distinct[at]):
+    neighbours = min(1 + len(distinct) // 10, len(distinct) - 1, 50)
+    apart = np.ravel(tree.query(tree.data, [neighbours + 1])[0])
+    usual = _FAR * np.median(apart)
+    stands_apart = apart > max(usual, _FAR_KM)
+    slips = _slips(distinct)
+    slipped = np.array([on_the_globe(each) for each in slips])
+    among = np.array(
+        [np.ravel(tree.query(each, [max(neighbours, 1)], distance_upper_bound=usual)[0]) for each in slipped]
+    )
+    among[np.linalg.norm(slipped - tree.data, axis=2) < _LEAST_SLIP_KM] = np.inf
+    is_explained = np.isfinite(among.min(axis=0))
+    for at in np.lexsort((~is_explained, ~stands_apart))[: min((stands_apart | is_explained).sum(), _MOST_NAMED)]:
+        is_clear = stands_apart[at] and among[:, at].min() < apart[at] / _FAR
+        if is_clear or not _is_ashore(distinct[at]):
             for site in np.flatnonzero(which.ravel() == at).tolist():
-                yield site, tuple(slips[distances.argmin()]) if is_explained else None
+                yield site, tuple(slips[among[:, at].argmin(), at]) if is_explained[at] else None

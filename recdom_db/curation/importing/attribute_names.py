@@ -57,8 +57,13 @@ def in_stored_spelling(dataset: Dataset, work: Reconciler, scope: dict[str, int]
     session = work.change.session
     treatments = session.rows("treatment", ["id"], **scope)["id"]
     stored = set(session.rows("treatment_attribute", ["name"], treatment_id=treatments)["name"])
-    factors = list(_spellings(dataset.factors, stored).values())
-    return replace(dataset, treatment_attributes=_respelt(dataset.treatment_attributes, stored), factors=factors)
+    factors = _spellings(dataset.factors, stored)
+    return replace(
+        dataset,
+        treatment_attributes=_respelt(dataset.treatment_attributes, stored),
+        factors=list(factors.values()),
+        factor_units={factors[name]: unit for name, unit in dataset.factor_units.items()},
+    )
 
 
 def _are_namesakes(name: str, other: str) -> bool:

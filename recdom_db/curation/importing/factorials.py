@@ -5,7 +5,10 @@ import pandas as pd
 from recdom_db.curation.importing.reconciling import Reconciler
 from recdom_db.model.codes import SPLIT_DESIGNS
 from recdom_db.model.dataset import Dataset
+from recdom_db.model.errors import InputError
 from recdom_db.model.messages import say
+from recdom_db.model.units import conversion
+from recdom_db.store.journal import Change
 from recdom_db.store.session import Session
 
 
@@ -40,3 +43,18 @@ def note_forgotten_splits(work: Reconciler, plots: pd.DataFrame, traits: list[in
             "import the file again with --whole-plot or --strip."
         )
         work.notes.append(note)
+
+
+def store_factors(change: Change, data: Dataset, experiment: int) -> None:
+    """Rates in another unit are refused: their treatments would have the same names as the stored ones."""
+    known = change.session.rows("factor", experiment_id=experiment)
+    for at, (name, stored) in enumerate(known[["name", "unit"]].to_numpy()):
+        unit = data.factor_units.get(name)
+        if unit and not stored:
+            change.update("factor", known.iloc[[at]], unit=unit)
+        elif unit and conversion(unit, stored) != 1:
+            fault = say("The rates of {factor} are in {unit} here, and in {stored} in the archive. Convert them.")
+            raise InputError([fault.given(factor=name, unit=unit, stored=stored)])
+    new = [name for name in data.factors if name not in set(known["name"])]
+    rows = pd.DataFrame({"name": new, "unit": [data.factor_units.get(name) for name in new]})
+    change.insert("factor", rows.assign(position=len(known) + rows.index, experiment_id=experiment))

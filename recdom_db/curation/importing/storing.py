@@ -7,7 +7,7 @@ import pandas as pd
 
 from recdom_db.curation.importing.attribute_names import in_stored_spelling, in_stored_units
 from recdom_db.curation.importing.exclusions import store_exclusions
-from recdom_db.curation.importing.factorials import note_forgotten_splits, stored_names
+from recdom_db.curation.importing.factorials import note_forgotten_splits, store_factors, stored_names
 from recdom_db.curation.importing.harvests import Totals, with_totals
 from recdom_db.curation.importing.plot_numbers import drop_emptied_plots, or_none, store_plots
 from recdom_db.curation.importing.reclassing import (
@@ -137,9 +137,7 @@ class Storing:
         for flag, marked in (("is_check", data.checks), ("is_local", data.local)):
             stored = self.session.rows("treatment", id=[ids[name] for name in marked if name in ids])
             change.update("treatment", stored[~stored[flag]], **{flag: True})
-        known = list(self.session.rows("factor", **self.scope)["name"])
-        new = [name for name in data.factors if name not in known]
-        change.insert("factor", pd.DataFrame({"name": new, "position": len(known) + np.arange(len(new)), **self.scope}))
+        store_factors(change, data, self.scope["experiment_id"])
         return ids
 
     def _fillers(self) -> None:

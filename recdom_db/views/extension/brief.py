@@ -5,15 +5,15 @@ from enum import IntEnum
 
 import numpy as np
 
+from recdom_db.analysis.advice.audiences import as_the_key_places
 from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.review import Review
 from recdom_db.model.experiment import EVERYWHERE
-from recdom_db.model.messages import Number, Phrase, decimals_for, listed, plural, say, with_unit
+from recdom_db.model.messages import Message, Number, Phrase, decimals_for, listed, plural, say, with_unit
 from recdom_db.views.charts import Legend
-from recdom_db.views.decisions import Decision, basis_sentence, decisions, headline
+from recdom_db.views.decisions import Decision, basis_sentence, decisions, headline, units_sentence
 from recdom_db.views.extension import sentences
 from recdom_db.views.frames import frame
-from recdom_db.views.goals import trait_limits
 from recdom_db.views.key import conditions
 from recdom_db.views.maps import SiteMap
 from recdom_db.views.money import price_range
@@ -59,7 +59,7 @@ class Room(IntEnum):
 def brief_document(review: Review, room: Room = Room.FULL) -> Document:
     advice = review.required_advice
     study = review.study
-    found = decisions(advice)
+    found = decisions(advice, as_the_key_places(advice) if _shows_key(advice, room) else None)
     sections = [Section(say("What to recommend"), list(_advice(advice, found, room)))]
     if len({each.treatment for each in found}) > 1:
         sections.append(Section(say("Which domain is a farm in?"), list(_placing(review, found, room))))
@@ -81,14 +81,13 @@ def brief_document(review: Review, room: Room = Room.FULL) -> Document:
 
 def _advice(advice: Advice, found: Sequence[Decision], room: Room) -> Iterator[Block]:
     yield Paragraph(headline(found), "headline")
+    yield from paragraph([units_sentence(advice)])
     if len(found) > (_MOST_IN_WORDS if room is Room.FULL else 1):
         yield _table(advice, found, room)
         return
     for own in found:
         if len(found) > 1:
-            choice = (say("keep {choice}") if own.is_kept else say("use {choice}")).given(
-                choice=treatment(own.treatment)
-            )
+            choice = _what_to_do(own).given(choice=treatment(own.treatment))
             where = say("Elsewhere") if own.domain == EVERYWHERE else say("Domain {domain}", domain=own.domain)
             yield Heading(say("{where}: {choice}", where=where, choice=choice), own.domain)
         told = (
@@ -97,8 +96,14 @@ def _advice(advice: Advice, found: Sequence[Decision], room: Room) -> Iterator[B
             *sentences.alternatives(advice, own),
         )
         yield from paragraph(told)
-    if len(found) == 1 and advice.panel.relative:
-        yield _bars(advice, found[0])
+    if len(found) == 1 and advice.panel.relative and len((bars := _bars(advice, found[0])).items) > 1:
+        yield bars
+
+
+def _what_to_do(own: Decision) -> Message:
+    if own.is_kept:
+        return say("keep {choice}")
+    return say("try {choice} on a small area") if sentences.needs_trying(own) else say("use {choice}")
 
 
 def _table(advice: Advice, found: Sequence[Decision], room: Room) -> Listing:
@@ -114,9 +119,7 @@ def _table(advice: Advice, found: Sequence[Decision], room: Room) -> Listing:
             each.extra_cost,
             each.profit,
             sentences.frequency(each.loses) if np.isfinite(each.loses) else None,
-            None
-            if each.is_kept or next(sentences.cautions(advice, each), None) is None or each.gain.low > 0
-            else say("not yet sure"),
+            say("not yet sure") if sentences.needs_trying(each) else None,
         ]
         for each in found
         if any(each is other for other in shown)
@@ -159,16 +162,30 @@ def _bars(advice: Advice, own: Decision) -> Bars:
     return Bars(say("What to expect in a trial: {trait}. The dark bar is the advice.", trait=trait), bars)
 
 
+def _shows_key(advice: Advice, room: Room) -> bool:
+    """A key to groups that leave some sites out would send those sites' farms to a group too."""
+    covers_all = advice.key.drawn_by or all(each.domain != EVERYWHERE for each in advice.by_domain)
+    return bool(covers_all and 0 < len(advice.key.rules) <= room.rows)
+
+
+def _trust(advice: Advice) -> Phrase | None:
+    """Domains that were drawn from the sites' attributes agree with a key on them, which proves nothing."""
+    key = advice.key.useful
+    division = advice.tracking.decision.division
+    if key is None or not (advice.tracking.across.sites_recur or division.rests_on_assumed_share or division.groups):
+        return None
+    return say(
+        "These rules are right for {share} of the trial sites, and the figures above allow for the rest.",
+        share=sentences.frequency(key.accuracy),
+    )
+
+
 def _placing(review: Review, found: Sequence[Decision], room: Room) -> Iterator[Block]:
     advice = review.required_advice
     key = advice.key
     opening = say("A domain is a set of places that get the same advice.")
-    if key.rules and len(key.rules) <= room.rows:
-        if key.useful:
-            trust = say(
-                "These rules are right for {share} of the farms.", share=sentences.frequency(key.useful.accuracy)
-            )
-        yield from paragraph([opening, trust if key.useful else None])
+    if _shows_key(advice, room):
+        yield from paragraph([opening, _trust(advice)])
         advised = {each.domain: each.treatment for each in found}
         rows = [[conditions(rule), rule.domain, advised.get(rule.domain)] for rule in key.rules]
         yield Listing(Table(say("Find the line that fits the farm"), frame(["if", "domain", "advice"], rows)))
@@ -223,24 +240,11 @@ def _where_it_gains(review: Review, own: Decision, room: Room) -> Iterator[Block
 
 def _basis(advice: Advice) -> Iterator[Phrase | None]:
     forecast = advice.forecast
-    trait = advice.study.trait
     yield basis_sentence(advice)
     if all(each.record.seasons == 1 for each in forecast.series):
         yield say("Another season may turn out differently, so the advice is provisional.")
     elif advice.tracking.decision.division.advice_differs and not advice.tracking.decision.is_confirmed:
         yield say("More trials are needed to be sure that the domains need different advice.")
-    if forecast.markets:
-        yield say(
-            "The sums of money are for a price of {price} for each {unit} of {trait}, and allow for farms yielding "
-            "{adjustment:g}% less than trials. If prices have changed much, ask for new advice.",
-            price=price_range(forecast),
-            unit=trait.unit or say("unit"),
-            trait=trait.name,
-            adjustment=forecast.markets.general.adjustment,
-        )
-    else:
-        yield say("No costs are counted, so check that the gain pays for any extra cost.")
-    if limits := list(trait_limits(forecast)):
-        yield say("Only treatments that {limits} are advised.", limits=listed(limits))
-    if others := list(forecast.index)[1:]:
-        yield say("The choice also allows for {traits}.", traits=listed(others))
+    yield from sentences.terms(advice, price_range(forecast) if forecast.markets else None)
+    if forecast.markets and forecast.markets.differ:
+        yield say("Prices or costs differ from place to place, and the sums are averages.")

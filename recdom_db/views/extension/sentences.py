@@ -6,8 +6,9 @@ import numpy as np
 
 from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.trials.traits import Trait
-from recdom_db.model.messages import Number, Phrase, amount, either, say
+from recdom_db.model.messages import Number, Phrase, amount, either, listed, say
 from recdom_db.views.decisions import Decision
+from recdom_db.views.money import only_sentence
 from recdom_db.views.phrases import quantity, treatment
 
 _MOST_ALTERNATIVES = 3
@@ -37,10 +38,19 @@ def change(own: Decision, trait: Trait) -> Phrase:
     return say("+{amount}", amount=quantity(value, trait.unit)) if value > 0 else quantity(value, trait.unit)
 
 
+def needs_trying(own: Decision) -> bool:
+    return not (own.is_kept or own.is_sure or own.only_saves)
+
+
 def what_to_expect(advice: Advice, own: Decision) -> Iterator[Phrase]:
+    if own.is_kept and own.is_limited:
+        yield say("Nothing else that may be advised is expected to be worth a change.")
+        return
     if own.is_kept:
         yield say("Nothing else that was tried is expected to be worth a change.")
         return
+    if needs_trying(own):
+        yield say("The trials do not yet make it sure, so farmers should first try it on a small area.")
     trait = advice.study.trait
     value = float(f"{trait.sign * own.gain.value:.2g}")
     if value >= 0:
@@ -48,7 +58,21 @@ def what_to_expect(advice: Advice, own: Decision) -> Iterator[Phrase]:
     else:
         sentence = say("On average, {trait} should be about {amount} lower than with {reference}.")
     yield sentence.given(trait=trait.name, amount=quantity(abs(value), trait.unit), reference=own.reference)
-    if own.extra_cost > 0 and own.profit > 0:
+    if own.only_saves:
+        yield say(
+            "It costs {cost} less. Spending that too would leave only about {profit} more, which is too little for "
+            "the outlay.",
+            cost=cost(-own.extra_cost),
+            profit=rounded(-own.profit),
+        )
+        return
+    if own.extra_cost < 0:
+        yield say(
+            "It costs {cost} less, and should leave about {profit} more in all.",
+            cost=cost(-own.extra_cost),
+            profit=rounded(own.profit),
+        )
+    elif own.extra_cost > 0 and own.profit > 0:
         yield say(
             "It costs {cost} more, and should leave about {profit} after that is paid.",
             cost=cost(own.extra_cost),
@@ -69,12 +93,10 @@ def what_to_expect(advice: Advice, own: Decision) -> Iterator[Phrase]:
 
 
 def cautions(advice: Advice, own: Decision) -> Iterator[Phrase]:
-    if own.is_kept:
-        return
-    risk = advice.changes.get(own.domain)
-    if not (risk.surely_pays if risk else own.gain.low > 0):
-        yield say("The trials do not yet make it sure, so farmers should first try it on a small area.")
-    if own.poor_profit < 0:
+    effects = () if advice.panel.relative else advice.factors
+    if unclear := [each.factor for each in effects if each.domain == own.domain and not each.clear]:
+        yield say("The better level is not clear for {factors}.", factors=listed(unclear))
+    if own.poor_profit < 0 and not own.only_saves:
         yield say("The unluckiest quarter of farms lose about {amount} by it.", amount=rounded(-own.poor_profit))
 
 
@@ -94,3 +116,23 @@ def alternatives(advice: Advice, own: Decision) -> Iterator[Phrase]:
     elif own.as_good and not lines and not own.is_kept:
         others = either(map(treatment, own.as_good[:_MOST_ALTERNATIVES]))
         yield say("If it cannot be had, the next best is {others}.", others=others)
+
+
+def terms(advice: Advice, price: Phrase | None) -> Iterator[Phrase | None]:
+    """What the advice counts, and what limits it. With no price, it counts no costs."""
+    forecast = advice.forecast
+    trait = advice.study.trait
+    if forecast.markets and price:
+        yield say(
+            "The sums of money are for a price of {price} for each {unit} of {trait}, and allow for farms yielding "
+            "{adjustment:g}% less than trials. If prices have changed much, ask for new advice.",
+            price=price,
+            unit=trait.unit or say("unit"),
+            trait=trait.name,
+            adjustment=forecast.markets.general.adjustment,
+        )
+    else:
+        yield say("No costs are counted, so check that the gain pays for any extra cost.")
+    yield only_sentence(forecast)
+    if others := list(forecast.index)[1:]:
+        yield say("The choice also allows for {traits}.", traits=listed(others))

@@ -8,9 +8,10 @@ from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.review import Review
 from recdom_db.model import counts
 from recdom_db.model.codes import Verdict
+from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.messages import Number, Phrase, amount, decimals_for, listed, plural, say, with_unit
 from recdom_db.model.refusals import Why
-from recdom_db.views.decisions import Decision, basis_sentence, decisions, headline
+from recdom_db.views.decisions import Decision, basis_sentence, decisions, headline, units_sentence
 from recdom_db.views.frames import frame
 from recdom_db.views.money import limits_sentence, terms_sentence, unit_costs_sentence
 from recdom_db.views.phrases import chance, interval
@@ -37,6 +38,7 @@ def blocks(review: Review) -> Iterator[Block]:
         yield Figures(list(_figures(advice, found[0])))
     yield from paragraph(
         [
+            units_sentence(advice),
             _status(advice, found),
             series_sentence(advice.forecast),
             unlinked_sentence(advice.forecast),
@@ -120,6 +122,8 @@ def _by_domain(advice: Advice, found: Sequence[Decision]) -> Listing:
         notes.append(
             in_money if advice.budgets else say("The chance is that one farm does worse with the advice in one season.")
         )
+    if any(each.domain == EVERYWHERE for each in found):
+        notes.append(say("Outside the groups, the advice and its figures are those for all sites."))
     if len(found) > _MOST_DOMAINS:
         notes.append(
             plural(

@@ -82,7 +82,7 @@ def _drivers(review: Review, advice: Advice) -> Iterator[Block]:
     advised = {each.treatment for each in advice.by_domain}
     drivers = [each for each in review.drivers if each.treatment in advised] or review.drivers
     if drivers:
-        baseline = tables.baseline_of_all(advice.forecast)
+        baseline = tables.reference_of_all(advice)
         yield Heading(say("What drives the response"))
         yield from paragraph(driver_sentences(drivers, baseline))
         table = drivers_table(drivers, baseline, review.study.trait.unit)

@@ -8,8 +8,9 @@ from recdom_db.analysis.review import Review
 from recdom_db.model import counts
 from recdom_db.model.codes import Verdict
 from recdom_db.model.messages import Phrase, listed, plural, say
-from recdom_db.views.advice import baseline_of_all
+from recdom_db.views.advice import is_limited, reference_of_all
 from recdom_db.views.key import key_sentence
+from recdom_db.views.money import limits_sentence
 from recdom_db.views.phrases import origin_of
 from recdom_db.views.review import decision
 from recdom_db.views.review.blocks import Answer, Block
@@ -80,7 +81,10 @@ def _repeats(review: Review) -> Answer:
     test = tracking.decision.test
     if len(review.across.outcomes.seasons) < 2:
         return Answer(question, say("Not known yet."), [say("One season cannot show it. A second would.")])
-    if test is None or not test.by_season:
+    is_constrained = review.across.given or (review.advice and limits_sentence(review.advice.forecast))
+    if is_constrained and review.across.sites_recur and tracking.decision.verdict is not Verdict.SPLIT:
+        lead = say("Not so as to change the advice, with these groups or limits.")
+    elif test is None or not test.by_season:
         is_new_each_time = not review.across.sites_recur
         lead = say("Not known for any one site, since few or none were sown twice.")
         lead = lead if is_new_each_time else say("Not known yet.")
@@ -121,6 +125,8 @@ def _certainty(review: Review) -> Answer:
 def _clear_gains(advice: Advice) -> Phrase:
     """With costs counted, what has to be clear is that the advice pays."""
     changes = [each for each in advice.by_domain if each.domain in advice.changes]
+    if not changes and any(is_limited(advice, each) for each in advice.by_domain):
+        return say("Nothing else that may be advised is expected to be worth a change.")
     if not changes:
         return say(
             "Nothing is expected to be worth a change from {treatments}.",
@@ -131,7 +137,7 @@ def _clear_gains(advice: Advice) -> Phrase:
         extent = _Extent.NOWHERE
     else:
         extent = _Extent.EVERYWHERE if len(clear) == len(advice.by_domain) else _Extent.IN_SOME
-    return _CLEAR[bool(advice.budgets), extent].given(baseline=baseline_of_all(advice.forecast), domains=listed(clear))
+    return _CLEAR[bool(advice.budgets), extent].given(baseline=reference_of_all(advice), domains=listed(clear))
 
 
 def _unconfirmed(review: Review) -> Phrase | None:

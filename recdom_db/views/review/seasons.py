@@ -13,7 +13,7 @@ from recdom_db.model.messages import Phrase, joined, listed, plural, say
 from recdom_db.views.charts import TreeChart
 from recdom_db.views.domains import differences_sentence
 from recdom_db.views.frames import frame
-from recdom_db.views.phrases import basis_of, called
+from recdom_db.views.phrases import basis_of, called, labelled
 from recdom_db.views.refusals import refusal_sentence
 from recdom_db.views.result import Table
 from recdom_db.views.review.blocks import Block, Heading, Listing, Picture, omitted, paragraph
@@ -61,7 +61,7 @@ def blocks(review: Review) -> Iterator[Block]:
 
 def _in_brief(season: GroupedSeason) -> list[object]:
     members = season.grouping.members()
-    sizes = listed(f"{name}: {len(rows)}" for name, rows in members.items())
+    sizes = listed(labelled(name, len(rows)) for name, rows in members.items())
     alone = season.profiles.names[season.ungrouped]
     return [season.label, len(season.profiles), len(members), sizes if len(members) > 1 else None, listed(alone, 3)]
 

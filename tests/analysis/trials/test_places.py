@@ -18,7 +18,14 @@ def findings(archive, simulate):
     return findings
 
 
-@pytest.mark.parametrize("places", [KENYA, MEXICO, KENYA + MEXICO, [*KENYA, (-17.72, 31.02)], [KENYA[0]] * 5])
+NAIROBI = [(-1.1 - at / 50, 36.7 + at % 3 / 20) for at in range(9)]
+TUVALU = [(-8.52, 179.2), (-7.48, 178.68), (-5.68, 176.13)]
+
+
+@pytest.mark.parametrize(
+    "places",
+    [KENYA, MEXICO, KENYA + MEXICO, [*KENYA, (-17.72, 31.02)], [KENYA[0]] * 5, [*NAIROBI, (1.1, 36.7)], TUVALU],
+)
 def test_real_places_are_not_suspect(findings, places):
     assert findings(places).empty
 
@@ -36,6 +43,11 @@ def test_real_places_are_not_suspect(findings, places):
 def test_a_slip_at_one_site_is_named(findings, places, said):
     (found,) = findings(places).itertuples()
     assert found.site == f"S{len(places) - 1:03d}" and said in found.message
+
+
+def test_many_sites_with_one_slip_do_not_hide_each_other(findings):
+    found = findings([*MEXICO, *((-latitude - 0.1, longitude) for latitude, longitude in MEXICO[:4])])
+    assert sorted(found["site"]) == ["S006", "S007", "S008", "S009"]
 
 
 def test_all_sites_swapped_into_the_sea(findings):
