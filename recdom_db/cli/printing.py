@@ -61,7 +61,8 @@ def prepare_result(result: "Result", writing: OutputOptions) -> None:
         if form is Format.XLSX:
             files.write_workbook(files.sheets_of(result, writing.table), scratch)
         else:
-            with scratch.open("w", encoding="utf-8", newline="") as stream:
+            # Excel reads a CSV as UTF-8 only if it starts with the mark.
+            with scratch.open("w", encoding="utf-8-sig" if form is Format.CSV else "utf-8", newline="") as stream:
                 files.write_result(result, form, writing.table, stream)
 
 

@@ -8,7 +8,9 @@ or another phrase. `str()` of any phrase gives it in English.
 """
 
 import math
+import re
 import shlex
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -187,7 +189,18 @@ def command(*words: object, **options: object) -> str:
             elif value is not None and value is not False and value != "":
                 flags += [flag(keyword), str(value)]
     looks_like_a_flag = any(argument.startswith("-") for argument in arguments)
-    return "recdom " + shlex.join([name, *flags, "--", *arguments] if looks_like_a_flag else [name, *arguments, *flags])
+    ordered = [name, *flags, "--", *arguments] if looks_like_a_flag else [name, *arguments, *flags]
+    return " ".join(["recdom", *map(quoted, ordered)])
+
+
+def quoted(text: str) -> str:
+    """As one argument. Double quotes serve in sh, cmd and PowerShell alike, unless one of them would look inside."""
+    if re.fullmatch(r"[\w./:=+-]+", text):
+        return text
+    if sys.platform == "win32":
+        # Backslashes before a quote would escape it.
+        return '"' + re.sub(r'(\\+)(?="|$)', r"\1\1", text).replace('"', '""') + '"'
+    return shlex.quote(text) if re.search(r'["$`!\\]', text) else f'"{text}"'
 
 
 def flag(keyword: str) -> str:

@@ -5,13 +5,14 @@ import re
 import sqlite3
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, make_url
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, make_url, text
 from sqlalchemy.exc import ArgumentError, OperationalError
 
 from recdom_db.model import progress
@@ -27,6 +28,15 @@ _POLL_SECONDS = 0.02
 _ROWS_PER_INSERT = 500
 BY_TREATMENT = ("plot", "reported_mean")
 """The large tables that point to treatments."""
+_LARGE_LOAD = 5000
+_OWN_LINKS = text("""
+    SELECT quote_ident(conname) AS name, pg_get_constraintdef(link.oid) AS definition,
+        confrelid::regclass::text AS parent
+    FROM pg_constraint link JOIN pg_class own ON own.oid = conrelid
+    WHERE conrelid = CAST(:table AS regclass) AND contype = 'f' AND pg_has_role(relowner, 'USAGE')
+        AND reltuples < 20.0 * :rows
+""")
+"""A table's foreign keys, if the user owns it and it is less than twenty times the load."""
 _WRITERS_LOCK = int.from_bytes(b"recdom")
 
 _LIKE_AN_ADDRESS = re.compile(
@@ -43,6 +53,12 @@ _SQLITE_PROBLEMS = {
     "IOERR": say("{archive} could not be read or written. Nothing was changed. Check the disk and its free space."),
     "BUSY": say("{archive} has been in use by another program for {minutes} minutes. Try again when it is done."),
 }
+
+
+def file_address(path: PurePath, mode: str) -> str:
+    """SQLite takes no host, so that of a network path such as \\\\server\\share goes in the path."""
+    absolute = path.as_posix()
+    return f"file://{'' if absolute.startswith('/') else '/'}{quote(os.fsencode(absolute), '/:')}?mode={mode}"
 
 
 class SQLite:
@@ -70,7 +86,7 @@ class SQLite:
                 say("The folder {folder} does not exist. Create it, or correct --db.", folder=self._file.parent)
             )
         # Readers open read-write too: only then can they roll back what a killed writer left.
-        uri = f"{self._file.as_uri()}?mode={'rwc' if create else 'rw'}"
+        uri = file_address(self._file, "rwc" if create else "rw")
         return create_engine(
             "sqlite://",
             creator=lambda: sqlite3.connect(uri, uri=True, timeout=0, isolation_level=None),
@@ -120,6 +136,9 @@ class SQLite:
                 with closing(connection.connection.cursor()) as cursor:
                     cursor.executemany(statement, np.reshape(part, (-1, size * len(columns))).tolist())
 
+    def loading(self, connection: Connection, table: str, rows: int) -> AbstractContextManager[None]:
+        return nullcontext()
+
     @contextmanager
     def deleting_treatments(self, connection: Connection) -> Iterator[None]:
         """Without an index, each that goes costs a scan of every plot. Imports are faster without one."""
@@ -131,7 +150,7 @@ class SQLite:
 
     def back_up(self, target: Path) -> None:
         with (
-            closing(sqlite3.connect(f"{self._file.as_uri()}?mode=rw", uri=True, timeout=WAIT_SECONDS)) as source,
+            closing(sqlite3.connect(file_address(self._file, "rw"), uri=True, timeout=WAIT_SECONDS)) as source,
             closing(sqlite3.connect(target)) as copy,
         ):
             self.lend_permissions(target)
@@ -140,6 +159,9 @@ class SQLite:
     def lend_permissions(self, copy: Path) -> None:
         """Others may read a copy only if they may read the archive. Its owner can always write to it."""
         copy.chmod(stat.S_IMODE(self._file.stat().st_mode) | stat.S_IWUSR)
+
+    def before_creation(self, connection: Connection) -> None:
+        """A new file is in UTF-8."""
 
     def before_upgrade(self, revision: str) -> None:
         stem = f"{self._file.name}.before-upgrade-from-{revision}"
@@ -169,7 +191,7 @@ class PostgreSQL:
         self.name = URL.create("postgresql", url.username, None, url.host, url.port, url.database).render_as_string()
 
     def engine(self, create: bool) -> Engine:
-        return create_engine(self._url, poolclass=NullPool)
+        return create_engine(self._url, poolclass=NullPool, connect_args={"client_encoding": "utf8"})
 
     def begin(self, connection: Connection, write: bool, migrating: bool = False) -> None:
         if not write:
@@ -195,6 +217,21 @@ class PostgreSQL:
             for row in rows.tolist():
                 copy.write_row(row)
 
+    @contextmanager
+    def loading(self, connection: Connection, table: str, rows: int) -> Iterator[None]:
+        """The server checks links row by row. For a large load, one check of the whole table is ten times faster.
+
+        That needs the tables' owner, and nobody reading them. Readers who come meanwhile wait for the commit.
+        """
+        links = connection.execute(_OWN_LINKS, {"table": table, "rows": rows}).all() if rows >= _LARGE_LOAD else []
+        if links and not _has_locked(connection, {table, *(link.parent for link in links)}):
+            links = []
+        for link in links:
+            connection.exec_driver_sql(f'ALTER TABLE "{table}" DROP CONSTRAINT {link.name}')
+        yield
+        for link in links:
+            connection.exec_driver_sql(f'ALTER TABLE "{table}" ADD CONSTRAINT {link.name} {link.definition}')
+
     def deleting_treatments(self, connection: Connection) -> AbstractContextManager[None]:
         """The server keeps its indexes, since only a table's owner may make one."""
         return nullcontext()
@@ -203,6 +240,17 @@ class PostgreSQL:
         raise ArchiveError(
             say("`recdom backup` copies a SQLite file. For PostgreSQL, use `recdom copy FILE` or pg_dump.")
         )
+
+    def before_creation(self, connection: Connection) -> None:
+        if (encoding := connection.exec_driver_sql("SHOW server_encoding").scalar()) != "UTF8":
+            raise ArchiveError(
+                say(
+                    "{archive} has the encoding {encoding}, which cannot keep every name. Use a database made with: "
+                    "CREATE DATABASE trials ENCODING 'UTF8' TEMPLATE template0",
+                    archive=self.name,
+                    encoding=encoding,
+                )
+            )
 
     def before_upgrade(self, revision: str) -> None:
         """The server's own backups serve; a migration that fails is rolled back whole."""
@@ -217,28 +265,38 @@ class PostgreSQL:
 Backend = SQLite | PostgreSQL
 
 
+def _has_locked(connection: Connection, tables: Collection[str]) -> bool:
+    """All at once or not at all, so that no reader is caught in a deadlock."""
+    try:
+        with connection.begin_nested():
+            connection.exec_driver_sql(f"LOCK TABLE {', '.join(sorted(tables))} NOWAIT")
+    except OperationalError:
+        return False
+    return True
+
+
 def _say_waiting(archive: str) -> None:
     if tell := progress.on_waiting.get():
         tell(archive)
 
 
 def backend_for(location: str | os.PathLike[str]) -> Backend:
-    text = os.fspath(location)
-    scheme = re.match(r"([\w+]{2,})://", text)
+    given = os.fspath(location)
+    scheme = re.match(r"([\w+]{2,})://", given)
     if not scheme:
-        if _LIKE_AN_ADDRESS.search(text) and not Path(text).is_file():
+        if _LIKE_AN_ADDRESS.search(given) and not Path(given).is_file():
             raise ArchiveError(_MISTYPED)
-        return SQLite(Path(text).expanduser())
+        return SQLite(Path(given).expanduser())
     if not scheme[1].startswith("postgres"):
         raise ArchiveError(say("--db takes a file's path or a postgresql:// address, not {scheme}.", scheme=scheme[0]))
     try:
-        url = make_url(text)
+        url = make_url(given)
     except (ArgumentError, ValueError):
         url = None
     # With a bare @ in it, part of the password would be read, and shown, as the host.
     if (
         url is None
-        or text.count("@") > 1
+        or given.count("@") > 1
         or re.search("[@:=]", url.database or "")
         or re.search("[;=\\s]", f"{url.username}{url.host}")
     ):

@@ -104,7 +104,9 @@ class Database:
                     latest=schema.REVISION,
                 )
             )
-        if revision and revision != schema.REVISION:
+        if revision is None:
+            self.backend.before_creation(connection)
+        elif revision != schema.REVISION:
             self.backend.before_upgrade(revision)
         command.upgrade(config, schema.REVISION)
         if self.backend.broken_links(connection):

@@ -151,8 +151,9 @@ def copy_archive(source: Session, target: Session) -> None:
             say("{archive} already holds data. Copy into a new file or an empty database.", archive=target.backend.name)
         )
     for table in schema.metadata.sorted_tables:
-        for chunk in source.chunks(table.name):
-            target.append(table.name, chunk)
+        with target.backend.loading(target.connection, table.name, source.count(table.name)):
+            for chunk in source.chunks(table.name):
+                target.append(table.name, chunk)
 
 
 def _key(table: Table) -> list[str]:

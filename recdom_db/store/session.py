@@ -51,13 +51,17 @@ class Session:
     def next_id(self, table: str, column: str = "id") -> int:
         return int(self.connection.scalar(select(func.max(schema.metadata.tables[table].c[column]))) or 0) + 1
 
+    def count(self, table: str) -> int:
+        return int(self.connection.scalar(select(func.count()).select_from(schema.metadata.tables[table])) or 0)
+
     def append(self, table: str, frame: pd.DataFrame) -> None:
         """Adds rows with no record of a change. Only the journal and whole-archive copies call this."""
         target = schema.metadata.tables[table]
         columns = [name for name in frame.columns if frame[name].notna().any()]
-        for start in steps(range(0, len(frame), _CHUNK), f"Storing {table.replace('_', ' ')} rows"):
-            part = frame.iloc[start : start + _CHUNK]
-            self.backend.insert(self.connection, table, columns, cells(target, part[columns]))
+        with self.backend.loading(self.connection, table, len(frame)):
+            for start in steps(range(0, len(frame), _CHUNK), f"Storing {table.replace('_', ' ')} rows"):
+                part = frame.iloc[start : start + _CHUNK]
+                self.backend.insert(self.connection, table, columns, cells(target, part[columns]))
 
     def chunks(self, table: str) -> Iterator[pd.DataFrame]:
         with closing(self.connection.execute(select(schema.metadata.tables[table]))) as result:

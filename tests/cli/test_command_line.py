@@ -89,3 +89,9 @@ def test_one_trial_prints_its_analysis_of_variance_with_the_factors_indented(rec
     recdom("import", samples.parent / "cases" / "strip-plot.csv", "--strip", "variety", "--strip", "herbicide")
     lines = recdom("anova", "strip-plot", "--site", "North").stdout.splitlines()
     assert any(line.startswith("North    herbicide ") and "second-strip error" in line for line in lines)
+
+
+def test_a_csv_file_has_the_mark_that_excel_needs_and_a_pipe_has_none(recdom, samples, tmp_path):
+    recdom("import", samples / "clean.csv")
+    recdom("means", "-o", "means.csv")
+    assert (tmp_path / "means.csv").read_text(encoding="utf-8") == "\ufeff" + recdom("means", "--format", "csv").stdout

@@ -46,6 +46,17 @@ def test_the_docs_name_only_options_and_pages_that_exist():
             assert (page.parent / target).exists(), target
 
 
+def test_ci_runs_the_readmes_commands_as_they_are_written():
+    commands = re.findall(r"^```sh\n(.*)\n```", text_of("README.md"), re.MULTILINE)
+    assert len(commands) == 2 and set(commands) <= set(text_of(".ci/run").splitlines())
+
+
+def test_the_docs_commands_have_no_quotes_that_cmd_would_miss():
+    for page in PAGES:
+        for line in re.findall(r"^\$ recdom .*$", page.read_text(encoding="utf-8"), re.MULTILINE):
+            assert "'" not in re.sub('"[^"]*"', "", line), line
+
+
 def test_the_readme(recdom, write, tmp_path, monkeypatch, capsys):
     plots = simulated_programme()[0]
     write(plots.assign(variety=plots["variety"] + plots.pop("N").astype(str)))

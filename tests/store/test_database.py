@@ -1,16 +1,18 @@
 """Opening, locking, copying and the rules that the database itself keeps."""
 
+import secrets
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import PureWindowsPath
 
 import pandas as pd
 import pytest
 from sqlalchemy import make_url, text
 
 from recdom_db import Archive, RecdomError
-from recdom_db.store.backends import SQLite
+from recdom_db.store.backends import SQLite, file_address
 from recdom_db.store.database import VERSION_TABLE, Database
 
 
@@ -169,3 +171,60 @@ def test_a_password_is_never_shown(postgresql, samples, tmp_path):
     with pytest.raises(RecdomError) as refusal:
         Archive(url.set(password=secret, database="absent").render_as_string(hide_password=False)).list()
     assert secret not in f"{refusal.value} {archive!r} {archive.list()!r}"
+
+
+@pytest.mark.parametrize(
+    ("path", "address"),
+    [(r"\\server\share\our trials.db", "file:////server/share/our%20trials.db"), (r"C:\a#b.db", "file:///C:/a%23b.db")],
+)
+def test_a_windows_path_keeps_its_host_where_sqlite_takes_it(path, address):
+    assert file_address(PureWindowsPath(path), "rw") == f"{address}?mode=rw"
+
+
+@pytest.fixture
+def server(postgresql):
+    import psycopg
+
+    with psycopg.connect(postgresql, autocommit=True) as connection:
+        yield connection
+
+
+def test_a_colleague_with_grants_can_import_much_and_undo(postgresql, server, simulate, dump):
+    Archive(postgresql).import_files(simulate(seasons=1), experiment="first")
+    before = dump(postgresql)
+    role = f"colleague_{secrets.token_hex(4)}"
+    server.execute(f"CREATE ROLE {role} LOGIN PASSWORD '{role}'")
+    try:
+        server.execute(f"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO {role}")
+        theirs = Archive(make_url(postgresql).set(username=role, password=role).render_as_string(hide_password=False))
+        theirs.import_files(simulate(seasons=1, sites=500), experiment="second")
+        theirs.undo()
+    finally:
+        server.execute(f"DROP OWNED BY {role}; DROP ROLE {role}")
+    assert dump(postgresql) == before
+
+
+@pytest.mark.parametrize("with_a_reader", [False, True])
+def test_a_large_import_leaves_every_link_in_force(postgresql, server, simulate, with_a_reader):
+    links = "SELECT conname, pg_get_constraintdef(oid), convalidated FROM pg_constraint WHERE contype = 'f' ORDER BY 1"
+    archive = Archive(postgresql)
+    archive.import_files(simulate(seasons=1), experiment="first")
+    before = server.execute(links).fetchall()
+    with server.transaction():
+        if with_a_reader:
+            server.execute("SELECT count(*) FROM trial")
+        archive.import_files(simulate(seasons=1, sites=500), experiment="second")
+    assert server.execute(links).fetchall() == before
+    assert server.execute("SELECT count(*) FROM observation").fetchone() == (518 * 12,)
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_database_in_another_encoding_gets_a_message(postgresql, server, samples, encoding):
+    name = f"recdom_test_{secrets.token_hex(6)}"
+    server.execute(f"CREATE DATABASE {name} ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0")
+    try:
+        archive = Archive(make_url(postgresql).set(database=name).render_as_string(hide_password=False))
+        with pytest.raises(RecdomError, match=f"encoding {encoding}.*ENCODING 'UTF8'"):
+            archive.import_files(samples / "clean.csv")
+    finally:
+        server.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -30,8 +30,11 @@ def report_result(document: Document, written: Written) -> Result:
     if written.lacks_pango:
         notes.append(
             say(
-                "PDF needs the Pango libraries (Debian: apt install libpango-1.0-0 libpangoft2-1.0-0 "
-                "libharfbuzz-subset0; macOS: brew install pango; conda: conda install pango), so the report is HTML."
+                "PDF needs the Pango libraries, so the report is HTML, which a browser can print. On Windows, install "
+                "MSYS2, and in its UCRT64 shell run: pacman -S mingw-w64-ucrt-x86_64-pango. "
+                "If it is not in C:\\msys64, set WEASYPRINT_DLL_DIRECTORIES to its ucrt64\\bin folder. "
+                "On macOS: brew install pango. On Debian: "
+                "apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0."
             )
         )
     if written.letters_without_font:

@@ -1,6 +1,4 @@
-"""The classical linkages, by fastcluster."""
-
-from dataclasses import dataclass
+"""The classical linkages."""
 
 import numpy as np
 
@@ -18,23 +16,13 @@ def group(profiles: Profiles, recipe: Recipe) -> Grouping:
     return from_tree(tree(condensed(profiles, recipe.measure), recipe.method), profiles, recipe)
 
 
-@dataclass(frozen=True)
-class _HandedOver:
-    """fastcluster copies an array even when told that it may overwrite it. This is its own copy, at half the memory."""
-
-    values: Array
-
-    def __array__(self, dtype: object = None, copy: object = None) -> Array:
-        return self.values
-
-
 def tree(distances: Array, method: Method) -> Array:
     """Overwrites the distances. For the geometric methods they, and the heights, are squared Euclidean."""
-    import fastcluster
+    from scipy.cluster.hierarchy import linkage
 
     if method in GEOMETRIC:
         np.sqrt(distances, out=distances)
-    merges: Array = fastcluster.linkage(_HandedOver(distances), str(method), preserve_input=False)
+    merges: Array = linkage(distances, str(method))  # type: ignore[arg-type]
     if method in GEOMETRIC:
         merges[:, 2] **= 2
     return merges
