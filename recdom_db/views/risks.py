@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from recdom_db.analysis.advice.recommendations import Advice
-from recdom_db.analysis.advice.risks import Odds, Risk
+from recdom_db.analysis.advice.risks import Odds, Risk, SeasonOdds
 from recdom_db.model.messages import Phrase, amount, plural, say
 from recdom_db.views.frames import frame
 from recdom_db.views.money import brief_terms
@@ -138,23 +138,41 @@ def detail_sentences(risk: Risk, unit: str) -> Iterator[Phrase]:
         yield say(
             "In the worst quarter of cases it still nets {amount} more on average.", amount=amount(odds.poor_profit)
         )
+    if seasons := bad_season_sentence(risk, unit) or _seasons_sentence(risk, unit):
+        yield seasons
+
+
+def _extremes(risk: Risk, unit: str) -> tuple[SeasonOdds, SeasonOdds] | None:
+    """The seasons of least and most gain, if those differ as they are printed."""
     if len(risk.by_season) < 2:
-        return
+        return None
     least, *_, most = sorted(risk.by_season, key=lambda each: each.odds.gain)
-    if str(quantity(least.odds.gain, unit)) == str(quantity(most.odds.gain, unit)):
-        return
-    if (
-        np.isnan(odds.profit)
-        or most.odds.loses >= least.odds.loses - LEAST_CHANCE
-        or np.isnan(least.odds.low + most.odds.low)
-    ):
-        sentence = say("Season by season, its gain ran from {least} in {poor} to {most} in {good}.")
-    else:
-        sentence = say(
-            "Season by season, its gain ran from {least} in {poor}, when {poor_share} of farms lost money, to {most} "
-            "in {good}, when {good_share} did."
-        )
-    yield sentence.given(
+    return None if str(quantity(least.odds.gain, unit)) == str(quantity(most.odds.gain, unit)) else (least, most)
+
+
+def _seasons_sentence(risk: Risk, unit: str) -> Phrase | None:
+    if (extremes := _extremes(risk, unit)) is None:
+        return None
+    least, most = extremes
+    return say(
+        "Season by season, its gain ran from {least} in {poor} to {most} in {good}.",
+        least=quantity(least.odds.gain, unit),
+        poor=least.season,
+        most=quantity(most.odds.gain, unit),
+        good=most.season,
+    )
+
+
+def bad_season_sentence(risk: Risk, unit: str) -> Phrase | None:
+    """None unless more farms lost money in the poorest season than in the best."""
+    if (extremes := _extremes(risk, unit)) is None or np.isnan(risk.odds.profit):
+        return None
+    least, most = extremes
+    if most.odds.loses >= least.odds.loses - LEAST_CHANCE or np.isnan(least.odds.low + most.odds.low):
+        return None
+    return say(
+        "Season by season, its gain ran from {least} in {poor}, when {poor_share} of farms lost money, to {most} "
+        "in {good}, when {good_share} did.",
         least=quantity(least.odds.gain, unit),
         poor=least.season,
         poor_share=chance(least.odds.loses),

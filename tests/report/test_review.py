@@ -38,7 +38,9 @@ def test_page_one_has_the_verdict_and_each_domains_advice(programme, pages, tmp_
     ]
     assert re.search(rf"Across seasons[ .]*{sections['Across seasons']}\b", first + rest[0])
     captions = re.findall(r"Figure (\d+)\.", " ".join([first, *rest]))
-    assert captions == [str(number + 1) for number in range(len(captions))] and "50 km" in " ".join(rest)
+    assert captions == [str(number + 1) for number in range(len(captions))] and "Each site's domain" in " ".join(
+        rest
+    ).replace("’", "'")
     assert 'recdom report maize --check "Local / N 0"' in " ".join(rest)
 
 

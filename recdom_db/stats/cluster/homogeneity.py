@@ -14,6 +14,7 @@ from scipy.special import chdtrc, chdtri, digamma, fdtrc
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.profiles import Errors, Profiles
+from recdom_db.stats.cluster.batches import dependence, term_batches
 from recdom_db.stats.cluster.validation import Differences, chunks, site_tests
 
 _PRIOR_DF = 1.5
@@ -44,6 +45,22 @@ def homogeneity_p(profiles: Profiles) -> float:
         return np.nan
     if len(profiles) == 2:
         return float(site_tests(Differences.of(profiles, np.arange(2), np.arange(1))).p[0])
+    batches = term_batches(profiles.present)
+    return _joined(_departures(profiles) if len(batches) == 1 else _pooled(profiles, batches))
+
+
+def _pooled(profiles: Profiles, batches: list[Array]) -> _Departures:
+    assert profiles.errors is not None
+    sums = np.zeros((len(_Departures._fields), *profiles.errors.df.shape))
+    for batch in batches:
+        if len(rows := np.flatnonzero(profiles.present[:, batch].sum(axis=1) > 1)) > 1:
+            own = _departures(profiles.take(rows).keep_terms(batch))
+            sums[:, rows] += np.where(own.rank > 0, own._replace(df=own.rank / own.df), 0)
+    total = _Departures(*(sums / dependence(profiles, np.arange(len(profiles)), batches)[:, None]))
+    return total._replace(df=total.rank / np.maximum(total.df, _ZERO))
+
+
+def _departures(profiles: Profiles) -> _Departures:
     assert profiles.errors is not None
     group = _Group(profiles, profiles.errors, _moderation(profiles, profiles.errors))
     batches = chunks(profiles, len(profiles))
@@ -55,7 +72,7 @@ def homogeneity_p(profiles: Profiles) -> float:
         total += (axes @ (axes.mT @ np.nan_to_num(profiles.values[batch, :, None])))[:, :, 0].sum(axis=0)
     root = _inverse_root(*np.linalg.eigh(precision[None]))[0]
     found = [group.departures(batch, root @ (root.T @ total), root) for batch in batches]
-    return _joined(_Departures(*map(np.concatenate, zip(*found, strict=True))))
+    return _Departures(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def _moderation(profiles: Profiles, errors: Errors) -> Array:

@@ -1,6 +1,6 @@
 """Tests a site against the other sites of a group: Mead's t-values, and p-values that hold their level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,8 @@ from scipy.special import fdtrc, fdtri, ncfdtrinc, stdtrit
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.profiles import Profiles
-from recdom_db.stats.cluster.wald import Parts, wald_tests
+from recdom_db.stats.cluster.batches import dependence, term_batches
+from recdom_db.stats.cluster.wald import Parts, Wald, wald_tests
 from recdom_db.stats.distance.additive import levelled
 from recdom_db.stats.inference import LEVEL
 
@@ -45,6 +46,12 @@ class Differences:
         if profiles.relative:
             differences -= np.nansum(differences, axis=1, keepdims=True) / np.maximum(shared, 1)
         return cls(profiles, targets, members, others, np.where(shared >= profiles.least_shared, differences, np.nan))
+
+    def keep_terms(self, columns: Array) -> "Differences":
+        if len(columns) == len(self.profiles.terms):
+            return self
+        profiles = self.profiles.keep_terms(columns)
+        return replace(self, profiles=profiles, others=self.others[:, columns], values=self.values[:, columns])
 
     @property
     def shared(self) -> Array:
@@ -114,20 +121,44 @@ def site_tests(differences: Differences, spread: Array | None = None, spread_df:
     τ² (1 + 1/m) is added to V as one more part.
     """
     profiles = differences.profiles
-    covariances = _Covariances(differences, spread)
     # τ² is the sites' whole scatter less their error, so it is as unsure as the whole, even where it comes to nothing.
     whole = 0 if spread is None else spread[:, None] + typical_variance(profiles)[differences.members].mean()
     scatter = differences.inflation * whole
-    tests = [
-        wald_tests(differences.values[chunk], covariances.parts(chunk), profiles.relative, scatter[chunk], spread_df)
-        for chunk in chunks(profiles, len(differences.targets))
-    ]
+    others_df = _others_df(differences)
+
+    def on(columns: Array) -> Wald:
+        own = differences.keep_terms(columns)
+        covariances = _Covariances(own, others_df, spread)
+        tests = [
+            wald_tests(
+                own.values[chunk], covariances.parts(chunk), profiles.relative, scatter[chunk][:, columns], spread_df
+            )
+            for chunk in chunks(own.profiles, len(own.targets))
+        ]
+        return Wald(*map(np.concatenate, zip(*tests, strict=True)))
+
+    batches = term_batches(differences.shared)
+    if len(batches[0]) == len(profiles.terms):
+        return SiteTests(*on(batches[0]))
+    return _pooled(differences, batches, [on(batch) for batch in batches])
+
+
+def _pooled(differences: Differences, batches: list[Array], tests: list[Wald]) -> SiteTests:
+    se = np.full(differences.values.shape, np.nan)
+    for batch, test in zip(batches, tests, strict=True):
+        se[:, batch] = test.se
+    df = np.nan_to_num([test.df for test in tests])
+    total = np.where(df.any(axis=0), df.sum(axis=0), np.nan)
+
+    def mean(values: list[Array]) -> Array:
+        return np.asarray((np.where(df > 0, values, 0) * df).sum(axis=0) / total)
+
     return SiteTests(
-        se=np.concatenate([each.se for each in tests]),
-        f=np.concatenate([each.f for each in tests]),
-        df=np.concatenate([each.df for each in tests]),
-        denominator_df=np.concatenate([each.denominator_df for each in tests]),
-        reach=np.concatenate([each.reach for each in tests]),
+        se,
+        f=mean([test.f for test in tests]),
+        df=total / dependence(differences.profiles, differences.targets, batches),
+        denominator_df=1 / mean([1 / test.denominator_df for test in tests]),
+        reach=mean([test.reach for test in tests]),
     )
 
 
@@ -140,13 +171,13 @@ def chunks(profiles: Profiles, rows: int) -> list[slice]:
 class _Covariances:
     """Makes the parts of V for a few targets at a time."""
 
-    def __init__(self, differences: Differences, spread: Array | None) -> None:
+    def __init__(self, differences: Differences, others_df: Array, spread: Array | None) -> None:
         profiles = differences.profiles
         members = differences.members
         self._differences = differences
         self._shared = differences.shared
         self._of_all = sum(_matrices(profiles, members[chunk]).sum(axis=0) for chunk in chunks(profiles, len(members)))
-        self._others_df = _others_df(differences)
+        self._others_df = others_df
         self._spread = None if spread is None else spread[:, None] * differences.inflation
 
     def parts(self, chunk: slice) -> Parts:

@@ -18,6 +18,7 @@ from recdom_db.views.phrases import chance, interval
 from recdom_db.views.result import Table
 from recdom_db.views.review.blocks import Block, Figure, Figures, Listing, Paragraph, paragraph
 from recdom_db.views.review.pictures import leading_picture
+from recdom_db.views.risks import bad_season_sentence
 from recdom_db.views.shortages import SHORTAGES
 from recdom_db.views.verdict import series_sentence, unlinked_sentence
 
@@ -36,10 +37,12 @@ def blocks(review: Review) -> Iterator[Block]:
         yield _by_domain(advice, found)
     elif not found[0].is_kept:
         yield Figures(list(_figures(advice, found[0])))
+    only = advice.changes.get(found[0].domain) if len(found) == 1 else None
     yield from paragraph(
         [
             units_sentence(advice),
             _status(advice, found),
+            bad_season_sentence(only, advice.study.trait.unit) if only else None,
             series_sentence(advice.forecast),
             unlinked_sentence(advice.forecast),
             basis_sentence(advice),

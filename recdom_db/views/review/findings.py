@@ -14,6 +14,7 @@ from recdom_db.views.money import limits_sentence
 from recdom_db.views.phrases import origin_of
 from recdom_db.views.review import decision
 from recdom_db.views.review.blocks import Answer, Block
+from recdom_db.views.risks import plot_error_sentence
 from recdom_db.views.tracking import interaction_sentence, repetition_sentence
 from recdom_db.views.verdict import assumption_sentence, evidence_sentences, verdict_sentence
 
@@ -111,7 +112,7 @@ def _certainty(review: Review) -> Answer:
             _ties(advice),
             assumption_sentence(advice.forecast),
             precision,
-            _lacking_errors(review),
+            plot_error_sentence(advice) or _lacking_errors(review),
             check,
         ]
         return Answer(question, _clear_gains(advice), rest)

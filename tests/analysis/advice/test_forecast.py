@@ -166,7 +166,7 @@ def test_the_users_groups_and_the_seasons_get_their_means_whatever_the_verdict(a
 
     result = archive.recommend(groups="S000,S001,S002; S003,S004")
 
-    assert "has not been shown to pay" in result.sentences[0]
+    assert "has not been shown to pay" in " ".join(result.sentences)
     assert list(result["advice"]["domain"]) == ["A", "B", "all"] == list(result["means"]["domain"].unique())
     assert list(result["membership"]["domain"].value_counts()[["A", "B", "all"]]) == [3, 2, 13]
     seasons = result["seasons"].astype({"season": int}).set_index(["season", "treatment"])

@@ -144,7 +144,7 @@ def test_advice_to_change_nothing_claims_no_gain_and_gives_the_next_best(three, 
     assert (risk["treatment"], risk["advised"]) == ("mild", False) and risk["loses"] > 0.6
     three.report("e", tmp_path / "review.html", section="findings", **dear)
     page = (tmp_path / "review.html").read_text(encoding="utf-8")
-    assert "keep none" in page and "clear" not in page.split("How sure is this?")[1]
+    assert "Keep none everywhere" in page and "clear" not in page.split("How sure is this?")[1]
 
 
 def test_every_result_that_counts_money_states_its_terms(three):
