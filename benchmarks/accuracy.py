@@ -1,7 +1,8 @@
 """How often the default method puts a pair of sites wrongly together or apart, on simulated trials.
 
-Each method chooses the number of domains, but for the column in which Ward's is told the true one. The last column is the
-share of seasons in which the default finds more than one. The first two generators are unlike the method's own model.
+Each method chooses the number of domains, but for the column in which Ward's is told the true one. The last column is
+the share of seasons in which the default finds more than one. The first two generators are unlike the method's own
+model.
 
 python benchmarks/accuracy.py [--seasons 100] [--seed 1]
 """
@@ -41,7 +42,7 @@ METHODS = ("precision", "ward", "average")
 
 
 def factor_analytic(rng: np.random.Generator, domain: np.ndarray) -> np.ndarray:
-    """Sites × varieties, in t/ha. Each domain is a cloud of loadings on three factors, and each site has its own scale."""
+    """Sites × varieties, in t/ha. A domain is a cloud of loadings on three factors, and a site has its own scale."""
     centres = rng.normal(0, 0.6, (domain.max() + 1, 3)) + np.array([1, 0, 0])
     loadings = centres[domain] + rng.normal(0, 0.2, (len(domain), 3))
     varieties = rng.choice([8, 15, 30])
@@ -50,7 +51,7 @@ def factor_analytic(rng: np.random.Generator, domain: np.ndarray) -> np.ndarray:
 
 
 def nitrogen(rng: np.random.Generator, domain: np.ndarray) -> np.ndarray:
-    """Sites × six rates, on Mitscherlich curves. Domains differ in what the soil supplies, and sites in their ceiling."""
+    """Sites × six rates, on Mitscherlich curves. Domains differ in the soil's supply, and sites in their ceiling."""
     supply = rng.permutation([20, 60, 120, 240])[domain] * rng.lognormal(0, 0.2, len(domain))
     ceiling = 7 * rng.lognormal(0, 0.15, len(domain))
     return ceiling[:, None] * (1 - np.exp(-(supply[:, None] + 40 * np.arange(6)) / 80))

@@ -2,8 +2,8 @@
 
 python benchmarks/series.py FOLDER
 
-FOLDER has a file for each series, as in SERIES. Each of the latest seasons is foretold from the ten before it. In each of
-its trials, a method advises the entry that it expects most of, among those that were sown and had been sown before.
+FOLDER has a file for each series, as in SERIES. Each of the latest seasons is foretold from the ten before it. In each
+of its trials, a method advises the entry that it expects most of, among those sown there that had been sown before.
 """
 
 import argparse

@@ -9,7 +9,8 @@ from typer.main import get_command
 
 from recdom_db import Archive
 from recdom_db.cli.commands import app
-from recdom_db.demo.simulations import simulated_programme
+from recdom_db.demo import demo_archive
+from recdom_db.demo.simulations import simulated_programme, simulated_rates
 
 ROOT = Path(__file__).parent.parent.parent
 COMMANDS = get_command(app).commands
@@ -78,6 +79,21 @@ def test_the_tutorial(recdom, write, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     run_python_of("docs/python.md")
     assert "--k is 0" in capsys.readouterr().out
+
+
+def test_the_fertiliser_tutorial_and_its_figures(recdom, write):
+    for frame, name in zip(simulated_rates(), ("plots.csv", "soils.csv", "grid.csv"), strict=True):
+        write(frame, name)
+    shown = " ".join(" ".join(recdom(*words).stdout.split()) for words in typed("docs/fertiliser.md"))
+    quoted = " ".join(re.findall(r"^> (.*)$", text_of("docs/fertiliser.md"), re.MULTILINE))
+    assert all(words in shown for words in (quoted, "17.5 in money", "0.56 at <7", "0.13 at ≥11", "488 1,472"))
+
+
+def test_the_examples_of_the_methods(recdom, tmp_path):
+    demo_archive(tmp_path)
+    examples = [*typed("docs/domains.md"), *typed("docs/seasons.md")]
+    shown = " ".join(" ".join(recdom(*words).stdout.split()) for words in examples)
+    assert all(words in shown for words in ("90,511 3.38", "16 28.5 11 0.017 0.188", "A 0.96", "yes 70"))
 
 
 def test_the_page_on_money(recdom, write, tmp_path):

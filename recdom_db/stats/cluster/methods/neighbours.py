@@ -1,8 +1,8 @@
 """Average linkage of very many points, on squared Euclidean distances, with no table of them.
 
-The mean squared distance between two groups is |c − c′|² + s + s′, for centroids c and mean squared radii s. So a group's
-nearest is found in a k-d tree of (c, √s). A merger never brings a group nearer to a third than both its parts were, so all
-pairs that are each other's nearest can merge at once (Murtagh 1983, Computer Journal 26, 354–359).
+The mean squared distance between two groups is |c − c′|² + s + s′, for centroids c and mean squared radii s. So a
+group's nearest is found in a k-d tree of (c, √s). A merger never brings a group nearer to a third than both its parts
+were, so all pairs that are each other's nearest can merge at once (Murtagh 1983, Computer Journal 26, 354–359).
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ def suits(points: Array) -> bool:
     """A k-d tree is slow in many dimensions, and equal points merge only one pair at a time."""
     rows, dimensions = points.shape
     is_large = rows >= _LEAST_POINTS and dimensions <= _MOST_DIMENSIONS
-    return is_large and len(np.unique(points, axis=0)) >= _LEAST_DISTINCT * rows
+    return bool(is_large and len(np.unique(points, axis=0)) >= _LEAST_DISTINCT * rows)
 
 
 def average_linkage(points: Array) -> Array:
