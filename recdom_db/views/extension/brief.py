@@ -11,7 +11,7 @@ from recdom_db.analysis.review import Review
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.messages import Message, Number, Phrase, decimals_for, listed, plural, say, with_unit
 from recdom_db.views.charts import Legend
-from recdom_db.views.decisions import Decision, basis_sentence, decisions, headline, units_sentence
+from recdom_db.views.decisions import Decision, basis_sentence, decision, decisions, headline, units_sentence
 from recdom_db.views.extension import sentences
 from recdom_db.views.frames import frame
 from recdom_db.views.key import conditions
@@ -60,6 +60,8 @@ def brief_document(review: Review, room: Room = Room.FULL) -> Document:
     advice = review.required_advice
     study = review.study
     found = decisions(advice, as_the_key_places(advice) if _shows_key(advice, room) else None)
+    if advice.blanket and {each.treatment for each in found} == {advice.blanket.treatment}:
+        found = [decision(advice, advice.blanket)]
     sections = [Section(say("What to recommend"), list(_advice(advice, found, room)))]
     if len({each.treatment for each in found}) > 1:
         sections.append(Section(say("Which domain is a farm in?"), list(_placing(review, found, room))))
