@@ -49,6 +49,8 @@ INPUTS = {
     "traits": series(5, 60, 30, traits=25),
     "lost": series(10, 100, 30, lost=0.15, absent=0.2),
     "farms": series(1, 10_000, 6),
+    "entries": series(3, 12, 2500),
+    "entries25k": series(3, 12, 25_000),
     "million": series(50, 200, 50, lost=0.002),
     "farms100k": series(1, 100_000, 6),
 }
@@ -74,6 +76,9 @@ def plan(name: str, folder: Path) -> list[tuple[str, list[object], dict[str, obj
         "track",
         "forecast",
         "recommend",
+        "rank",
+        "interaction",
+        *["network"] * (INPUTS[name].seasons > 1),
     ]
     return [
         ("import", [plots], {"experiment": "e", **design}),
@@ -82,6 +87,7 @@ def plan(name: str, folder: Path) -> list[tuple[str, list[object], dict[str, obj
         ("assign", ["e"], {"sites": folder / "sites.csv"}),
         ("figure", ["e"], {"output": folder / "figure.png"}),
         ("report", ["e"], {"output": folder / "review.pdf"}),
+        ("report", ["e"], {"output": folder / "brief.pdf", "brief": True}),
         ("export", ["e"], {"output": folder / f"export{plots.suffix}", "force": True}),
         ("template", [], {"output": folder / "template.xlsx", "force": True}),
         ("cluster", ["e"], {"season": "1900", "save": "first"}),
@@ -157,7 +163,7 @@ def measure(name: str, through: str, server: str | None, only: list[str], seed: 
             label = {"sites.csv": "import, sites", "next.csv": "import, a season more"}.get(
                 getattr(arguments[0], "name", "") if arguments else "", step
             )
-            label += " --save" * ("save" in options)
+            label += " --save" * ("save" in options) + " --brief" * ("brief" in options)
             unwanted = (
                 (only and step not in (*only, "import"))
                 or (step == "demo" and name != "small")

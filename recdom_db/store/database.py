@@ -1,8 +1,12 @@
 """Opens an archive, brings it to this release's schema and hands out transactions."""
 
 import os
+import shutil
+import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
@@ -27,7 +31,23 @@ class Database:
     def session(self, *, write: bool = False, create: bool = False) -> Iterator[Session]:
         """One transaction, committed if the block ends well. Writers wait their turn; readers see one state."""
         with explained(self.backend), ExitStack() as own:
-            yield (self._held if write and self._held else own).enter_context(self._transaction(write, create))
+            source = self if write else self._upgraded_copy or self
+            yield (self._held if write and self._held else own).enter_context(source._transaction(write, create))
+
+    @cached_property
+    def _upgraded_copy(self) -> "Database | None":
+        """An older file that cannot be written to is read through a copy, which lasts as long as this object."""
+        path = self.backend.path
+        if path is None or not path.is_file() or (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+            return None
+        if self._stored_revision() in (None, schema.REVISION):
+            return None
+        folder = tempfile.mkdtemp(prefix="recdom-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self.backend.back_up(Path(folder, path.name))
+        copy = Database(Path(folder, path.name))
+        copy.backend.name = self.backend.name
+        return copy
 
     @contextmanager
     def holding(self) -> Iterator[None]:
@@ -56,9 +76,12 @@ class Database:
     def exists(self) -> bool:
         if self.backend.path and not self.backend.path.exists():
             return False
+        return self._stored_revision() is not None
+
+    def _stored_revision(self) -> str | None:
         with explained(self.backend), self.backend.engine(create=False).connect() as connection:
             self.backend.begin(connection, write=False)
-            return self._revision(connection, may_be_empty=True) is not None
+            return self._revision(connection, may_be_empty=True)
 
     def back_up(self, target: Path) -> None:
         with self.session():

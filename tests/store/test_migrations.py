@@ -53,6 +53,17 @@ def test_a_frozen_archive_gives_back_every_value(revision, tmp_path):
         assert not any(len(session.rows(table.name)) for table in schema.DATA_TABLES)
 
 
+def test_an_older_archive_that_is_read_only_is_analysed_and_left_as_it_is(tmp_path, monkeypatch):
+    path = shutil.copy(FROZEN / "0001.db", tmp_path / "old.db")
+    monkeypatch.setattr(
+        "os.access", lambda where, _: not str(where).startswith(str(tmp_path))
+    )  # Root may write anywhere.
+    assert Archive(path).anova("tillage")["trials"]["ems"][0] == 2804
+    assert {each.name: each.read_bytes() for each in tmp_path.iterdir()} == {
+        "old.db": (FROZEN / "0001.db").read_bytes()
+    }
+
+
 @pytest.fixture
 def next_release(tmp_path, monkeypatch):
     """Makes this release look like one with a second revision, whose body is given."""
