@@ -2,8 +2,9 @@
 
 python benchmarks/series.py FOLDER
 
-FOLDER has a file for each series, as in SERIES. Each of the latest seasons is foretold from the ten before it. In each
-of its trials, a method advises the entry that it expects most of, among those sown there that had been sown before.
+FOLDER has a file for each series, as in SERIES, and those of the lime trials. Each of the latest seasons is foretold
+from the ten before it. In each of its trials, a method advises the entry that it expects most of, among those sown
+there that had been sown before.
 """
 
 import argparse
@@ -76,6 +77,27 @@ def scores(rows: pd.DataFrame) -> dict[tuple[str, str], float]:
     return found
 
 
+def new_farms(folder: Path) -> float:
+    """The percent of a blanket forecast's error that soil tests and places remove, on each fifth of the lime farms."""
+    plots = pd.read_csv(folder / "lime.beans.csv")
+    farms = pd.read_csv(folder / "lime.beans.sites.csv").sample(frac=1, random_state=1)
+    plots["treatment"] = plots["lime"].map("lime {:g}".format)
+    scored = []
+    for fifth in range(5):
+        is_held = plots["site"].isin(farms["site"][fifth::5])
+        with tempfile.TemporaryDirectory() as scratch:
+            archive = Archive(Path(scratch, "archive.db"))
+            archive.import_files(plots[~is_held].drop(columns="treatment"), experiment="lime", factor="lime")
+            archive.import_files(farms, kind="sites")
+            found = archive.forecast(sites=farms[fifth::5])["forecasts"]
+        blanket = plots[~is_held].groupby("treatment")["yield"].mean().rename("blanket")
+        scored.append(plots[is_held].merge(found[["site", "treatment", "gain"]]).join(blanket, on="treatment"))
+    rows = pd.concat(scored).set_index("site")[["yield", "gain", "blanket"]]
+    departures = rows - rows.groupby("site").transform("mean")
+    errors = (departures.sub(departures["yield"], axis=0) ** 2).sum()
+    return 100 * (1 - errors["gain"] / errors["blanket"])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -91,6 +113,7 @@ def main() -> None:
     table = pd.DataFrame(found).T[["gain %", "foretold %"]]
     table.loc["Mean"] = table.mean()
     print(table.round(1).to_string())
+    print(f"On new farms with lime, {new_farms(folder):.0f}% of a blanket forecast's error is removed.")
 
 
 if __name__ == "__main__":
