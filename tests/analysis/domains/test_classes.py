@@ -1,6 +1,7 @@
 """Groups by an attribute: its values, or ranges of a number."""
 
 import json
+import re
 from html import unescape
 
 import numpy as np
@@ -62,7 +63,8 @@ def test_a_saved_analysis_and_a_reports_command_keep_the_cuts(described, tmp_pat
 
     assert saved["domains"] == "<780, 780–1230, ≥1230"
     assert json.loads(saved["settings"])["cut"] == [780, 1230]
-    assert "--groups-by x --cut 780 --cut 1230" in unescape((tmp_path / "review.html").read_text(encoding="utf-8"))
+    page = (tmp_path / "review.html").read_text(encoding="utf-8")
+    assert "--groups-by x --cut 780 --cut 1230" in unescape(re.sub("<[^>]*>", "", page))
 
 
 @pytest.mark.parametrize(
