@@ -122,10 +122,9 @@ def test_the_trend_is_lme4s(archive, from_r):
     archive.import_files(from_r("gapped"), experiment="e")
     result = archive.trend()
     found, expected = result["trend"].iloc[:2], from_r("trend")
-    assert_allclose(
-        found["change"], expected["change"], atol=0.1
-    )  # Half a standard error: lme4 compares between trials too.
-    assert_allclose((found["high"] - found["low"]) / 2 / [2.05, 2.31], expected["se"], rtol=0.2)
+    # lme4 compares between trials too. That moves its slopes by up to half a standard error, and narrows the second.
+    assert_allclose(found["change"], expected["change"], atol=0.1)
+    assert_allclose((found["high"] - found["low"]) / 2 / [2.05, 2.31], from_r("trend_within")["se"], rtol=0.1)
     assert result["trend"]["change"][2] == pytest.approx(found["change"].sum())
     assert list(result["seasons"]["new"]) == [3] * 10
 

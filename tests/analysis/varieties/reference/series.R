@@ -37,6 +37,18 @@ trend <- lmer(mean ~ first + season + old + (1 | entry) + (1 | site) + (1 | seas
   (1 | entry:season), gapped)
 save(setNames(as.data.frame(coef(summary(trend))[2:3, 1:2]), c("change", "se")), "trend")
 
+# The same in two stages, with no comparison between trials: the trials' levels, and then the seasons' slope.
+gapped$trial <- interaction(gapped$site, gapped$season, drop = TRUE)
+within <- lmer(mean ~ 0 + trial + first + old + (1 | entry) + (1 | entry:site) + (1 | entry:season),
+  transform(gapped, first = first - 2001))
+trials <- aggregate(first ~ trial + site + season, gapped, mean)
+trials$level <- fixef(within)[paste0("trial", trials$trial)]
+seasons <- fixef(lmer(level ~ 0 + factor(season) + (1 | site), trials))
+of_seasons <- coef(summary(lm(seasons ~ seq_along(seasons))))[2, 2]
+of_varieties <- coef(summary(within))["first", 2]
+turnover <- coef(lm(first ~ season, trials))[2]
+save(data.frame(se = c(of_varieties, sqrt(of_seasons^2 + (turnover * of_varieties)^2))), "trend_within")
+
 # One season of plots in complete blocks, with one true axis of interaction.
 plots <- expand.grid(entry = sprintf("e%d", 1:8), block = 1:3, site = paste0("s", 1:6))
 plots$yield <- with(plots, round(30 + effect(2, entry) + effect(5, site) + 2 * effect(1, entry) * effect(1, site) +
