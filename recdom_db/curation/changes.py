@@ -49,16 +49,16 @@ def _refit(record: Change, experiment: Experiment, touched: Array) -> Refit:
     trials = np.flatnonzero(np.isin(ids, touched))
     for table in FITTED_TABLES:
         record.delete(table, record.session.rows(table, trial_id=ids[trials]))
-    traits = []
-    for name in experiment.traits["name"]:
-        trait = find_trait(experiment, name)
-        fitted = fit_trait(load_trait(record.session, experiment, trait, trials))
-        results = (fitted.anova.trials, fitted.anova.terms, fitted.field_parameters)
-        for table, rows in zip(FITTED_TABLES, results, strict=True):
+    traits = [find_trait(experiment, name) for name in experiment.traits["name"]]
+    data = [load_trait(record.session, experiment, trait, trials) for trait in traits]
+    with record.session.flushing():
+        fits = [fit_trait(each) for each in data]
+        results = [(fitted.anova.trials, fitted.anova.terms, fitted.field_parameters) for fitted in fits]
+    for trait, own in zip(traits, results, strict=True):
+        for table, rows in zip(FITTED_TABLES, own, strict=True):
             keyed = rows.assign(trial_id=ids[rows["trial"].to_numpy(int)], trait_id=trait.id)
             record.insert(table, keyed.drop(columns="trial"))
-        traits.append((trait, fitted))
-    return Refit(experiment, trials, traits)
+    return Refit(experiment, trials, list(zip(traits, fits, strict=True)))
 
 
 @dataclass(frozen=True)

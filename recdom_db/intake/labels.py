@@ -20,12 +20,20 @@ NOT_STATED = ("", "NA", "N/A", "#N/A", "NaN", "<NA>")
 
 # Combined codes are numbered afresh before they could overflow 64 bits.
 _LARGEST_SPAN = 2**62
+# Unless it is told to start small, pandas makes a hash table with room for every row, and that takes most of its time.
+_FEW = 1000
 
 
 def from_codes(codes: Array, texts: Sequence[str] | Array) -> Labels:
     """Texts that have become equal become one label."""
     merged, distinct = pd.factorize(np.array(texts, dtype=object))
-    return pd.Categorical.from_codes(merged[codes], pd.Index(distinct, dtype=object), validate=False)
+    codes = codes if len(distinct) == len(merged) else merged.take(codes)
+    return pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=object), validate=False)
+
+
+def from_texts(texts: Array | pd.Series) -> Labels:
+    codes, distinct = pd.factorize(texts, size_hint=_FEW)
+    return from_codes(codes, np.asarray(distinct))
 
 
 def constant(text: str, size: int) -> Labels:
@@ -36,14 +44,20 @@ def recoded(labels: Labels, change: Callable[[str], str]) -> Labels:
     return from_codes(labels.codes, [change(text) for text in labels.categories.tolist()])
 
 
+def without_unused(labels: Labels) -> Labels:
+    """As pandas's own does, but without sorting every row."""
+    is_used = np.bincount(labels.codes, minlength=len(labels.categories)) > 0
+    return from_codes((np.cumsum(is_used) - 1)[labels.codes], labels.categories.to_numpy()[is_used])
+
+
 def blanked(labels: Labels) -> Labels:
     """With "" for whatever says that there is no label."""
     return recoded(labels, lambda text: "" if text in NOT_STATED else text)
 
 
 def where(labels: Labels, holds: Callable[[str], object]) -> Array:
-    flags: Array = np.array([bool(holds(text)) for text in labels.categories.tolist()], dtype=bool)[labels.codes]
-    return flags
+    flags = np.array([bool(holds(text)) for text in labels.categories.tolist()], dtype=bool)
+    return flags.take(labels.codes) if flags.any() else np.zeros(len(labels), bool)
 
 
 def combined(columns: Sequence[Labels], join: Callable[..., str]) -> Labels:
@@ -83,9 +97,12 @@ def group_ids(*columns: Labels | Array) -> Array:
         if span * size >= _LARGEST_SPAN:
             ids = pd.factorize(ids)[0]
             span = len(ids)
-        ids = ids * size + codes
+        ids *= size
+        ids += codes
         span *= size
-    return np.asarray(pd.factorize(ids)[0])
+    if span >= len(ids) and np.array_equal(ids, np.arange(len(ids))):  # Hashing is slowest where no two are alike.
+        return ids
+    return np.asarray(pd.factorize(ids, size_hint=min(span, len(ids)))[0])
 
 
 def first_rows(ids: Array) -> Array:

@@ -28,7 +28,8 @@ class _Entries:
     is_filled_down: Array | None
 
     def positions(self, rows: Array) -> Array:
-        return np.asarray(np.searchsorted(self.rows, rows))
+        is_unbroken = len(self.rows) and self.rows[-1] - self.rows[0] == len(self.rows) - 1
+        return np.asarray(rows - self.rows[0] if is_unbroken else np.searchsorted(self.rows, rows))
 
 
 @dataclass

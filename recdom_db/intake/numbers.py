@@ -8,7 +8,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from recdom_db.intake.labels import Labels
+from recdom_db.intake.labels import Labels, without_unused
 from recdom_db.model.arrays import Array
 from recdom_db.model.messages import Phrase, say
 
@@ -73,7 +73,7 @@ class Readings:
     @classmethod
     def of(cls, cells: Labels, missing: Iterable[str] = ()) -> "Readings":
         lost = MISSING | {text.casefold() for text in missing}
-        cells = cells.remove_unused_categories()
+        cells = without_unused(cells)
         texts = cells.categories.tolist()
         both = np.array([_read(text) for text in texts], dtype=float).reshape(-1, 2)
         is_absurd = (np.abs(both) >= _LARGEST).any(axis=1) & np.array([not text.isdigit() for text in texts], bool)

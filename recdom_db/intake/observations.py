@@ -89,7 +89,7 @@ def _harvest_of_totals(values: pd.DataFrame) -> str | None:
 
 def _by_harvest(dataset: Dataset, values: pd.DataFrame, harvest: labels.Labels) -> tuple[Dataset, pd.DataFrame]:
     """A trait that is blank throughout one harvest of a trial was not measured then."""
-    measured = labels.from_codes(*pd.factorize(values["trait"].to_numpy(object)))
+    measured = labels.from_texts(values["trait"].to_numpy(object))
     trait = labels.combined([measured, harvest], lambda name, own: harvest_name(name or UNNAMED_TRAIT, own))
     group = labels.group_ids(dataset.plots["trial"].to_numpy()[values["plot"]], trait)
     kept = (np.bincount(group, values["value"].notna()) > 0)[group] | values["value"].isna().all()

@@ -71,7 +71,7 @@ def _traits_by_round(table: Table, times: Column, context: ImportContext) -> Tab
         if len(set(rounds)) > 1:
             names[own] = [_dated(name, day) for day in rounds]
             _note_rounds(name, sorted(set(rounds)), context)
-    return replace(table, roles=table.roles | {"trait": replace(trait, cells=labels.from_codes(*pd.factorize(names)))})
+    return replace(table, roles=table.roles | {"trait": replace(trait, cells=labels.from_texts(names))})
 
 
 def _columns_by_round(column: Column, context: ImportContext) -> Iterator[Column]:
@@ -92,7 +92,7 @@ def _columns_by_round(column: Column, context: ImportContext) -> Iterator[Column
         _note_rounds(column.name, days, context)
     for day, own in readings.groupby("round"):
         texts = own.groupby("at")["value"].agg(_mean_of).reindex(range(len(column.cells)), fill_value="")
-        cells = labels.from_codes(*pd.factorize(texts.to_numpy(object)))
+        cells = labels.from_texts(texts.to_numpy(object))
         name = _dated(column.name, str(day)) if len(days) > 1 else column.name
         yield replace(
             column, header=f"{column.header} {day}" if len(days) > 1 else column.header, name=name, cells=cells

@@ -63,9 +63,9 @@ def _check_site(table: Table) -> None:
                 "name the other as the trial."
             )
             _stop(table, problem, "site", rival)
-    season = _ids(table, "season", "year")
-    if season.any() and _decides(site, season):
-        for rival in (each for each in table.others if not each.use and _is_in_each_label(each.cells, site)):
+    parts = [each for each in table.others if not each.use and _is_in_each_label(each.cells, site)]
+    if parts and (season := _ids(table, "season", "year")).any() and _decides(site, season):
+        for rival in parts:
             if not _decides(rival.cells, season) and _decides(rival.cells, site, season):
                 problem = say(
                     '{place}: "{chosen}" seems to name a site in one season, and "{rival}" the site itself. Say which '
@@ -75,16 +75,18 @@ def _check_site(table: Table) -> None:
 
 
 def _is_in_each_label(part: Labels, whole: Labels) -> bool:
-    if not _decides(whole, part) or len(part.unique()) < 2 or _is_numbering(part):
-        return False
     first = labels.first_rows(labels.group_ids(whole))
-    return all(own and own.casefold() in label.casefold() for own, label in zip(part[first], whole[first], strict=True))
+    if not all(
+        own and own.casefold() in label.casefold() for own, label in zip(part[first], whole[first], strict=True)
+    ):
+        return False
+    return _decides(whole, part) and len(part.unique()) > 1 and not _is_numbering(part)
 
 
 def _check_treatment(table: Table) -> None:
     treatment = table.roles["treatment"].cells
-    trial = _ids(table, "experiment", "site", "season", "year", "trial")
     for rival in _rivals(table, "treatment"):
+        trial = _ids(table, "experiment", "site", "season", "year", "trial")
         if _decides(trial, rival.cells) or _decides(treatment, rival.cells):
             continue
         if _decides(treatment, rival.cells, trial):

@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
+from collections.abc import Sequence
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import pandas as pd
@@ -50,17 +51,18 @@ def decoded(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
 def text_sheet(path: Path, text: str) -> Sheet:
     if "\r\r" in text:
         text = re.sub(r"\r+\n?", "\n", text)
-    separator, width = _separator_and_width(path.name, text)
+    separator, sample = _separator_and_sample(path.name, text)
+    width = max(map(len, sample), default=0)
     limits.check_cells(path.name, text.count("\n") + 1, width, limits.MOST_CELLS)
     if not text.strip():
         raise InputError(say("{name} is empty.", name=path.name))
     # A spare column catches the rows with too many fields, which would otherwise shift silently.
-    columns = _columns(path.name, text, separator, width + 1)
+    columns = _columns(path.name, text, separator, [*zip_longest(*sample), ()])
     _check_quotes(path, columns, separator)
     return Sheet(path.name, [labels.recoded(column, tidied) for column in columns], path.stem, separator=separator)
 
 
-def _separator_and_width(name: str, text: str) -> tuple[str, int]:
+def _separator_and_sample(name: str, text: str) -> tuple[str, list[list[str]]]:
     lines = io.StringIO(text[:_SAMPLE_LETTERS], newline="")
     sample = [line.rstrip("\r\n") for line in islice(lines, _SAMPLE_LINES)]
     try:
@@ -68,8 +70,7 @@ def _separator_and_width(name: str, text: str) -> tuple[str, int]:
         is_list = bool(sample) and key_of(sample[0]) in KNOWN_HEADERS and not set(sample[0]) & set("\t;,|")
         separator = max(SEPARATORS, key=lambda candidate: _merit(candidate, sample))
         separator = "\t" if is_list and _merit(separator, sample)[0] < 2 else separator
-        rows = csv.reader(sample, delimiter=separator, skipinitialspace=separator != "\t")
-        return separator, max(map(len, rows), default=0)
+        return separator, list(csv.reader(sample, delimiter=separator, skipinitialspace=separator != "\t"))
     except csv.Error:
         problem = say("{name} has a cell of enormous length. Look for a quote that is never closed.", name=name)
         raise InputError(problem) from None
@@ -94,23 +95,26 @@ def _most_usual_headers(rows: list[list[str]]) -> int:
     return max((len({key_of(cell) for cell in row} & KNOWN_HEADERS) for row in rows), default=0)
 
 
-def _columns(name: str, text: str, separator: str, width: int) -> list[Labels]:
-    positions = [str(position) for position in range(width)]
+def _columns(name: str, text: str, separator: str, samples: Sequence[Sequence[str]]) -> list[Labels]:
+    """`samples` has the top of each column. pandas is quicker at categories, unless there are very many to sort."""
+    kinds = {
+        str(position): "category" if 2 * len(set(cells)) <= len(cells) else "object"
+        for position, cells in enumerate(samples)
+    }
     try:
         grid = pd.read_csv(
             io.BytesIO(text.encode()),
             sep=separator,
             header=None,
-            names=positions,
-            dtype=object,
+            names=list(kinds),
+            dtype=kinds,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
         )
     except pd.errors.ParserError as error:
         raise InputError(_parser_fault(name, str(error), separator)) from None
-    # Each column is let go as soon as it is coded, which keeps the peak of memory down.
-    return [labels.from_codes(*pd.factorize(grid.pop(position).to_numpy())) for position in positions]
+    return [labels.from_texts(cells) for _, cells in grid.items()]
 
 
 def _parser_fault(name: str, error: str, separator: str) -> Phrase:

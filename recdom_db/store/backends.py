@@ -5,27 +5,40 @@ import re
 import sqlite3
 import stat
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
 
-import numpy as np
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, make_url, text
+import pandas as pd
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    NullPool,
+    Table,
+    Text,
+    cast,
+    create_engine,
+    func,
+    make_url,
+    text,
+)
 from sqlalchemy.exc import ArgumentError, OperationalError
 
 from recdom_db.model import progress
-from recdom_db.model.arrays import Array
 from recdom_db.model.errors import ArchiveError
 from recdom_db.model.messages import Phrase, say
+from recdom_db.store.values import cells
 
 WAIT_SECONDS = 600
 """How long a writer waits for another: longer than the largest import takes."""
 _QUIET_SECONDS = 0.5
 _POLL_SECONDS = 0.02
-# With the widest table, this stays well under SQLite's limit on the parameters of one statement.
-_ROWS_PER_INSERT = 500
+_VALUES_PER_INSERT = 10_000
+"""A third of SQLite's limit on the parameters of one statement."""
 BY_TREATMENT = ("plot", "reported_mean")
 """The large tables that point to treatments."""
 _LARGE_LOAD = 5000
@@ -89,7 +102,7 @@ class SQLite:
         uri = file_address(self._file, "rwc" if create else "rw")
         return create_engine(
             "sqlite://",
-            creator=lambda: sqlite3.connect(uri, uri=True, timeout=0, isolation_level=None),
+            creator=lambda: sqlite3.connect(uri, uri=True, timeout=0, isolation_level=None, check_same_thread=False),
             poolclass=NullPool,
         )
 
@@ -125,16 +138,22 @@ class SQLite:
     def broken_links(self, connection: Connection) -> bool:
         return connection.exec_driver_sql("PRAGMA foreign_key_check").first() is not None
 
-    def insert(self, connection: Connection, table: str, columns: Sequence[str], rows: Array) -> None:
-        """Many rows to a statement, which takes half the time of one."""
-        names = ", ".join(f'"{name}"' for name in columns)
-        marks = f"({','.join('?' * len(columns))})"
-        whole = len(rows) - len(rows) % _ROWS_PER_INSERT
-        for part, size in ((rows[:whole], _ROWS_PER_INSERT), (rows[whole:], len(rows) - whole)):
+    def as_json_list(self, column: ColumnElement[Any]) -> ColumnElement[str]:
+        return func.json_group_array(column, type_=Text)
+
+    def insert(self, connection: Connection, table: Table, frame: pd.DataFrame) -> None:
+        """Many rows to a statement, which takes half the time of one. An id that all share is written into it."""
+        shared = {name: str(ids.iloc[0]) for name, ids in frame.iloc[:, 1:].items() if _is_one_integer(ids)}
+        rows = cells(table, frame.drop(columns=list(shared)))
+        names = ", ".join(f'"{name}"' for name in frame.columns)
+        marks = f"({','.join(shared.get(name, '?') for name in frame.columns)})"
+        most = _VALUES_PER_INSERT // len(frame.columns)
+        whole = len(rows) - len(rows) % most
+        for part, size in ((rows[:whole], most), (rows[whole:], len(rows) - whole)):
             if len(part):
-                statement = f'INSERT INTO "{table}" ({names}) VALUES {",".join([marks] * size)}'
+                statement = f'INSERT INTO "{table.name}" ({names}) VALUES {",".join([marks] * size)}'
                 with closing(connection.connection.cursor()) as cursor:
-                    cursor.executemany(statement, np.reshape(part, (-1, size * len(columns))).tolist())
+                    cursor.executemany(statement, part.reshape(-1, size * rows.shape[1]).tolist())
 
     def loading(self, connection: Connection, table: str, rows: int) -> AbstractContextManager[None]:
         return nullcontext()
@@ -210,11 +229,14 @@ class PostgreSQL:
     def broken_links(self, connection: Connection) -> bool:
         return False  # The server never stops checking them.
 
-    def insert(self, connection: Connection, table: str, columns: Sequence[str], rows: Array) -> None:
-        names = ", ".join(f'"{name}"' for name in columns)
+    def as_json_list(self, column: ColumnElement[Any]) -> ColumnElement[str]:
+        return cast(func.json_agg(column), Text)
+
+    def insert(self, connection: Connection, table: Table, frame: pd.DataFrame) -> None:
+        names = ", ".join(f'"{name}"' for name in frame.columns)
         cursor: Any = connection.connection.cursor()  # psycopg's, which has more than the standard declares.
-        with cursor, cursor.copy(f'COPY "{table}" ({names}) FROM STDIN') as copy:
-            for row in rows.tolist():
+        with cursor, cursor.copy(f'COPY "{table.name}" ({names}) FROM STDIN') as copy:
+            for row in cells(table, frame).tolist():
                 copy.write_row(row)
 
     @contextmanager
@@ -263,6 +285,10 @@ class PostgreSQL:
 
 
 Backend = SQLite | PostgreSQL
+
+
+def _is_one_integer(column: pd.Series) -> bool:
+    return column.dtype == "int64" and bool(column.min() == column.max())
 
 
 def _has_locked(connection: Connection, tables: Collection[str]) -> bool:

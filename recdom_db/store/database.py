@@ -69,7 +69,9 @@ class Database:
                 if revision or self.backend.path:
                     self.backend.commit(connection)
                     self.backend.begin(connection, write)
-            yield Session(connection, self.backend)
+            session = Session(connection, self.backend)
+            yield session
+            session.flush()
             self.backend.commit(connection)
             self.has_written |= write
 

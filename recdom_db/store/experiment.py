@@ -1,11 +1,10 @@
 """Reads an experiment: what it consists of, and its data with the exclusions applied."""
 
 from collections.abc import Collection
-from itertools import compress
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, select
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.codes import Thing
@@ -13,11 +12,11 @@ from recdom_db.model.errors import RecdomError, unknown
 from recdom_db.model.experiment import Experiment
 from recdom_db.model.fillers import FILLER_MARK, MARK_VALUES, is_named_filler
 from recdom_db.model.goals import Goal
-from recdom_db.model.layout import LAYOUT, USUAL_LAYOUT
 from recdom_db.model.messages import either, say
 from recdom_db.model.ranks import ranks
 from recdom_db.model.traits import harvest_of
 from recdom_db.store import schema
+from recdom_db.store.plots import with_their_plots
 from recdom_db.store.session import Session, among
 
 
@@ -115,20 +114,18 @@ def read_values(session: Session, experiment: Experiment, table: str, trait_id: 
     """One trait's observations or reported results, for the trials at these positions.
 
     `trial` and `treatment` are positions in the experiment. `excluded` is the reason for which a row is set aside,
-    or None. Every analysis reads through here, so none can miss an exclusion.
+    or missing. Every analysis reads through here, so none can miss an exclusion.
     """
     source = schema.metadata.tables[table]
-    plot = schema.plot
     query = select(*(column for column in source.c if column.name not in ("trait_id", "change_id")))
     ids = experiment.trials["id"].to_numpy()[trials]
     held = session.new_observations.get(trait_id) if source is schema.observation else None
     stored = ids if held is None else np.setdiff1d(ids, held["trial_id"].unique())
-    if source is schema.observation:
-        layout = [plot.c[name] for name in ("treatment_id", *_layout_columns(session, stored))]
-        query = query.add_columns(*layout).select_from(source.join(plot))
     values = _of_trials(
         session.frame(query.where(source.c.trait_id == trait_id, among(source.c.trial_id, stored))), stored
     )
+    if source is schema.observation:
+        values = with_their_plots(session, values)
     if held is not None:
         held = _of_trials(held, ids)
         values = pd.concat([values, held], ignore_index=True) if len(values) else held
@@ -137,13 +134,6 @@ def read_values(session: Session, experiment: Experiment, table: str, trait_id: 
         values["treatment"] = experiment.treatment_positions(values["treatment_id"])
     values["excluded"] = exclusion_reasons(experiment.exclusions, values, _with_harvests(experiment, trait_id))
     return values
-
-
-def _layout_columns(session: Session, trials: Array) -> list[str]:
-    """Counting a column's labels is many times quicker than reading one that is empty."""
-    rare = [name for name in LAYOUT if name not in USUAL_LAYOUT]
-    counted = select(*(func.count(schema.plot.c[name]) for name in rare)).where(among(schema.plot.c.trial_id, trials))
-    return [*USUAL_LAYOUT, *compress(rare, session.connection.execute(counted).one())]
 
 
 def _with_harvests(experiment: Experiment, trait_id: int) -> list[int]:
@@ -159,8 +149,9 @@ def _of_trials(rows: pd.DataFrame, ids: Array) -> pd.DataFrame:
 
 
 def exclusion_reasons(exclusions: pd.DataFrame, rows: pd.DataFrame, traits: Collection[int]) -> pd.Series:
-    """Why each row is set aside for any of these traits, or None. An exclusion's empty columns match everything."""
-    reasons = pd.Series(None, index=rows.index, dtype=object)
+    """Why each row is set aside for any of these traits, if it is. An exclusion's empty columns match everything."""
+    reasons = pd.Index(exclusions["reason"].unique(), dtype=object)
+    codes = np.full(len(rows), -1)
     rules = exclusions[exclusions["trait_id"].isna() | exclusions["trait_id"].isin(traits)]
     for columns in (["trial_id"], ["treatment_id"], ["trial_id", "treatment_id"], ["trial_id", "no"]):
         given = rules[["trial_id", "treatment_id", "no"]].notna()
@@ -169,5 +160,5 @@ def exclusion_reasons(exclusions: pd.DataFrame, rows: pd.DataFrame, traits: Coll
             found = pd.MultiIndex.from_frame(alike[columns].astype(int)).get_indexer(
                 pd.MultiIndex.from_frame(rows[columns])
             )
-            reasons[found >= 0] = alike["reason"].to_numpy()[found[found >= 0]]
-    return reasons
+            codes[found >= 0] = reasons.get_indexer(pd.Index(alike["reason"]))[found[found >= 0]]
+    return pd.Series(pd.Categorical.from_codes(codes, reasons, validate=False), index=rows.index)

@@ -16,7 +16,8 @@ from recdom_db.model.arrays import Array
 from recdom_db.model.errors import ArchiveError, RecdomError
 from recdom_db.model.messages import say
 from recdom_db.store import schema
-from recdom_db.store.session import Session, cells
+from recdom_db.store.session import Session
+from recdom_db.store.values import cells
 
 _Row = dict[str, object]
 _FITTED_FROM = {"plot", "observation", "reported_mean", "reported_effect", "reported_error", "exclusion"}
@@ -154,6 +155,7 @@ def copy_archive(source: Session, target: Session) -> None:
         with target.backend.loading(target.connection, table.name, source.count(table.name)):
             for chunk in source.chunks(table.name):
                 target.append(table.name, chunk)
+                target.flush()
 
 
 def _key(table: Table) -> list[str]:

@@ -1,31 +1,43 @@
 """Bulk reads and writes inside one transaction, as DataFrames."""
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Boolean, ColumnElement, Connection, Double, Integer, Select, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, and_, false, func, select
+from sqlalchemy.sql.util import find_tables
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.progress import steps
 from recdom_db.store import schema
 from recdom_db.store.backends import Backend
+from recdom_db.store.values import dtype_of, plain
 
 # Rows held as Python objects at one time: few enough to spare memory, and to let progress be seen.
 _CHUNK = 50_000
 # Each id in a list is a parameter of the statement, and past this many a range is the cheaper query.
 _MOST_LISTED = 2000
+# What a query's conditions come to, if one of them asks for no id at all. Such a query need not be sent.
+_NO_ROWS = and_(false())
 
 
 class Session:
     def __init__(self, connection: Connection, backend: Backend) -> None:
-        self.connection = connection
+        self._connection = connection
+        self._waiting: list[tuple[Table, pd.DataFrame]] = []
         self.backend = backend
         self.new_observations: dict[int, pd.DataFrame] = {}
         """By trait, the rows of the trials that this transaction created, with their plots' labels. Fitting those
         trials then costs no reading back, which would be a quarter of a large import."""
+
+    @property
+    def connection(self) -> Connection:
+        """With every row stored, so that no statement can come out of turn."""
+        self.flush()
+        return self._connection
 
     def rows(self, table: str, columns: Collection[str] = (), /, **equal: Any) -> pd.DataFrame:
         """A table's rows. Each keyword keeps those whose column equals the value, or is among a collection of ids."""
@@ -42,10 +54,15 @@ class Session:
 
     def frame(self, query: Select[Any]) -> pd.DataFrame:
         """Straight from the driver's cursor into typed columns, ten times faster than through result rows."""
-        kinds = [(str(column.name), _dtype(column)) for column in query.selected_columns]
-        with closing(self.connection.execute(query)) as result:
-            cursor: Any = result.cursor
-            records = np.fromiter(cursor, np.dtype(kinds))
+        kinds = [(str(column.name), dtype_of(column)) for column in query.selected_columns]
+        records = np.zeros(0, np.dtype(kinds))
+        if query.whereclause is None or not query.whereclause.compare(_NO_ROWS):
+            read = find_tables(query, check_columns=True)
+            while any(table in read for table, _ in self._waiting):
+                self._store_next()
+            with closing(self._connection.execute(query)) as result:
+                cursor: Any = result.cursor
+                records = np.fromiter(cursor, records.dtype)
         return pd.DataFrame({name: pd.Series(records[name], dtype=kind) for name, kind in kinds})
 
     def next_id(self, table: str, column: str = "id") -> int:
@@ -55,13 +72,31 @@ class Session:
         return int(self.connection.scalar(select(func.count()).select_from(schema.metadata.tables[table])) or 0)
 
     def append(self, table: str, frame: pd.DataFrame) -> None:
-        """Adds rows with no record of a change. Only the journal and whole-archive copies call this."""
-        target = schema.metadata.tables[table]
+        """Adds rows with no record of a change. Only the journal and whole-archive copies call this.
+
+        They wait, in order, until a statement needs them or the transaction ends.
+        """
+        self._waiting.append((schema.metadata.tables[table], frame))
+
+    def flush(self) -> None:
+        while self._waiting:
+            self._store_next()
+
+    def _store_next(self) -> None:
+        table, frame = self._waiting.pop(0)
         columns = [name for name in frame.columns if frame[name].notna().any()]
-        with self.backend.loading(self.connection, table, len(frame)):
-            for start in steps(range(0, len(frame), _CHUNK), f"Storing {table.replace('_', ' ')} rows"):
-                part = frame.iloc[start : start + _CHUNK]
-                self.backend.insert(self.connection, table, columns, cells(target, part[columns]))
+        with self.backend.loading(self._connection, table.name, len(frame)):
+            for start in steps(range(0, len(frame), _CHUNK), f"Storing {table.name.replace('_', ' ')} rows"):
+                self.backend.insert(self._connection, table, frame.iloc[start : start + _CHUNK][columns])
+
+    @contextmanager
+    def flushing(self) -> Iterator[None]:
+        """Another thread stores the rows that wait. SQLite frees the interpreter as it writes, so the block's work is
+        done meanwhile. The block must not use the session."""
+        with ThreadPoolExecutor(1) as thread:
+            flushed = thread.submit(self.flush)
+            yield
+            flushed.result()
 
     def chunks(self, table: str) -> Iterator[pd.DataFrame]:
         with closing(self.connection.execute(select(schema.metadata.tables[table]))) as result:
@@ -70,35 +105,13 @@ class Session:
 
     def discard(self) -> None:
         """Takes back all that this transaction wrote."""
-        self.connection.rollback()
+        self._waiting.clear()
+        self._connection.rollback()
 
 
 def among(column: ColumnElement[Any], ids: Collection[Any] | Array) -> ColumnElement[bool]:
     """A condition that lets all these ids through. For very many it is their range, so the caller filters again."""
     values = np.unique(np.asarray(ids)).tolist()
+    if not values:
+        return false()
     return column.in_(values) if len(values) <= _MOST_LISTED else column.between(values[0], values[-1])
-
-
-def plain(value: object) -> object:
-    """SQLite would silently store a numpy scalar as a BLOB."""
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def cells(table: Table, frame: pd.DataFrame) -> Array:
-    """The frame as Python values of each column's type, with None for what is missing."""
-    values = np.empty(frame.shape, dtype=object)
-    for position, name in enumerate(frame.columns):
-        column = frame[name]
-        kind = _PYTHON_TYPES.get(type(table.c[name].type), object)
-        missing = column.isna().to_numpy()
-        kept = ~missing if missing.any() else slice(None)
-        values[kept, position] = column.to_numpy()[kept].astype(kind, copy=False)
-    return values
-
-
-_PYTHON_TYPES: Mapping[type, type] = {Integer: np.int64, Double: np.float64, Boolean: np.bool_}
-
-
-def _dtype(column: ColumnElement[Any]) -> type:
-    kind = _PYTHON_TYPES.get(type(column.type), object)
-    return np.float64 if kind is np.int64 and getattr(column, "nullable", False) else kind

@@ -43,12 +43,24 @@ def dragged_labels(experiment: Experiment, sown: Sown, plots: pd.DataFrame) -> I
     for role, thing in _ROLES.items() if len(alone) >= LEAST_RUN else ():
         for run in _runs(alone[role], alone.drop(columns=role)):
             yield DraggedLabel(run.index[0], thing, run.iloc[0], run.iloc[-1], positions(run.index.to_numpy()))
-    blocks = plots["rep"].astype(object).fillna(plots["block"].astype(object)).dropna()
-    cells = pd.DataFrame({"trial": plots["trial"][blocks.index], "block": blocks})
-    lone = cells.drop_duplicates(keep=False)
+    if plots["rep"].nunique() + plots["block"].nunique() < LEAST_RUN:
+        return
+    lone = _lone_blocks(plots)
     for run in _runs(lone["block"], lone[["trial"]]) if len(lone) >= LEAST_RUN else ():
         trial = int(lone["trial"][run.index[0]])
         yield DraggedLabel(trial, Thing.BLOCK, run.iloc[0], run.iloc[-1], (trial,))
+
+
+def _lone_blocks(plots: pd.DataFrame) -> pd.DataFrame:
+    """The trial and block of each plot that has its replicate, or else its block, to itself."""
+    rep, reps = pd.factorize(plots["rep"])
+    block, blocks = pd.factorize(plots["block"])
+    labels = np.array([None, *blocks, *reps], object)
+    code = 1 + np.where(rep < 0, block, len(blocks) + rep)
+    trial = plots["trial"].to_numpy()
+    cells, sizes = np.unique(trial * len(labels) + code, return_counts=True)
+    lone_trial, lone_code = np.divmod(cells[sizes == 1], len(labels))
+    return pd.DataFrame({"trial": lone_trial, "block": labels[lone_code]}).dropna()
 
 
 def dates_for_codes(experiment: Experiment, sown: Sown) -> Iterator[DatesForCodes]:

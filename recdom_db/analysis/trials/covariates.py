@@ -25,7 +25,7 @@ def with_covariate(data: TraitData, covariate: TraitData) -> TraitData:
     is_used = (plots["value"].notna() & plots["excluded"].isna()).to_numpy()
     balance = np.bincount(plots["trial"], is_used * np.where(np.isnan(values), -1, 1), data.trials)
     is_adjusted = (balance > 0)[plots["trial"]]
-    excluded = plots["excluded"].mask(is_used & is_adjusted & np.isnan(values), _LACKING)
+    excluded = plots["excluded"].astype(object).mask(is_used & is_adjusted & np.isnan(values), _LACKING)
     return replace(data, plots=plots.assign(covariate=np.where(is_adjusted, values, np.nan), excluded=excluded))
 
 

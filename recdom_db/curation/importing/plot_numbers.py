@@ -34,7 +34,8 @@ def store_plots(work: Reconciler, plots: pd.DataFrame, observations: pd.DataFram
         _check_none_are_superseded(work, known[~is_matched], stored.drop(at[is_matched]), place)
     new = _in_field_order(plots, np.flatnonzero(numbers == 0))
     fresh = plots.iloc[new]
-    numbers[new] = last_stored[new] + fresh.groupby("trial_id").cumcount().to_numpy() + 1
+    trial_ids = fresh["trial_id"].to_numpy()
+    numbers[new] = last_stored[new] + np.arange(len(new)) - np.searchsorted(trial_ids, trial_ids) + 1
     labels = {name: or_none(fresh[name]) for name in PLOT_LABELS if (fresh[name] != "").any()}
     work.change.insert("plot", fresh[["trial_id", "treatment_id"]].assign(no=numbers[new], **labels))
     work.tally.added["plot"] += len(new)

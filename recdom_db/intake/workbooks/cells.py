@@ -91,7 +91,7 @@ class Cells:
             if first < len(rows) and rows[first] == top and cells[first]:
                 cells[first:last] = cells[first]
                 is_filled[first + 1 : last] = True
-        return labels.from_codes(*pd.factorize(cells)), not has_typed, is_filled
+        return labels.from_texts(cells), not has_typed, is_filled
 
 
 def _as_shown(number: float, number_format: str) -> str:

@@ -58,16 +58,18 @@ def layouts(plots: Plots) -> list[Layout]:
     if not len(plots.trial):
         return []
     given = plots.labels.given()
-    columns = [_within_trial(plots.trial, codes) for codes in given.values()]
+    columns = list(given.values())
     numbers = [
         *(() if plots.places is None else plots.places.T),
         *([] if plots.covariate is None else [plots.covariate]),
     ]
     columns += [np.unique(each, return_inverse=True)[1].astype(np.int32) for each in numbers]
     # Columns that never vary are left out, since sorting on them takes as long as on any other.
-    order = np.lexsort([column for column in (*columns[::-1], plots.trial) if column.any()] or [plots.trial])
-    codes = np.stack(columns, axis=1)[order]
-    starts = np.flatnonzero(np.diff(plots.trial[order], prepend=-1)).tolist()
+    order = np.lexsort([*(column for column in columns[::-1] if np.ptp(column)), plots.trial])
+    trial = plots.trial[order]
+    renumbered = [_within_trial(trial, column[order]) for column in given.values()]
+    codes = np.stack([*renumbered, *(column[order] for column in columns[len(given) :])], axis=1)
+    starts = np.flatnonzero(np.diff(trial, prepend=-1)).tolist()
     as_bytes = codes.tobytes()
     width = codes.strides[0]
     starts_of_layout: dict[bytes, list[int]] = {}
@@ -86,10 +88,13 @@ def _within_trial(trial: Array, codes: Array) -> Array:
     """Renumbers labels from 0 in each trial, keeping their order."""
     if codes.min() == codes.max():
         return np.zeros(len(codes), np.int32)
-    span = int(codes.max()) + 2
-    distinct, position = np.unique(trial * span + codes + 1, return_inverse=True)
-    first = np.searchsorted(distinct, np.arange(trial.max() + 1) * span)
-    return np.asarray(position - first[trial], np.int32)
+    # The plots are in order of trial, and mostly of label too, which a stable sort is quick to see.
+    order = np.argsort(trial * (int(codes.max()) + 2) + codes, kind="stable")
+    starts_trial = np.diff(trial, prepend=-1) != 0
+    labels_so_far = np.cumsum(starts_trial | (np.diff(codes[order], prepend=0) != 0), dtype=np.int32)
+    renumbered = np.empty(len(codes), np.int32)
+    renumbered[order] = labels_so_far - np.maximum.accumulate(labels_so_far * starts_trial)
+    return renumbered
 
 
 def _if_known(numbers: Array | None, rows: Array) -> Array | None:
