@@ -15,7 +15,7 @@ from typer.main import get_command
 
 import recdom_db
 from recdom_db import Archive, RecdomError, Result
-from recdom_db.cli.commands import app
+from recdom_db.cli.commands import application
 from recdom_db.demo.simulations import simulated_programme
 
 SITES = [f"S{number:03d}" for number in range(9)]
@@ -28,12 +28,12 @@ def loaded(archive, simulate):
     return archive
 
 
-@pytest.mark.parametrize("name", [name for name in get_command(app).commands if name != "demo"])
+@pytest.mark.parametrize("name", [name for name in get_command(application()).commands if name != "demo"])
 def test_help_names_and_explains_every_option_of_the_command_line(name):
     method = getattr(Archive, {"import": "import_files"}.get(name, name))
     shown = " ".join(pydoc.render_doc(method, renderer=pydoc.plaintext).split())
     parameters = inspect.signature(method).parameters
-    for option in get_command(app).commands[name].params:
+    for option in get_command(application()).commands[name].params:
         if option.name not in ("db", "format", "table", "output", "force"):
             assert parameters[option.name].annotation is not inspect.Parameter.empty
             assert f"{option.name} : " in shown

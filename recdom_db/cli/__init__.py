@@ -15,10 +15,10 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Millions of short-lived rows would otherwise set off full collections, as would the exit.
     gc.set_threshold(200_000, 50, 50)
-    from recdom_db.cli.commands import app
+    from recdom_db.cli.commands import application
 
     try:
-        app(prog_name="recdom")
+        application(*sys.argv[1:2])(prog_name="recdom")
     except RecdomError as error:
         sys.exit(_wrapped(str(error)))
     except MemoryError:

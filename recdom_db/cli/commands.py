@@ -11,17 +11,13 @@ import typer
 from recdom_db.archive import Archive
 from recdom_db.cli.printing import check_format, discard_output, prepare_result, print_result, progress_bar, say_waiting
 from recdom_db.commands import COMMANDS, Command, Panel
-from recdom_db.model import progress
+from recdom_db.model import cores, progress
 from recdom_db.model.errors import RecdomError
 from recdom_db.model.keywords import OutputKeywords
 from recdom_db.model.messages import flag, listed, say
 from recdom_db.model.options import OutputOptions
 from recdom_db.model.parameters import Kind, Parameter, keywords_of
 from recdom_db.model.release import VERSION
-
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
-)
 
 _TYPES: Mapping[Kind, object] = {
     Kind.LABEL: str,
@@ -47,13 +43,24 @@ _DB = Annotated[
 _OUTPUT = keywords_of(OutputKeywords, OutputOptions.defaults())
 
 
+def application(word: str = "") -> typer.Typer:
+    """With every command or, if the first word names one, with that alone: each takes time to set up."""
+    app = typer.Typer(
+        no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+    )
+    app.callback()(recdom)
+    app.command(rich_help_panel=Panel.DATA)(demo)
+    for command in [COMMANDS[word]] if word in COMMANDS else COMMANDS.values():
+        app.command(command.name, help=command.summary, rich_help_panel=command.panel)(_handler(command))
+    return app
+
+
 def _version(asked: bool) -> None:
     if asked:
         print(f"recdom {VERSION}")
         raise typer.Exit
 
 
-@app.callback()
 def recdom(
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
@@ -63,12 +70,12 @@ def recdom(
 
     Start with `recdom demo`, or with `recdom import` and your own file.
     """
+    cores.allowed.set(cores.available())
     progress.on_waiting.set(say_waiting)
     if sys.stderr.isatty():
         progress.display.set(progress_bar)
 
 
-@app.command(rich_help_panel=Panel.DATA)
 def demo(
     folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("recdom-demo"),
     db: Annotated[str | None, typer.Option(hidden=True)] = None,
@@ -156,7 +163,3 @@ def _as_typer(parameter: Parameter) -> inspect.Parameter:
         info = typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=rules.panel, show_default=is_shown)
     annotation = Annotated[kind, info]  # type: ignore[valid-type]
     return inspect.Parameter(parameter.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-
-
-for _command in COMMANDS.values():
-    app.command(_command.name, help=_command.summary, rich_help_panel=_command.panel)(_handler(_command))

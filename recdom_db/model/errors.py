@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from recdom_db.model.labels import without_controls
 from recdom_db.model.messages import Phrase, either, joined, say
@@ -22,7 +22,7 @@ class RecdomError(Exception):
     def __init__(self, message: Phrase) -> None:
         super().__init__(without_password(without_controls(str(message))))
 
-    def __reduce__(self) -> tuple[type["RecdomError"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[Callable[..., "RecdomError"], tuple[object, ...]]:
         """As its text alone, so that it can cross from a worker process."""
         return RecdomError, self.args
 

@@ -1,7 +1,8 @@
 """Why an analysis cannot be made, as a code with its facts. `views/refusals.py` has the sentence for each."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum, auto
+from functools import partial
 
 from recdom_db.model.errors import RecdomError
 
@@ -120,6 +121,9 @@ class Refusal(RecdomError):
         Exception.__init__(self, why.name)
         self.why = why
         self.facts: Mapping[str, object] = facts
+
+    def __reduce__(self) -> tuple[Callable[..., RecdomError], tuple[object, ...]]:
+        return partial(type(self), **self.facts), (self.why,)
 
 
 class TooLittleData(Refusal):

@@ -8,12 +8,12 @@ import pytest
 from typer.main import get_command
 
 from recdom_db import Archive
-from recdom_db.cli.commands import app
+from recdom_db.cli.commands import application
 from recdom_db.demo import demo_archive
 from recdom_db.demo.simulations import simulated_programme, simulated_rates
 
 ROOT = Path(__file__).parent.parent.parent
-COMMANDS = get_command(app).commands
+COMMANDS = get_command(application()).commands
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

@@ -64,7 +64,7 @@ class Division:
     @property
     def advice_differs(self) -> bool:
         """Within a series. Separate series never get the same advice, and that is no finding."""
-        advised = {(id(each.series), each.option) for each in self.domains}
+        advised = {(each.series, each.option) for each in self.domains}
         return len(advised) > len({series for series, _ in advised})
 
     def first_of(self, series: Series) -> Domain:

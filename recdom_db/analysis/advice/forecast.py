@@ -30,7 +30,7 @@ _YARDSTICK_SDS = 10
 @dataclass(frozen=True)
 class Forecast:
     across: AcrossSeasons
-    _models: dict[int, Model | CurvedModel] = field(default_factory=dict)
+    _models: dict[Record, Model | CurvedModel] = field(default_factory=dict)
     _means: dict[str, TraitMeans] = field(default_factory=dict)
     _site_gains: dict[Series, Array] = field(default_factory=dict)
 
@@ -100,9 +100,9 @@ class Forecast:
         return replace(sites, market=self.markets.at(self.study.experiment.sites.index, self.across.attributes.table))
 
     def model(self, series: Series) -> Model | CurvedModel:
-        if id(series.record) not in self._models:
-            self._models[id(series.record)] = self.fitted(series.record)
-        return self._models[id(series.record)]
+        if series.record not in self._models:
+            self._models[series.record] = self.fitted(series.record)
+        return self._models[series.record]
 
     def fitted(self, record: Record) -> Model | CurvedModel:
         """To these trials alone: the kinds of site come from them too."""

@@ -1,7 +1,7 @@
 """Each season's grouping: found by a method, or given from outside."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,10 @@ from recdom_db.analysis.profiles import SeasonProfiles, chosen_basis, compared_p
 from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
 from recdom_db.model.choices import Basis
+from recdom_db.model.cores import each_of
 from recdom_db.model.grouping import UNGROUPED, Grouping
 from recdom_db.model.labels import domain_order
 from recdom_db.model.profiles import Profiles
-from recdom_db.model.progress import steps
 from recdom_db.model.refusals import Refusal, TooLittleData, Why
 from recdom_db.stats.cluster.centroids import Centroids
 from recdom_db.stats.cluster.methods import find_groups
@@ -77,19 +77,25 @@ def found_groups(compared: SeasonProfiles, recipe: Recipe) -> SeasonGroups:
     seasons = []
     left_out: list[Omission] = list(compared.left_out)
     thin: dict[object, ThinSeasons] = {}
-    for profiles in steps(compared.seasons, "Grouping"):
-        try:
-            grouping = find_groups(profiles, recipe)
-        except TooLittleData as shortage:
-            reason = (shortage.why, *shortage.facts.values())
+    outcomes = each_of(partial(_groups_or_shortage, recipe=recipe), compared.seasons, "Grouping")
+    for profiles, found in zip(compared.seasons, outcomes, strict=True):
+        if isinstance(found, TooLittleData):
+            reason = (found.why, *found.facts.values())
             earlier = thin[reason].seasons if reason in thin else ()
-            thin[reason] = ThinSeasons((*earlier, profiles.season), shortage)
+            thin[reason] = ThinSeasons((*earlier, profiles.season), found)
             continue
-        seasons.append(GroupedSeason(profiles, grouping))
-        if grouping.separate_sets > 1:
-            left_out.append(SeparateSets(grouping.separate_sets, seasons[-1].label))
-        left_out += grouping.caveats
+        seasons.append(GroupedSeason(profiles, found))
+        if found.separate_sets > 1:
+            left_out.append(SeparateSets(found.separate_sets, seasons[-1].label))
+        left_out += found.caveats
     return SeasonGroups(compared, seasons, (*left_out, *thin.values()))
+
+
+def _groups_or_shortage(profiles: Profiles, recipe: Recipe) -> Grouping | TooLittleData:
+    try:
+        return find_groups(profiles, recipe)
+    except TooLittleData as shortage:
+        return shortage
 
 
 def season_groups(study: Study) -> SeasonGroups:

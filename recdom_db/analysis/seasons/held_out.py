@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from recdom_db.analysis.advice.forecast import Forecast
 from recdom_db.analysis.seasons.lasting import SiteDomains
 from recdom_db.model.arrays import Array
 from recdom_db.model.codes import PlacedBy, Support
+from recdom_db.model.cores import each_of
 from recdom_db.model.estimate import Estimate
 from recdom_db.stats.series import holdout
 from recdom_db.stats.series.curves.model import CurvedModel
@@ -94,7 +95,7 @@ def held_out_test(forecast: Forecast) -> HeldOutTest | None:
     """None if nothing can be tested. Groups that were found in some seasons can be tested only on the others."""
     across = forecast.across
     labels = [each.season for each in across.outcomes.seasons]
-    records = list({id(each.record): each.record for each in forecast.series}.values())
+    records = list(dict.fromkeys(each.record for each in forecast.series))
     by_season = any(record.sites_recur for record in records)
     groups = across.zones
     is_open = np.ones(len(labels), bool)
@@ -111,10 +112,9 @@ def held_out_test(forecast: Forecast) -> HeldOutTest | None:
         return None
     scores: dict[int, list[Score]] = {}
     for record in records:
-        for is_held in (
-            _season_folds(record, is_open) if by_season else _farm_folds(record, forecast.study.options.seed)
-        ):
-            for season, score in _scores(forecast, record, is_held, groups):
+        folds = _season_folds(record, is_open) if by_season else _farm_folds(record, forecast.study.options.seed)
+        for of_fold in each_of(partial(_scores, forecast, record, groups), list(folds), "Holding trials out"):
+            for season, score in of_fold.items():
                 scores.setdefault(season, []).append(score)
     seasons = [HeldOutSeason(labels[season], Score.joined(scores[season])) for season in sorted(scores)]
     if sum(np.isfinite(each.score.gains).sum() for each in seasons) < _LEAST_TRIALS:
@@ -135,25 +135,25 @@ def _farm_folds(record: Record, seed: int) -> Iterator[Array]:
     return (np.isin(record.site, sites[fold::folds]) for fold in range(folds))
 
 
-def _scores(
-    forecast: Forecast, record: Record, is_held: Array, groups: SiteDomains | None
-) -> Iterator[tuple[int, Score]]:
-    """Everything is fitted again without the held-out trials."""
+def _scores(forecast: Forecast, record: Record, groups: SiteDomains | None, is_held: Array) -> dict[int, Score]:
+    """By season. Everything is fitted again without the held-out trials."""
     training = record.of_trials(~is_held)
     common = forecast.evidence.at_common_rates(training)
     if common.trials < 2 or common.df < 1:
-        return
+        return {}
     model = forecast.fitted(training)
     layout = forecast.evidence.layout
     is_known = (common.uses >= min(forecast.evidence.least_trials(common.uses), common.uses.max()))[
         forecast.evidence.stand_in
     ]
+    scores = {}
     for season in np.unique(record.season[is_held]).tolist():
         held = record.take((is_held & (record.season == season))[record.trial] & is_known[record.term])
         if layout and layout.is_dressing.any():  # Only the typical dressing is ever advised.
             held = layout.at_common_rates(held)
         if held.trials and len(options := forecast.menu(forecast.evidence.open_to_advice(np.unique(held.term))).terms):
-            yield season, _score(forecast, model, record, held, options, groups)
+            scores[season] = _score(forecast, model, record, held, options, groups)
+    return scores
 
 
 def _score(

@@ -18,6 +18,7 @@ from recdom_db.analysis.omissions import LeftOut, LocalNotListed, Names, TraitsN
 from recdom_db.analysis.seasons.tracking import Tracking
 from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
+from recdom_db.model.cores import each_of
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.labels import natural_order
 from recdom_db.model.ranks import ranks
@@ -150,7 +151,7 @@ class Ranking:
     def traits(self) -> list[TraitMeans]:
         """The others that any listed entry has."""
         listed = np.concatenate([each.rows["position"] for each in self.lists])
-        found = (self.forecast.means_of(name) for name in self.study.listed_traits)
+        found = each_of(self.forecast.means_of, self.study.listed_traits, "Forecasting traits")
         return [each for each in found if np.isfinite(each.values[listed]).any()]
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -97,12 +98,35 @@ def two_panels(height: float, widths: tuple[float, float], same_rows: bool = Fal
     return figure, left, right
 
 
+def make_room(figure: Figure) -> None:
+    """Gives the axes their room, without drawing them."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+
+
 def embedded(figure: Figure) -> str:
     buffer = io.BytesIO()
     # Text stays searchable, unless it is in a script that the PDF's drawing of SVG would set letter by letter.
     with matplotlib.rc_context({"svg.fonttype": "path" if needs_shaping(with_fonts(figure)) else "none"}):
+        make_room(figure)
+        # With a layout still to be made, saving would draw the whole figure twice.
+        figure.set_layout_engine(None)
         figure.savefig(buffer, format="svg", dpi=200, metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
+    svg = _without_plain_groups(buffer.getvalue().decode())
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
+def _without_plain_groups(svg: str) -> str:
+    """Half of matplotlib's elements are groups that do nothing, and the printer's time goes by the element."""
+    are_plain: list[bool] = []
+
+    def kept(tag: re.Match[str]) -> str:
+        if tag[0] == "</g>":
+            return "" if are_plain.pop() else tag[0]
+        are_plain.append(bool(re.fullmatch(r'<g( id="[^"]*")?>', tag[0])))
+        return "" if are_plain[-1] else tag[0]
+
+    return re.sub(r"<g\b[^>]*(?<!/)>|</g>", kept, svg)
 
 
 def save(figure: Figure, path: Path) -> None:

@@ -10,7 +10,7 @@ from matplotlib.transforms import Affine2D
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.messages import listed
-from recdom_db.report.figures.canvas import distinct
+from recdom_db.report.figures.canvas import distinct, make_room
 from recdom_db.report.palette import INK, MUTED, Look
 from recdom_db.views.charts import UNLABELLED
 
@@ -63,7 +63,8 @@ def _places(axes: Axes, x: Array, y: Array, texts: list[str], order: list[int]) 
     """For each label that has room, its centre's offset from its point. The nearest places are tried first."""
     figure = axes.get_figure(root=True)
     assert figure is not None
-    figure.draw_without_rendering()
+    make_room(figure)
+    axes.apply_aspect()
     to_points = Affine2D().scale(72 / figure.dpi)
     corner, far_corner = axes.get_window_extent().transformed(to_points).get_points()
     points = (axes.transData + to_points).transform(np.column_stack([x, y]))

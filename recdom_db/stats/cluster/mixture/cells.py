@@ -147,7 +147,11 @@ class Cells:
 
     def directions(self, gradients: Gradients) -> Array:
         """L"""
-        return np.vstack([np.ones((int(self.free_level), self.columns)), gradients.means])
+        return np.concatenate([self._level, gradients.means]) if gradients.number else self._level
+
+    @cached_property
+    def _level(self) -> Array:
+        return np.ones((int(self.free_level), self.columns))
 
 
 class RowPrecision:
@@ -164,8 +168,8 @@ class RowPrecision:
         size = len(self.directions)
         products = (self.directions[:, None] * self.directions).reshape(size**2, cells.columns)
         information = (weights @ products.T).reshape(len(cells), size, size)
-        of_gradients = range(int(cells.free_level), size)
-        information[:, of_gradients, of_gradients] += 1 + weights @ gradients.variances.T
+        for at, variances in enumerate(gradients.variances, start=int(cells.free_level)):
+            information[:, at, at] += 1 + weights @ variances
         inverse, determinants = _inverses_and_determinants(information)
         self.shift_covariance = inverse
         """A⁻¹"""
@@ -197,9 +201,19 @@ class RowPrecision:
 
 
 def _inverses_and_determinants(matrices: Array) -> tuple[Array, Array]:
-    if matrices.shape[1] == 1:  # The usual case, where a call to LAPACK for each row would cost more than all the rest.
-        return 1 / matrices, matrices[:, 0, 0]
-    return np.linalg.inv(matrices), np.linalg.det(matrices)
+    """Of positive definite ones, by Gauss–Jordan elimination of all at once. A call to LAPACK for each of these tiny
+    matrices would cost more than all the rest."""
+    swept = matrices.transpose(1, 2, 0).copy()
+    determinants = np.ones(len(matrices))
+    for at in range(len(swept)):
+        column = swept[:, at].copy()
+        determinants *= column[at]
+        swept[:, at] = 0
+        swept[at, at] = 1
+        row = swept[at] / column[at]
+        swept -= column[:, None] * row
+        swept[at] = row
+    return swept.transpose(2, 0, 1), determinants
 
 
 class Moderated(NamedTuple):

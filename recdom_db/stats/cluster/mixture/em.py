@@ -1,10 +1,11 @@
 """The mixture's update equations. The symbols are listed in the package's docstring."""
 
 from dataclasses import replace
+from math import lgamma
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, softmax
+from scipy.special import softmax
 
 from recdom_db.model.arrays import Array
 from recdom_db.stats.cluster.mixture.cells import Cells, Gradients, RowPrecision
@@ -20,6 +21,7 @@ LEAST_SEPARATION = 4.0
 zero, domains with one centroid would cost nothing, and the evidence could not prefer a single domain."""
 _SPREAD_PRIOR_VARIANCE = np.array([4.0, 1.0])
 """Of log τ² and γ. Wide, so that they matter only with few sites, where τ² could otherwise run to zero."""
+_SPREAD_PRIOR_INFORMATION = np.diag(1 / _SPREAD_PRIOR_VARIANCE)
 _DAMPING = 0.8
 _LONGEST_STEP = 1.0
 """A step on log τ² and γ is shortened and capped, since a whole one can overshoot while the memberships are moving."""
@@ -59,7 +61,7 @@ def _round(cells: Cells, mixture: Mixture) -> Mixture:
     places = _places(cells, precision, distances.squared, tails, shares.logs)
 
     cost = shares.cost + _spread_cost(cells, mixture) + centroids.cost - _overlap_allowance(cells, places, distances)
-    numberings = gammaln(mixture.groups + 1)  # The domains can be numbered in k! ways.
+    numberings = lgamma(mixture.groups + 1)  # The domains can be numbered in k! ways.
     updated = Mixture(
         membership=places.membership,
         spread=_new_spread(cells, mixture, places, distances.squared, tails),
@@ -163,19 +165,19 @@ def _distances(cells: Cells, precision: RowPrecision, weighted: Array, centroids
 
         s_ig = A_i⁻¹ a_ig,        D_ig = Σ_j w_ij (y_ij − μ_gj)² + U_ig − a_ig′ s_ig.
 
-    The squares are multiplied out, so that no array of rows × domains × columns is made.
+    The squares are multiplied out, so that no array of rows × domains × columns is made. The rows are on the last axis
+    until the end, and stay next to each other in memory, because numpy is slow along a short axis.
     """
     weights = precision.weights
     means = centroids.means
-    doubt = weights @ centroids.variances.T
-    squared = np.vecdot(weighted, cells.values)[:, None] - 2 * (weighted @ means.T)
-    squared += weights @ (means**2).T + doubt
-    products = (means[:, None] * precision.directions).reshape(-1, cells.columns)
-    centroids_along = (weights @ products.T).reshape(len(cells), len(means), -1)
-    along = (weighted @ precision.directions.T)[:, None] - centroids_along
-    shifts = np.einsum("nga,nab->ngb", along, precision.shift_covariance)
-    squared -= np.einsum("nga,nga->ng", along, shifts)
-    return _Distances(squared, doubt, shifts)
+    doubt = centroids.variances @ weights.T
+    squared = np.vecdot(weighted, cells.values) - 2 * means @ weighted.T + means**2 @ weights.T + doubt
+    products = (precision.directions[:, None] * means).reshape(-1, cells.columns)
+    centroids_along = (products @ weights.T).reshape(-1, len(means), len(cells))
+    along = (precision.directions @ weighted.T)[:, None] - centroids_along
+    shifts = np.einsum("agn,nab->bgn", along, precision.shift_covariance)
+    squared -= (along * shifts).sum(axis=0)
+    return _Distances(squared.T, doubt.T, shifts.T)
 
 
 class _Shares(NamedTuple):
@@ -193,11 +195,15 @@ def _shares(membership: Array) -> _Shares:
     The cost, Σ N_g log π_g − log(Beta(α + N) / Beta(α)), makes the bound that of the Dirichlet-multinomial.
     """
     sizes = membership.sum(axis=0)
-    prior = np.append(np.full(len(sizes), SHARE_PRIOR), MISFIT_PRIOR)
-    counts = prior + np.append(sizes, max(len(membership) - sizes.sum(), 0))
+    prior = np.array([SHARE_PRIOR] * len(sizes) + [MISFIT_PRIOR])
+    counts = prior + np.array([*sizes, max(len(membership) - sizes.sum(), 0)])
     logs = np.log(counts / counts.sum())
-    marginal = gammaln(counts).sum() - gammaln(counts.sum()) - gammaln(prior).sum() + gammaln(prior.sum())
-    return _Shares(prior, counts, logs, float((counts - prior) @ logs - marginal))
+    return _Shares(prior, counts, logs, float((counts - prior) @ logs - _log_beta(counts) + _log_beta(prior)))
+
+
+def _log_beta(counts: Array) -> float:
+    values = counts.tolist()
+    return sum(map(lgamma, values)) - lgamma(sum(values))
 
 
 class _Places(NamedTuple):
@@ -213,16 +219,16 @@ def _places(cells: Cells, precision: RowPrecision, distances: Array, tails: Arra
 
     and the log likelihood is Σ_i log Σ_h π_h t_ih.
     """
-    # Components × rows, laid out row after row, because numpy is slow to reduce along a short last axis.
     joint = np.empty((len(log_shares), len(cells)))
     joint[:-1] = precision.log_density(distances, tails).T
     joint[-1] = cells.misfits.log_density
     joint += log_shares[:, None]
-    chances = softmax(joint, axis=0)
-    # Any component gives the log of the sum, as log πt − log r. The likeliest one cannot underflow.
-    log_likelihood = (joint.max(axis=0) - np.log(chances.max(axis=0))).sum()
+    largest = joint.max(axis=0)
+    chances = np.exp(joint - largest)
+    totals = chances.sum(axis=0)
+    log_likelihood = (largest + np.log(totals)).sum()
     tail_weights = (tails + cells.dimensions)[:, None] / (tails[:, None] + np.maximum(distances, 0))
-    return _Places(np.ascontiguousarray(chances[:-1].T), tail_weights, float(log_likelihood))
+    return _Places((chances[:-1] / totals).T, tail_weights, float(log_likelihood))
 
 
 def _overlap_allowance(cells: Cells, places: _Places, distances: _Distances) -> float:
@@ -257,13 +263,14 @@ def _new_spread(cells: Cells, mixture: Mixture, places: _Places, distances: Arra
     information = ½ Σ_i x_i x_i′ q_i ν_i / (ν_i + q_i + 2) Σ_g r_ig + V⁻¹.
     """
     within = mixture.within(cells)
-    x = np.stack([np.ones(len(cells)), cells.log_level]) * within / (within + cells.error)
+    share = within / (within + cells.error)
+    x = np.array([share, share * cells.log_level])
     excess = (places.membership * (places.tail_weights * distances - cells.dimensions[:, None])).sum(axis=1)
     score = x @ excess / 2 - (mixture.spread - cells.spread_prior) / _SPREAD_PRIOR_VARIANCE
     of_row = cells.dimensions * tails / (tails + cells.dimensions + 2) * mixture.membership.sum(axis=1)
-    information = (x * of_row) @ x.T / 2 + np.diag(1 / _SPREAD_PRIOR_VARIANCE)
+    information = (x * of_row) @ x.T / 2 + _SPREAD_PRIOR_INFORMATION
     step = np.linalg.solve(information, score)
-    return np.asarray(mixture.spread + np.clip(_DAMPING * step, -_LONGEST_STEP, _LONGEST_STEP))
+    return np.asarray(mixture.spread + (_DAMPING * step).clip(-_LONGEST_STEP, _LONGEST_STEP))
 
 
 # The gradients

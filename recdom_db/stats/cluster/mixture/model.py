@@ -41,7 +41,7 @@ class Mixture:
     @classmethod
     def start(cls, cells: Cells, labels: Array, groups: int, like: "Mixture | None" = None) -> "Mixture":
         """With each row wholly in the domain that its label names, and the spread and gradients of `like`."""
-        membership = (labels[:, None] == np.arange(groups)).astype(float)
+        membership = (labels == np.arange(groups)[:, None]).astype(float).T
         if like:
             return cls(membership, like.spread, cells.total_variance, like.gradients)
         return cls(membership, cells.spread_prior, cells.total_variance, Gradients.none(cells.columns))

@@ -1,12 +1,14 @@
 """The search over starting groups, numbers of domains and gradients. Margins are in units of log evidence."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from recdom_db.model.arrays import Array
-from recdom_db.model.grouping import UNGROUPED, Grouping
+from recdom_db.model.grouping import UNGROUPED
 from recdom_db.stats.cluster.mixture.cells import Cells
 from recdom_db.stats.cluster.mixture.em import improve
 from recdom_db.stats.cluster.mixture.model import Mixture
@@ -70,10 +72,12 @@ def search(cells: Cells, k: int | None, rng: np.random.Generator) -> list[Mixtur
     single = improve(cells, Mixture.start(cells, np.zeros(len(cells), int), 1), _ROUNDS_FOR_ONE_DOMAIN)
     fits = _of_given_number(cells, starts, single, k) if k else _of_any_number(cells, starts, single)
     fits += _with_gradients(cells, fits, k, rng)
-    # Of fits that place every row alike, the best comes last and stays.
-    distinct = {
-        Grouping.named(fit.membership.argmax(axis=1)).labels.tobytes(): fit for fit in sorted(fits, key=_evidence)
-    }
+    return _distinct(fits)
+
+
+def _distinct(fits: Iterable[Mixture]) -> list[Mixture]:
+    """Best first. Of those that place every row alike, however they number the domains, only the best stays."""
+    distinct = {pd.factorize(fit.membership.argmax(axis=1))[0].tobytes(): fit for fit in sorted(fits, key=_evidence)}
     return sorted(distinct.values(), key=_evidence, reverse=True)
 
 
@@ -105,7 +109,7 @@ def _with_one_more_domain(cells: Cells, starts: "_Starts", previous: Mixture, to
     groups = previous.groups + 1
     fits = [Mixture.start(cells, labels, groups, previous) for labels in starts.labels(groups, previous)]
     for heat in _HEATS:
-        fits = sorted((improve(cells, fit, heat.rounds, to_beat) for fit in fits), key=_evidence, reverse=True)
+        fits = _distinct(improve(cells, fit, heat.rounds, to_beat) for fit in fits)
         fits = [fit for fit in fits[: heat.kept] if fit.evidence > fits[0].evidence - heat.margin]
     return fits
 

@@ -24,7 +24,7 @@ class Additive(NamedTuple):
     effects: Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Record:
     """`trial`, `term`, `value` and `error` have an entry for each cell; the other arrays for each trial."""
 

@@ -1,0 +1,83 @@
+"""Work that is shared among processes gives what it gives in one."""
+
+import multiprocessing
+import os
+import pickle
+import subprocess
+import sys
+
+import pytest
+
+from recdom_db import RecdomError
+from recdom_db.demo.simulations import simulated_rates
+from recdom_db.model import cores
+from recdom_db.model.refusals import TooLittleData, Why
+
+
+@pytest.fixture(params=[each for each in ("fork", "spawn") if each in multiprocessing.get_all_start_methods()])
+def sharing(request, monkeypatch):
+    """Returns a function that shares all work from then on, and a list that grows with each sharing."""
+    usual = multiprocessing.get_start_method(allow_none=True)
+    multiprocessing.set_start_method(request.param, force=True)
+    token = cores.allowed.set(1)
+    times = []
+    shared = cores._shared
+    monkeypatch.setattr(cores, "LEAST_SECONDS", 0)
+    monkeypatch.setattr(cores, "_LEAST_SECONDS_UNFORKED", 0)
+    monkeypatch.setattr(cores, "_shared", lambda tasks: times.append(len(tasks)) or shared(tasks))
+    yield lambda: cores.allowed.set(2), times
+    cores.allowed.reset(token)
+    multiprocessing.set_start_method(usual, force=True)
+
+
+def test_a_review_of_varieties_is_the_same_from_several_processes(archive, simulate, tmp_path, sharing):
+    plots = simulate(sites=9, seasons=4)
+    plots = plots[(plots["season"] != plots["season"].max()) | (plots["site"] == plots["site"].min())]
+    others = {name: plots["yield"] ** power for power, name in enumerate(("height", "protein", "oil"), 2)}
+    archive.import_files(plots.assign(**others), experiment="e")
+    archive.report("e", output=tmp_path / "review.html")
+    alone = (tmp_path / "review.html").read_text(encoding="utf-8")
+    share, times = sharing
+    assert not times
+    share()
+    archive.report("e", output=tmp_path / "review.html")
+    assert len(times) >= 4 and (tmp_path / "review.html").read_text(encoding="utf-8") == alone
+
+
+def test_so_is_one_of_rates_with_maps_in_french(archive, tmp_path, sharing):
+    plots, soils, grid = simulated_rates()
+    archive.import_files(plots, experiment="e", factor="P")
+    archive.import_files(soils, kind="sites")
+    asked = {"output": tmp_path / "review.html", "sites": grid, "language": "fr", "price": 200, "unit_cost": "P=1"}
+    archive.report(**asked)
+    alone = asked["output"].read_text(encoding="utf-8")
+    share, times = sharing
+    share()
+    archive.report(**asked)
+    assert len(times) >= 2 and asked["output"].read_text(encoding="utf-8") == alone
+
+
+def test_a_helper_that_the_system_ends_is_a_lack_of_memory(sharing):
+    sharing[0]()
+    with pytest.raises(MemoryError):
+        cores.each_of(eval, ["0", "__import__('os')._exit(9)", "0"], "")
+
+
+def test_a_refusal_keeps_its_facts_between_processes():
+    crossed = pickle.loads(pickle.dumps(TooLittleData(Why.NO_ADVICE, sites=2)))
+    assert isinstance(crossed, TooLittleData) and isinstance(crossed, RecdomError)
+    assert crossed.why is Why.NO_ADVICE and crossed.facts == {"sites": 2}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it relies on helpers that share their parent's pipe")
+def test_the_helpers_of_a_killed_command_end_too():
+    wait = "print(flush=True) or __import__('time').sleep(600)"
+    script = (
+        "from recdom_db.model import cores; cores.allowed.set(2); "
+        "cores.LEAST_SECONDS = cores._LEAST_SECONDS_UNFORKED = 0; "
+        f"cores.each_of(eval, ['0', {wait!r}, {wait!r}], '')"
+    )
+    process = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE)
+    assert process.stdout.readline() and process.stdout.readline()
+    process.kill()
+    process.communicate(timeout=60)  # The pipe closes only when no helper has it.
