@@ -1,6 +1,7 @@
 """Archives and small simulated trials for the tests."""
 
 import os
+import pickle
 import secrets
 import sqlite3
 from contextlib import closing, contextmanager
@@ -13,6 +14,7 @@ from sqlalchemy import make_url
 
 from recdom_db import Archive
 from recdom_db.demo.simulations import simulated_programme
+from recdom_db.model import cores
 from recdom_db.store import schema
 from recdom_db.store.database import Database
 
@@ -40,6 +42,22 @@ def own_cache(tmp_path_factory):
     """The checksums of what the tests write stay out of the user's cache."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def fit_to_share():
+    """On Windows and macOS, work reaches other processes by pickle. So whatever might be shared must survive that."""
+    outcomes = cores._outcomes
+
+    def pickled_too(tasks):
+        pickle.dumps(tasks)
+        for outcome in outcomes(tasks):
+            pickle.dumps(outcome)
+            yield outcome
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cores, "_outcomes", pickled_too)
         yield
 
 

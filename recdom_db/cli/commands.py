@@ -50,7 +50,8 @@ def application(word: str = "") -> typer.Typer:
     )
     app.callback()(recdom)
     app.command(rich_help_panel=Panel.DATA)(demo)
-    for command in [COMMANDS[word]] if word in COMMANDS else COMMANDS.values():
+    by_panel = sorted(COMMANDS.values(), key=lambda command: list(Panel).index(command.panel))
+    for command in [COMMANDS[word]] if word in COMMANDS else by_panel:
         app.command(command.name, help=command.summary, rich_help_panel=command.panel)(_handler(command))
     return app
 

@@ -9,6 +9,12 @@ from recdom_db.model.messages import Language, english
 from recdom_db.model.release import bundled
 
 
+class _Translated(Language):
+    def __reduce__(self) -> tuple[object, ...]:
+        """A catalogue cannot be pickled, so another process reads its own."""
+        return language_of, (LanguageCode(self.locale),)
+
+
 @cache
 def language_of(code: LanguageCode) -> Language:
     """The catalogue is compiled as it is read, so a correction to its text needs no other step."""
@@ -21,4 +27,4 @@ def language_of(code: LanguageCode) -> Language:
     with (bundled("reports") / "locales" / f"{code}.po").open("rb") as catalogue:
         write_mo(compiled, read_po(catalogue))
     compiled.seek(0)
-    return Language(code.value, GNUTranslations(compiled))
+    return _Translated(code.value, GNUTranslations(compiled))
