@@ -325,6 +325,13 @@ class GoalsUnused:
 
 
 @dataclass(frozen=True)
+class PriceOfHarm:
+    """A price is stored for a trait of which less is better."""
+
+    trait: str
+
+
+@dataclass(frozen=True)
 class LocalNotListed:
     treatments: Names
 
@@ -388,7 +395,7 @@ AdviceOmission = (
     | UnusedColumns
     | MissingCosts
 )
-ListOmission = GuessedDirection | WithoutTrait | GoalsUnused | LocalNotListed | TraitsNotListed
+ListOmission = GuessedDirection | WithoutTrait | GoalsUnused | PriceOfHarm | LocalNotListed | TraitsNotListed
 SeriesOmission = FittedToSample | OtherSeries | RetiredFromTables | OutOfTheTable
 Omission = (
     DataOmission

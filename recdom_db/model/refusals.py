@@ -101,6 +101,7 @@ class Why(Enum):
     OPTION_WITHOUT_EFFECT = auto()
     NO_MAP = auto()
     GRID_WITHOUT_COORDINATES = auto()
+    COORDINATES_SWAPPED = auto()
     HOST_WITHOUT_RESULTS = auto()
     TOO_MANY_HOSTS = auto()
     # Money

@@ -37,9 +37,7 @@ def assign_result(study: Study, found: Assignments) -> Result:
 
 def _located(found: Assignments) -> pd.DataFrame:
     forecast = found.advice.forecast
-    rows = pd.concat(locations(forecast, each) for each in found.farms).drop_duplicates("site")
-    rows["beyond"] |= rows["site"].isin([each.site for each in found.new_farms if each.outside])
-    return rows
+    return pd.concat(locations(forecast, each, found.new_farms) for each in found.farms).drop_duplicates("site")
 
 
 def _sentences(found: Assignments) -> Iterator[Phrase | None]:

@@ -320,6 +320,8 @@ def _on_traits(omission: kinds.ListOmission) -> Phrase:
             if has_prices:
                 return say("The stored index is not used, because costs are counted.")
             return say("The stored limits and index are not used, because they need treatment means.")
+        case kinds.PriceOfHarm(trait):
+            return say("The stored price and costs are not counted, because less {trait} is better.", trait=trait)
         case kinds.LocalNotListed(treatments):
             return say("Not listed, as a different thing at every site: {treatments}.", treatments=listed(treatments))
         case kinds.TraitsNotListed(traits):

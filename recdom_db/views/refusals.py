@@ -207,6 +207,10 @@ SENTENCES: Mapping[Why, Message] = {
         "--kind sites."
     ),
     Why.GRID_WITHOUT_COORDINATES: say("{source} has no latitude and longitude in degrees. Export both, in EPSG:4326."),
+    Why.COORDINATES_SWAPPED: say(
+        "The places in {source} are far from the trials, and would be among them with latitude and longitude swapped. "
+        "Exchange the two headers."
+    ),
     Why.HOST_WITHOUT_RESULTS: say("{site} has no results in the trials analysed, and so no sheet."),
     Why.TOO_MANY_HOSTS: say("One file takes {most} sheets, and there are {sites} sites. Choose some with --for-site."),
     Why.NO_PRICE: say("There is no price to count money by. Give a --price above zero."),

@@ -81,12 +81,13 @@ def benefit_sentence(tracking: Tracking) -> Phrase | None:
     sentence = say(
         "Advice by domain is expected to be worth {benefit} more than blanket advice, or {percent:.1f}% of the mean."
     )
+    too_little = say("That is less than the {least:g}% that a split must be worth (--min-benefit).")
+    if tracking.forecast.mean_yield(tracking.forecast.series[0]) is None:
+        sentence = say("Advice by domain is expected to be worth {benefit} more than blanket advice.")
+        too_little = say("That is too little to be worth a split (--min-benefit).")
     sentences = [sentence.given(benefit=_worth(tracking.forecast, proposal.benefit), percent=proposal.percent)]
     if not proposal.is_worthwhile:
-        least = tracking.study.options.min_benefit
-        sentences.append(
-            say("That is less than the {least:g}% that a split must be worth (--min-benefit).", least=least)
-        )
+        sentences.append(too_little.given(least=tracking.study.options.min_benefit))
     elif decision.is_overruled:
         sentences.append(say("The held-out trials overrule that."))
     return joined(sentences)

@@ -87,6 +87,13 @@ def test_geojson_has_longitude_first_and_keeps_a_site_with_no_place(tmp_path):
     assert features[4]["geometry"] is None and features[4]["properties"]["site"] == "nowhere"
 
 
+def test_points_with_their_coordinates_swapped_are_refused(beans):
+    swapped = POINTS.rename(columns={"latitude": "longitude", "longitude": "latitude"})
+    with pytest.raises(RecdomError, match="Exchange the two headers"):
+        beans.forecast("beans", sites=swapped)
+    assert beans.forecast("beans", sites=POINTS.assign(latitude=-20.0)).locations["beyond"][:4].all()
+
+
 def test_a_grid_that_lacks_what_places_a_farm_is_refused(beans):
     with pytest.raises(RecdomError, match="Olsen P"):
         beans.figure("beans", None, kind="map", sites=POINTS.drop(columns="Olsen P (mg/kg)"))

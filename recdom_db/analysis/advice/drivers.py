@@ -1,7 +1,7 @@
 """What drives the response: how a treatment's gain changes along each attribute that matters."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +79,7 @@ def _changes(driver: Driver) -> bool:
 
 def _against_reference(advice: Advice, series: Series) -> Series:
     """So that a gain here is over the same treatment as in the advice."""
-    return replace(series, checks=advice.tracking.decision.blanket.first_of(series).exposure.reference)
+    return advice.tracking.decision.blanket.first_of(series).exposure.against_reference
 
 
 def _advised_terms(advice: Advice, series: Series) -> list[int]:

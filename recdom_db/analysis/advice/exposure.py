@@ -58,9 +58,14 @@ class Exposure:
         return self.reference if len(self.reference) else self.series.eligible
 
     @property
+    def against_reference(self) -> Series:
+        """The series, with the reference for its checks."""
+        return replace(self.series, checks=self.reference)
+
+    @property
     def baseline(self) -> Array:
         """The reference, as a weight on every term."""
-        return replace(self.series, checks=self.reference).baseline
+        return self.against_reference.baseline
 
     def is_reference(self, term: int) -> bool:
         return np.array_equal(self._compared, [term])

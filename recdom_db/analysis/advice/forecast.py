@@ -11,7 +11,15 @@ from recdom_db.analysis.advice.markets import Markets
 from recdom_db.analysis.advice.menus import Menu
 from recdom_db.analysis.advice.places import Gazetteer
 from recdom_db.analysis.advice.standards import Standards, TraitMeans
-from recdom_db.analysis.omissions import GoalsUnused, GuessedDirection, LeftOut, MissingCosts, Omission, WithoutTrait
+from recdom_db.analysis.omissions import (
+    GoalsUnused,
+    GuessedDirection,
+    LeftOut,
+    MissingCosts,
+    Omission,
+    PriceOfHarm,
+    WithoutTrait,
+)
 from recdom_db.analysis.seasons.lasting import LEAST_RECURRING, AcrossSeasons
 from recdom_db.analysis.study import Study
 from recdom_db.model.arrays import Array
@@ -75,8 +83,14 @@ class Forecast:
     @cached_property
     def left_out(self) -> LeftOut:
         uncosted = (MissingCosts(self.evidence.names(self._uncosted)),) if len(self._uncosted) else ()
+        trait = self.study.trait
+        unused = (
+            (PriceOfHarm(trait.name),)
+            if trait.less_is_better and "price" in self.study.costs.terms_of(trait.name)
+            else ()
+        )
         of_data = (*self.across.given_left_out, *self.across.outcome_profiles.left_out, *self.evidence.left_out)
-        return (*of_data, *uncosted, *self.on_direction, *self._on_standards())
+        return (*of_data, *uncosted, *unused, *self.on_direction, *self._on_standards())
 
     @property
     def on_direction(self) -> LeftOut:
@@ -127,12 +141,16 @@ class Forecast:
         return self._site_gains[series]
 
     def yardstick(self, series: Series) -> float:
-        """The mean yield, against which a benefit is judged."""
+        """That against which a benefit is judged."""
+        return self.mean_yield(series) or float(_YARDSTICK_SDS * np.sqrt(series.record.interaction))
+
+    def mean_yield(self, series: Series) -> float | None:
+        """None for bare effects, and for a trait with no natural zero."""
         record = series.record
         levels = [each.level for each in self.across.outcomes.seasons if each.level is not None]
         if levels and (record.has_scale or (not record.relative and np.concatenate(levels).min() > 0)):
             return float(np.concatenate(levels)[record.unit].mean())
-        return float(_YARDSTICK_SDS * np.sqrt(record.interaction))
+        return None
 
     # The other traits
 

@@ -1,10 +1,12 @@
 """The advice on the ground: at the trials' sites, and over the user's grid of points."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from recdom_db.analysis.advice.assignments import described_farms, placings
+from recdom_db.analysis.advice.assignments import Placing, described_farms, placings
 from recdom_db.analysis.advice.forecast import Forecast
 from recdom_db.analysis.advice.recommendations import Advice
 from recdom_db.analysis.advice.sites import Farms
@@ -27,12 +29,11 @@ def advice_at_sites(advice: Advice) -> pd.DataFrame:
 
 
 def advice_over(advice: Advice, listed: NewFarms) -> pd.DataFrame:
-    """The same, and `beyond`. A point that lacks what would place it is beyond the trials too."""
+    """The same, and `beyond`."""
     farms = described_farms(advice, listed)
     placed = list(placings(advice, farms))
     domains = np.array([each.domain or EVERYWHERE for each in placed], object)
-    found = locations(advice.forecast, farms)
-    found["beyond"] |= np.array([bool(each.lacking or each.outside) for each in placed])
+    found = locations(advice.forecast, farms, placed)
     return found.assign(domain=domains, gain=_gains(advice, farms.places, domains))
 
 
@@ -48,7 +49,7 @@ def _gains(advice: Advice, places: Places, domains: Array) -> Array:
     return gains
 
 
-def locations(forecast: Forecast, farms: Farms) -> pd.DataFrame:
+def locations(forecast: Forecast, farms: Farms, placed: Sequence[Placing] = ()) -> pd.DataFrame:
     """site, latitude, longitude, and whether it is `beyond` the trials: in any attribute, or in distance.
 
     The trials reach as far from a site as the more remote of their own sites are from the nearest other.
@@ -59,6 +60,7 @@ def locations(forecast: Forecast, farms: Farms) -> pd.DataFrame:
     is_beyond = np.any(
         [np.zeros(len(farms.names), bool), *(own for name, own in outside.items() if not is_a_coordinate(name))], axis=0
     )
+    is_beyond |= pd.Index(farms.names).isin([each.site for each in placed if each.is_beyond])
     known = forecast.sites.position[sown]
     known = np.unique(known[np.isfinite(known).all(axis=1)], axis=0)
     is_located = np.isfinite(farms.places.position).all(axis=1)

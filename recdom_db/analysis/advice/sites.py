@@ -9,10 +9,12 @@ from scipy.spatial import KDTree
 
 from recdom_db.analysis.advice.evidence import Series
 from recdom_db.analysis.advice.forecast import Forecast
+from recdom_db.analysis.attributes import coordinates
 from recdom_db.analysis.omissions import LeftOut, Names
 from recdom_db.analysis.study import NewFarms
 from recdom_db.model.arrays import Array
 from recdom_db.model.ranks import ranks
+from recdom_db.model.refusals import Refusal, Why
 from recdom_db.stats.series.forecast.places import Places
 from recdom_db.stats.series.forecast.record import Record
 
@@ -47,6 +49,8 @@ class Farms:
         stored = study.sites.attributes.reindex(ids).set_axis(farms.attributes.index)
         given = forecast.gazetteer.table_of(farms)
         table = given.reindex(columns=stored.columns).astype(object)
+        if _are_swapped(coordinates(table).dropna().to_numpy(), forecast):
+            raise Refusal(Why.COORDINATES_SWAPPED, source=farms.source)
         table = table.where(table.notna(), stored)
         zone = np.where(site >= 0, forecast.sites.zone[site], _zones_by_class(forecast, table))
         places = replace(forecast.gazetteer.places(table), site=site, zone=zone)
@@ -62,6 +66,16 @@ class Farms:
     def by_series(self, forecast: Forecast) -> Iterator[tuple[Series, Array]]:
         for number in np.unique(self.series).tolist():
             yield forecast.series[number], np.flatnonzero(self.series == number)
+
+
+def _are_swapped(points: Array, forecast: Forecast) -> bool:
+    """None is in the trials' region, a degree round their sites, and most would be with their coordinates swapped."""
+    known = coordinates(forecast.across.attributes.table).dropna().to_numpy()
+    if not (len(points) and len(known)):
+        return False
+    both = np.array([points, points[:, ::-1]])
+    as_given, swapped = ((known.min(axis=0) - 1 <= both) & (both <= known.max(axis=0) + 1)).all(axis=2).mean(axis=1)
+    return bool(as_given == 0 and swapped > 0.5)
 
 
 def _series_of_sites(forecast: Forecast) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 
 from recdom_db.model.arrays import Array
 from recdom_db.model.profiles import Profiles
+from recdom_db.stats.cluster.wald import generalised_inverse
 
 MOST_AT_ONCE = 300
 _BATCH = 100
@@ -54,6 +55,7 @@ def _shared_by(profiles: Profiles, shape: int, first: Array, second: Array) -> f
 
 
 def _inverse(covariance: Array, relative: bool) -> Array:
-    inverse = np.linalg.inv(covariance + 1e-8 * (np.diag(covariance).mean() or 1) * np.eye(len(covariance)))
-    level = inverse.sum(axis=1)
-    return np.asarray(inverse - relative * np.outer(level, level) / level.sum())
+    every = np.ones((1, len(covariance)), bool)
+    return np.asarray(
+        generalised_inverse(covariance[None], every, np.diag(covariance).mean(keepdims=True), relative)[0]
+    )

@@ -60,7 +60,7 @@ def wald_tests(differences: Array, parts: Parts, relative: bool, scatter: Array,
     variances = _variances(covariance, shared, relative)
     mean_variance = (variances * shared).sum(axis=1) / np.maximum(counts, 1)
     testable = mean_variance > 0
-    inverse = _generalised_inverse(covariance, shared, mean_variance, relative)
+    inverse = generalised_inverse(covariance, shared, mean_variance, relative)
     shares = np.einsum("nij,nsij->ns", inverse, parts.covariances)
     rank = np.where(testable, shares.sum(axis=1).round(), np.nan)
     df = np.where(parts.df > 0, parts.df, np.inf)
@@ -92,7 +92,7 @@ def _variances(covariance: Array, shared: Array, relative: bool) -> Array:
     return np.asarray(variances - 2 * with_mean + (with_mean * mean).sum(axis=1, keepdims=True))
 
 
-def _generalised_inverse(covariance: Array, shared: Array, mean_variance: Array, relative: bool) -> Array:
+def generalised_inverse(covariance: Array, shared: Array, mean_variance: Array, relative: bool) -> Array:
     """V⁻, with zeros for terms that are not shared. If relative, it is V⁻¹ − V⁻¹11′V⁻¹ / 1′V⁻¹1."""
     testable = mean_variance > 0
     # What is not tested gets a whole variance on the diagonal, only so that every matrix can be inverted.

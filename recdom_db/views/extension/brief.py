@@ -1,12 +1,14 @@
 """At most two pages for extension staff: the advice, how to place a farm, the cost, the return and the risk."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
+from functools import cache, partial
 
 import numpy as np
 
 from recdom_db.analysis.advice.audiences import as_the_key_places
 from recdom_db.analysis.advice.recommendations import Advice
+from recdom_db.analysis.advice.risks import Risk
 from recdom_db.analysis.review import Review
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.messages import Message, Number, Phrase, decimals_for, listed, plural, say, with_unit
@@ -56,10 +58,14 @@ class Room(IntEnum):
         return (24, 12, 8, 3)[self]
 
 
-def brief_document(review: Review, room: Room = Room.FULL) -> Document:
+def brief_document(review: Review) -> Document:
+    return _brief(review, Room.FULL, cache(partial(as_the_key_places, review.required_advice)))
+
+
+def _brief(review: Review, room: Room, by_key: Callable[[], dict[str, Risk]]) -> Document:
     advice = review.required_advice
     study = review.study
-    found = decisions(advice, as_the_key_places(advice) if _shows_key(advice, room) else None)
+    found = decisions(advice, by_key() if _shows_key(advice, room) else None)
     if advice.blanket and {each.treatment for each in found} == {advice.blanket.treatment}:
         found = [decision(advice, advice.blanket)]
     sections = [Section(say("What to recommend"), list(_advice(advice, found, room)))]
@@ -77,7 +83,7 @@ def brief_document(review: Review, room: Room = Room.FULL) -> Document:
         verdict=verdict_sentence(review.tracking),
         kind="brief",
         most_pages=_PAGES,
-        shorter=None if room is Room.LEAST else lambda: brief_document(review, Room(room + 1)),
+        shorter=None if room is Room.LEAST else lambda: _brief(review, Room(room + 1), by_key),
     )
 
 
@@ -145,8 +151,8 @@ def _bars(advice: Advice, own: Decision) -> Bars:
     means = [each for each in advice.means if each.domain == own.domain]
     outlook = advice.outlooks[own.domain]
     wanted = {own.treatment, *advice.forecast.evidence.names(outlook.domain.exposure.reference)}
-    is_open = set(advice.forecast.evidence.names(outlook.menu.terms[outlook.domain.choice.is_open]))
-    means = [each for each in means if each.treatment in is_open | wanted]
+    may_show = wanted | set(advice.forecast.evidence.names(outlook.menu.terms[outlook.domain.choice.is_open]))
+    means = [each for each in means if each.treatment in may_show]
     shown = [each for at, each in enumerate(means) if at < _MOST_BARS - 1 or each.treatment in wanted]
     decimals = decimals_for(max(abs(each.mean) for each in shown))
     costs = {line.treatment: line.costs for line in advice.budgets[own.domain].lines} if advice.budgets else {}

@@ -1,6 +1,7 @@
 """A page for each site, to give back to the farmer who hosted the trial. It names no other site."""
 
 from collections.abc import Iterator
+from datetime import date
 from functools import cache
 
 from recdom_db.analysis.advice.audiences import in_market
@@ -28,7 +29,13 @@ def sheets_document(review: Review) -> Document:
         return decision(advice, advised[domain], in_market(risk, market) if risk else None)
 
     sections = [
-        Section(host.site, [Paragraph(title, "subtitle"), *_sheet(advice, host, decided(host.domain, host.market))])
+        Section(
+            host.site,
+            [
+                Paragraph(joined([title, date.today()], " · "), "subtitle"),
+                *_sheet(advice, host, decided(host.domain, host.market)),
+            ],
+        )
         for host in hosts(advice)
     ]
     return Document(title, [], [], sections, kind="sheets")

@@ -26,6 +26,20 @@ def test_less_is_better(archive, simulate, write):
     assert list(advice["treatment"]) == ["T0", "T1", "T2"] and (advice["low"] > 0).all()
 
 
+def test_a_stored_price_that_cannot_count_is_named(archive, simulate):
+    archive.import_files(simulate(), experiment="e")
+    archive.costs(price=200, cost={f"T{number}": number for number in range(6)})
+    said = "The stored price and costs are not counted, because less yield is better."
+    assert said in archive.recommend(less_is_better=True).left_out and said not in archive.recommend().left_out
+
+
+def test_a_benefit_is_no_percent_of_a_mean_that_is_about_zero(archive, simulate):
+    plots = simulate()
+    archive.import_files(plots.assign(change=plots.pop("yield") - 6), experiment="e")
+    said = " ".join(archive.track().sentences)
+    assert "more than blanket advice." in said and "of the mean" not in said
+
+
 def test_with_only_effects_the_advice_is_by_factor(mead):
     factors = mead.recommend("factors", groups="all")["factors"].set_index("factor")
     assert list(factors.index) == ["F1", "F2", "F3", "F4"]

@@ -180,9 +180,12 @@ def _unbroken(cells: Cells, graded: Mixture) -> Mixture:
 
 
 def _broken(cells: Cells, whole: Mixture, divisions: list[Mixture]) -> list[Mixture]:
-    """Those divisions that have more evidence as humps along the whole's gradient than they had by themselves."""
-    positions = Positions.along(cells, whole, 0)
-    evidences = [whole.evidence + broken_gain(positions, fit.membership) for fit in divisions]
+    """Those divisions that have more evidence as humps along the whole's gradients than they had by themselves."""
+    axes = [Positions.along(cells, whole, axis) for axis in range(whole.gradients.number)]
+    evidences = [
+        whole.evidence + max(broken_gain(axes[:number], fit.membership) for number in {1, len(axes)})
+        for fit in divisions
+    ]
     return [replace(fit, evidence=own) for fit, own in zip(divisions, evidences, strict=True) if own > fit.evidence]
 
 

@@ -5,7 +5,8 @@ though nothing parts them. So the rows' positions along a fitted gradient are gi
 as it is. Each gain is the log of a Bayes factor against the normal, and is added to the fit's evidence.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -125,27 +126,45 @@ def _bend_gain(first: Positions, second: Positions) -> float:
     return second.gain(densities) - float(np.log(len(residuals))) + _FOR_A_BEND
 
 
-def broken_gain(positions: Positions, membership: Array) -> float:
+def broken_gain(axes: Sequence[Positions], membership: Array) -> float:
     """For a normal hump at the mean position of each of these domains; −∞ unless clear breaks part them all.
 
-    Domains that lie on one line share its direction. The mixture makes each pay for a centroid of its own, and with
-    many treatments they would lose to the unbroken gradient however wide the gap. Here a hump of N rows costs
-    ½ log (N (1 + V / w)) for its mean, with V the variance of all positions and w that of x within a hump, and each
-    share but the last costs ½ log n. The whole had already paid ½ log n for its one mean.
+    Domains that lie on one line, or in one plane, share its directions. The mixture makes each pay for a centroid of
+    its own, and with many treatments they would lose to the unbroken gradients however wide the gaps. Here a hump of N
+    rows costs ½ log |N W⁻¹ (W + V)| for its mean, with V the covariance of all positions and W that of x within a hump,
+    and each share but the last costs ½ log n. The whole had already paid ½ log n on each axis for its one mean.
     """
-    pull = membership * positions.weights[:, None]
-    means = positions.x @ pull / np.maximum(pull.sum(axis=0), 1e-12)
-    deviations = positions.x[:, None] - means
-    own = deviations[np.arange(len(deviations)), membership.argmax(axis=1)]
-    variance = positions.true_variance(own)
-    within = variance + np.median(positions.error)
-    if np.diff(np.sort(means)).min() < _CLEAR_BREAK * np.sqrt(within):
+    x = np.column_stack([each.x for each in axes])
+    errors = np.column_stack([each.error for each in axes])[:, :, None] * np.eye(len(axes))
+    weights = axes[0].weights
+    pull = membership * weights[:, None]
+    means = pull.T @ x / np.maximum(pull.sum(axis=0), 1e-12)[:, None]
+    covariance = _true_covariance(x - means[membership.argmax(axis=1)], errors, weights)
+    within = covariance + np.median(errors, axis=0)
+    first, second = np.triu_indices(len(means), 1)
+    if _squared_lengths(means[first] - means[second], within).min() < _CLEAR_BREAK**2:
         return -np.inf
     sizes = membership.sum(axis=0)
-    densities = _normal(deviations, (variance + positions.error)[:, None]) @ sizes / sizes.sum()
-    of_means = np.log(sizes * (1 + positions.moments().variance / within)).sum() - np.log(sizes.sum())
+    of_rows = covariance + errors
+    humps = np.exp(-_squared_lengths(x - means[:, None], of_rows) / 2) / np.sqrt(np.linalg.det(2 * np.pi * of_rows))
+    together = replace(axes[0], fitted=np.sum([each.fitted for each in axes], axis=0))
+    overall = _true_covariance(x - np.average(x, axis=0, weights=weights), errors, weights)
+    of_means = len(axes) * (np.log(sizes).sum() - np.log(sizes.sum()))
+    of_means += len(sizes) * np.log(np.linalg.det(within + overall) / np.linalg.det(within))
     of_shares = (len(sizes) - 1) * np.log(sizes.sum())
-    return positions.gain(densities) - float(of_means + of_shares) / 2 + _FOR_A_CLEAR_BREAK
+    return together.gain(sizes @ humps / sizes.sum()) - float(of_means + of_shares) / 2 + _FOR_A_CLEAR_BREAK
+
+
+def _true_covariance(deviations: Array, errors: Array, weights: Array) -> Array:
+    """Of positions, without their errors."""
+    products = deviations[:, :, None] * deviations[:, None]
+    variances, turn = np.linalg.eigh(np.average(products - errors, axis=0, weights=weights))
+    return np.asarray(turn * np.maximum(variances, _LEAST_VARIANCE) @ turn.T)
+
+
+def _squared_lengths(deviations: Array, covariance: Array) -> Array:
+    """d′ C⁻¹ d, over the last axis."""
+    return np.asarray(np.einsum("...a,...ab,...b->...", deviations, np.linalg.inv(covariance), deviations))
 
 
 def _log_mean_exp(logs: Array) -> float:

@@ -75,3 +75,15 @@ def test_moderated_error_variances_are_nearer_the_truth(rng):
 def test_errors_are_used_if_half_of_the_trials_have_one(profiles, group, planted, known, caveats):
     variance = np.where(np.arange(8) < known, 1.0, np.nan)
     assert group(profiles(planted([8], 0)[0], True, variance), "precision").caveats == caveats
+
+
+@pytest.mark.parametrize(("apart", "domains"), [(6, 3), (0, 1)])
+def test_clouds_in_the_plane_of_two_gradients_are_parted_only_by_clear_breaks(profiles, group, rng, apart, domains):
+    """Forty varieties respond to two stresses. Seen along either alone, two of the three clouds overlap."""
+    corners = apart * np.array([[0, 0], [1, 0], [0.5, 0.87]])
+    found = []
+    for _ in range(10):
+        stresses = corners[np.arange(45) % 3] + rng.normal(size=(45, 2))
+        values = stresses @ rng.normal(size=(2, 40)) + rng.normal(size=(45, 40))
+        found.append(len(group(profiles(values, True, 1.0), "precision").names))
+    assert found.count(domains) >= 8, found
