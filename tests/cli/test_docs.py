@@ -21,8 +21,9 @@ def text_of(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
-def typed(name):
-    return [shlex.split(line) for line in re.findall(r"^\$ recdom (.*)$", text_of(name), re.MULTILINE)]
+def typed(name, on_the_demo=False):
+    lines = re.findall(r"^\$ recdom (.*)$", text_of(name), re.MULTILINE)
+    return [shlex.split(line) for line in lines if on_the_demo or " simulated-" not in line]
 
 
 def run_python_of(name):
@@ -91,9 +92,20 @@ def test_the_fertiliser_tutorial_and_its_figures(recdom, write):
 
 def test_the_examples_of_the_methods(recdom, tmp_path):
     demo_archive(tmp_path)
-    examples = [*typed("docs/domains.md"), *typed("docs/seasons.md")]
+    examples = [*typed("docs/domains.md", True), *typed("docs/seasons.md", True)]
     shown = " ".join(" ".join(recdom(*words).stdout.split()) for words in examples)
     assert all(words in shown for words in ("90,511 3.38", "16 28.5 11 0.017 0.188", "A 0.96", "yes 70"))
+
+
+@pytest.mark.parametrize("page", ["forecast", "advice", "money", "trials", "designs", "varieties"])
+def test_the_decimals_in_a_worked_example_are_those_that_its_command_prints(recdom, tmp_path, page):
+    demo_archive(tmp_path)
+    examples = re.findall(r"```console\n((?:\$ .* simulated-.*\n)+)```\n\n((?:.+\n)+)", text_of(f"docs/{page}.md"))
+    worked_out_in_the_text = {"0.307", "0.076", "1.2", "0.01"}
+    assert examples
+    for commands, text in examples:
+        shown = " ".join(recdom(*shlex.split(line)[2:]).stdout for line in commands.splitlines())
+        assert set(re.findall(r"\d+\.\d+", text)) - worked_out_in_the_text <= set(re.findall(r"\d+\.\d+", shown))
 
 
 def test_the_page_on_money(recdom, write, tmp_path):
