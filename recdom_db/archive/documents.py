@@ -58,7 +58,7 @@ class DocumentCommands(Base):
                 document = overview_document(overview(session), settings.title)
         written = write_report(document, path, settings, lambda page: self._check_output(page, inputs, force))
         self._note_written(written.path, written.workbook)
-        return report_result(document, written).noting(notes)
+        return report_result(document, written).noting([*document.notes, *notes])
 
     @command(Panel.DOCUMENTS, AnalysisOptions, has_tables=False)
     def figure(

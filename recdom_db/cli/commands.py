@@ -9,7 +9,15 @@ from typing import Annotated
 import typer
 
 from recdom_db.archive import Archive
-from recdom_db.cli.printing import check_format, discard_output, prepare_result, print_result, progress_bar, say_waiting
+from recdom_db.cli.printing import (
+    check_format,
+    discard_output,
+    prepare_result,
+    print_result,
+    progress_bar,
+    say_waiting,
+    saying_if_stopped,
+)
 from recdom_db.commands import COMMANDS, Command, Panel
 from recdom_db.model import cores, progress
 from recdom_db.model.errors import RecdomError
@@ -101,7 +109,7 @@ def _handler(command: Command) -> Callable[..., None]:
             archive._check_output(writing.output, [*arguments, given.get("groups"), given.get("sites")], writing.force)
         check_format(writing)
         # Whatever can be refused comes before the commit, so that a command that fails has stored nothing.
-        with archive._database.holding():
+        with archive._database.holding(), saying_if_stopped():
             returned = getattr(archive, command.method)(*arguments, **keywords)
             result = getattr(returned, "result", returned)
             prepare_result(result, writing)

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from recdom_db.model.choices import Format
@@ -97,6 +97,16 @@ def discard_output(failure: BaseException) -> None:
 
 def say_waiting(archive: str) -> None:
     _print_notes([str(say("Waiting for another program that is using {archive}. Ctrl-C stops.", archive=archive))])
+
+
+@contextmanager
+def saying_if_stopped() -> Iterator[None]:
+    """For work that is not yet committed."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        print(say("Stopped. Nothing was stored."), file=sys.stderr)
+        raise
 
 
 def _prepare_stdout(form: Format) -> None:

@@ -1,8 +1,8 @@
 """Each domain's advice in the few figures that decide it, for page one, the brief and the sites' sheets."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from math import nan
+from dataclasses import dataclass, replace
+from math import isfinite, nan
 
 import numpy as np
 
@@ -40,6 +40,8 @@ class Decision:
     loses: float = nan
     poor_profit: float = nan
     """In the worst quarter of cases."""
+    lost_by_season: Sequence[float] = ()
+    """The share of the farms that lost, in each season with enough trials to tell."""
 
     @property
     def only_saves(self) -> bool:
@@ -56,7 +58,7 @@ def decision(advice: Advice, recommendation: Recommendation, other_risk: Risk | 
     own = against_reference(advice, recommendation)
     members = advice.tracking.site_domains
     risk = other_risk or advice.changes.get(own.domain)
-    return Decision(
+    found = Decision(
         own.domain,
         own.treatment,
         natural_order(members["site"][members["domain"] == own.domain]),
@@ -67,7 +69,16 @@ def decision(advice: Advice, recommendation: Recommendation, other_risk: Risk | 
         own.as_good or (),
         is_limited(advice, own),
         risk.surely_pays if risk else own.low > 0,
-        *((risk.extra_cost, risk.odds.profit, risk.odds.loses, risk.odds.poor_profit) if risk else ()),
+    )
+    if risk is None:
+        return found
+    return replace(
+        found,
+        extra_cost=risk.extra_cost,
+        profit=risk.odds.profit,
+        loses=risk.odds.loses,
+        poor_profit=risk.odds.poor_profit,
+        lost_by_season=[each.odds.loses for each in risk.by_season if isfinite(each.odds.low)],
     )
 
 

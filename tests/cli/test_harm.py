@@ -117,7 +117,7 @@ def test_a_writer_says_that_it_waits_and_can_be_stopped(loaded, tmp_path):
         with subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as waiting:
             assert "Waiting for another program" in waiting.stderr.readline()
             waiting.send_signal(signal.SIGINT)
-            assert waiting.wait(60) != 0
+            assert waiting.wait(60) != 0 and "Stopped. Nothing was stored." in waiting.stderr.read()
     assert len(loaded.list()["experiments"]) == 1
 
 

@@ -149,3 +149,23 @@ def test_each_separate_series_is_measured_against_its_own_check(archive, pages):
     archive.import_files(pd.concat([first, second.assign(site="T" + second["site"])]), experiment="e")
     archive.mark("e", "Local", "Usual", check=True)
     assert "higher than with Usual" in " ".join(pages(archive, "e", brief=True))
+
+
+def test_the_brief_tells_of_a_season_far_worse_than_the_rest(archive, pages):
+    """The dressing gains 2 t/ha, but in one season of four it gains nothing on every other farm."""
+    rng = np.random.default_rng(1)
+    season, farm, is_dressed, block = np.indices((4, 20, 2, 2)).reshape(4, -1)
+    gain = 2 * is_dressed * ((season > 0) | (farm % 2 == 0))
+    plots = {"site": season * 20 + farm, "season": 2020 + season, "block": block + 1}
+    plots |= {"treatment": np.where(is_dressed, "dressed", "none"), "yield": rng.normal(3 + gain, 0.05)}
+    archive.import_files(pd.DataFrame(plots), experiment="e")
+    archive.costs(price=100, cost={"none": 0, "dressed": 50})
+    assert "In the worst season of the trials, about 50% did." in " ".join(pages(archive, "e", brief=True))
+
+
+def test_a_brief_without_a_unit_says_how_to_give_one(archive, simulate, tmp_path):
+    plots = simulate(seasons=1, sites=6)
+    archive.import_files(plots, experiment="e")
+    assert any('"yield (UNIT)"' in note for note in archive.report("e", tmp_path / "b.html", brief=True).left_out)
+    archive.import_files(plots.rename(columns={"yield": "yield (t/ha)"}), experiment="e")
+    assert not archive.report("e", tmp_path / "b.html", brief=True).left_out

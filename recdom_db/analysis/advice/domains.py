@@ -15,7 +15,7 @@ from recdom_db.analysis.seasons.lasting import SiteDomains
 from recdom_db.model.arrays import Array
 from recdom_db.model.experiment import EVERYWHERE
 from recdom_db.model.labels import domain_names
-from recdom_db.stats.series.division import fewest_recommendations
+from recdom_db.stats.series.division import benefit, fewest_recommendations
 from recdom_db.stats.series.forecast.places import Places
 
 
@@ -113,6 +113,7 @@ def _from_forecast(whole: Division, with_one_season: bool) -> Division:
     forecast = whole.forecast
     domains = []
     total = 0.0
+    without_bars = 0.0
     for series in forecast.series:
         record = series.record
         places = forecast.sites.take(series.sites)
@@ -121,12 +122,18 @@ def _from_forecast(whole: Division, with_one_season: bool) -> Division:
         else:
             places = places.without_record()
             worth = forecast.worth(series, places)
-        own, chosen = _with_their_choices(forecast, series, places, worth, fewest_recommendations(worth))
+        labels = fewest_recommendations(worth)
+        without_bars += len(worth) * benefit(worth, labels)
+        own, chosen = _with_their_choices(forecast, series, places, worth, labels)
         total += (
             worth[np.arange(len(worth)), chosen].sum() - worth.sum(axis=0)[whole.first_of(series).choice.is_open].max()
         )
         domains += own
-    return _named(Division(forecast, domains, total / max(sum(len(each.sites) for each in domains), 1)))
+    sites = max(sum(len(each.sites) for each in domains), 1)
+    # Domains that hardly differ can fall on either side of a limit on risk by chance. That is no ground for a split.
+    drawn = Division(forecast, domains, without_bars / sites)
+    differ = drawn.percent >= forecast.study.options.min_benefit
+    return _named(replace(drawn, benefit=(total if differ else min(total, without_bars)) / sites))
 
 
 def _with_their_choices(

@@ -12,6 +12,8 @@ from recdom_db.views.money import only_sentence
 from recdom_db.views.phrases import quantity, treatment
 
 _MOST_ALTERNATIVES = 3
+_UNLIKE = 0.075
+"""A difference in a share of the farms that outlasts the rounding to 5%."""
 
 
 def frequency(share: float) -> Phrase:
@@ -86,10 +88,20 @@ def what_to_expect(advice: Advice, own: Decision) -> Iterator[Phrase]:
         )
         yield sentence.given(profit=rounded(abs(own.profit)))
     if np.isfinite(own.loses):
-        if np.isfinite(own.profit):
-            yield say("In any one season, {share} of the farms lose money by it.", share=frequency(own.loses))
-        else:
-            yield say("In any one season, {share} of the farms do worse with it.", share=frequency(own.loses))
+        yield from _chances(own)
+
+
+def _chances(own: Decision) -> Iterator[Phrase]:
+    """The chance is over all seasons, good and bad, so the trials' own seasons are told where they were unlike it."""
+    if np.isfinite(own.profit):
+        yield say("Over good and bad seasons, {share} of the farms lose money by it.", share=frequency(own.loses))
+    else:
+        yield say("Over good and bad seasons, {share} of the farms do worse with it.", share=frequency(own.loses))
+    worst = max(own.lost_by_season, default=own.loses)
+    if worst >= own.loses + _UNLIKE:
+        yield say("In the worst season of the trials, {share} did.", share=frequency(worst))
+    elif worst <= own.loses - _UNLIKE:
+        yield say("That allows for worse seasons than the trials had, when {share} did.", share=frequency(worst))
 
 
 def cautions(advice: Advice, own: Decision) -> Iterator[Phrase]:

@@ -140,6 +140,8 @@ class Document:
     most_pages: int = 0
     shorter: "Callable[[], Document] | None" = None
     """What is printed if it takes more pages than that."""
+    notes: Sequence[Phrase] = ()
+    """For whoever makes it, and not for its readers."""
 
 
 def paragraph(sentences: Iterable[Phrase | None], role: str = "") -> Iterator[Paragraph]:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from recdom_db.analysis.varieties.network import DUPLICATE, Worth
@@ -17,6 +18,7 @@ from recdom_db.views.study import result_of
 
 _SMALL_LOSS = 0.01
 """Of accuracy."""
+_FEW_ENTRIES = 15
 _MOSTLY = 0.75
 _MOST_NAMED = 3
 
@@ -82,6 +84,8 @@ def _sentences(worth: Worth, plans: Plans) -> Iterator[Phrase | None]:
     if worth.has_stations:
         yield _best_and_least(worth)
         yield _duplicates(worth)
+        if len(np.unique(worth.series.record.term)) < _FEW_ENTRIES:
+            yield say("So few entries say little of how alike two stations are. Do not close one on this alone.")
     else:
         yield say("The farms are new each season, so none is judged by itself.")
     yield _coverage(worth)

@@ -153,3 +153,19 @@ def test_every_result_that_counts_money_states_its_terms(three):
         assert "at a price of 1 for each unit of yield, with trial yields lowered by 0%" in said(result)
     for name in ("economics", "budget", "risk", "season_risk"):
         assert three.recommend().table(name).caption.endswith("price 1, yields less 0%, minimum return 0%")
+
+
+def test_a_limit_on_risk_makes_no_split_of_sites_that_hardly_differ(archive, sow):
+    """Each of two dressings is a hair better on half of the farms, and one half has a failure in four."""
+
+    def response(rows):
+        is_odd = rows["farm"] % 2
+        fails = is_odd & ((rows["farm"] // 2 + rows["season"]) % 4 == 0)
+        hair = 20 * (is_odd == (rows["treatment"] == "second"))
+        return (rows["treatment"] != "none") * (1000 * ~fails.astype(bool) + hair)
+
+    plots = sow({"treatment": ["none", "first", "second"]}, response, farms=16, seasons=4, sd=2, recur=True)
+    archive.import_files(plots, experiment="e")
+    archive.costs(price=1, adjustment=0, minimum_return=0, cost={"none": 0, "first": 300, "second": 300})
+    assert 0 < archive.track()["verdict"]["percent"][0] < 0.5
+    assert list(archive.recommend(max_risk=10)["advice"]["domain"]) == ["all"]
