@@ -55,6 +55,30 @@ def varieties(
     return Programme(plots, pd.DataFrame(truth), np.zeros(entries))
 
 
+def near_ties(rng: np.random.Generator, seasons: int, gradient: float = 0) -> Programme:
+    """Six entries of nearly one merit at 15 stations. The weather moves them much, and together."""
+    sites, entries = 15, 6
+    loadings = rng.normal(size=entries)
+    truth = rng.normal(5000, 700, (sites, 1)) + rng.normal(0, 80, entries)
+    truth += rng.normal(0, gradient, (sites, 1)) * loadings
+    weather = (rng.normal(0, 175, (seasons, 1, 1)) + rng.normal(0, 350, (seasons, sites, 1))) * loadings
+    weather += rng.normal(0, 100, (seasons, sites, entries)) + rng.normal(0, 500, (seasons, sites, 1))
+    plots = sown(rng, truth + weather, np.tile(np.arange(sites), (seasons, 1)), 450, 3)
+    return Programme(plots, pd.DataFrame(truth), np.zeros(entries))
+
+
+def practices(rng: np.random.Generator, seasons: int) -> Programme:
+    """A control and three practices on 200 farms. A farm that responds to one responds to all, and so does a season."""
+    farms = 200
+    sizes = np.array([0, 300, 700, 1200])
+    response = rng.lognormal(0, 0.3, (farms, 1))
+    truth = rng.normal(3000, 500, (farms, 1)) + response * sizes
+    passing = rng.normal(0, 0.15, (seasons, 1, 1)) + rng.normal(0, 0.35, (seasons, farms, 1))
+    means = truth + passing * sizes + rng.normal(0, 300, (seasons, farms, 1))
+    plots = sown(rng, means, np.tile(np.arange(farms), (seasons, 1)), 350, 2)
+    return Programme(plots, pd.DataFrame(truth), 0.8 * sizes)
+
+
 def lime(rng: np.random.Generator, seasons: int, matters: bool, recur: bool) -> Programme:
     """Four rates on 30 farms a season. The response grows with the season's rain and, if it matters, with acidity."""
     farms = 30
@@ -84,6 +108,9 @@ SCENARIOS: dict[str, Callable[[np.random.Generator], Programme]] = {
     "like stations, 3 seasons": partial(varieties, seasons=3),
     "good stations magnify, 3 seasons": partial(varieties, seasons=3, magnify=1),
     "lime, like farms, 3 seasons": partial(lime, seasons=3, matters=False, recur=False),
+    "near ties, nothing lasts, 4 seasons": partial(near_ties, seasons=4),
+    "near ties, a weak gradient, 4 seasons": partial(near_ties, seasons=4, gradient=150),
+    "practices on 200 farms, 2 seasons": partial(practices, seasons=2),
 }
 
 

@@ -79,6 +79,7 @@ def plan(name: str, folder: Path) -> list[tuple[str, list[object], dict[str, obj
         "rank",
         "interaction",
         *["network"] * (INPUTS[name].seasons > 1),
+        *["trend"] * (INPUTS[name].seasons > 3),
     ]
     return [
         ("import", [plots], {"experiment": "e", **design}),

@@ -1,15 +1,17 @@
 """A first archive to look at: Mead's three data sets, and three simulated series."""
 
+from functools import partial
+from operator import call
 from pathlib import Path
 
 import pandas as pd
 
 from recdom_db.archive import Archive
 from recdom_db.demo.simulations import simulated_network, simulated_programme, simulated_rates
+from recdom_db.model.cores import each_of
 from recdom_db.model.errors import RecdomError
 from recdom_db.model.keywords import ReportKeywords
 from recdom_db.model.messages import Phrase, command, joined, listed, say
-from recdom_db.model.progress import steps
 from recdom_db.model.release import bundled
 from recdom_db.views.result import Result
 
@@ -51,10 +53,20 @@ def build_demo(folder: Path) -> Result:
         RATES: {"title": _BRIEF_TITLES["en"]},
         NETWORK: {"title": "Wheat varieties (simulated data)"},
     }
+    briefs = {language: folder / f"{RATES}-brief-{language}.pdf" for language in _BRIEF_TITLES}
+    documents = [
+        *(partial(archive.report, name, folder / f"{name}.pdf", **asked) for name, asked in reviews.items()),
+        *(
+            partial(
+                archive.report, RATES, path, sites=folder / _GRID, brief=True, language=code, title=_BRIEF_TITLES[code]
+            )
+            for code, path in briefs.items()
+        ),
+        partial(archive.report, None, folder / "overview.pdf"),
+    ]
     sentences: list[Phrase] = []
     notes: list[Phrase] = []
-    for name in steps(reviews, "Writing reports"):
-        written = archive.report(name, folder / f"{name}.pdf", **reviews[name])
+    for name, written in zip(reviews, each_of(call, documents, "Writing reports"), strict=False):
         line = (
             say("{name} (simulated data): {found}")
             if name.startswith("simulated")
@@ -62,11 +74,7 @@ def build_demo(folder: Path) -> Result:
         )
         sentences.append(line.given(name=name, found=joined(written.messages)))
         notes += written.notes
-    briefs = {language: folder / f"{RATES}-brief-{language}.pdf" for language in _BRIEF_TITLES}
-    for language, path in briefs.items():
-        archive.report(RATES, path, sites=folder / _GRID, brief=True, language=language, title=_BRIEF_TITLES[language])
     sentences.append(say("Briefs for extension staff: {files}.", files=listed(briefs.values())))
-    archive.report(None, folder / "overview.pdf")
     advice = archive.recommend(SIMULATED)
     to_try = [
         command("list"),
