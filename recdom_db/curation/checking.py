@@ -1,12 +1,13 @@
 """Reads what the data check needs, and runs it. Nothing is changed."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from recdom_db.analysis.checks.suspects import DataCheck, HighCv, WildPlot
+from recdom_db.analysis.checks.suspects import DataCheck, HighCv, Suspect, WildPlot
 from recdom_db.analysis.checks.values import TraitScreen, find_suspects
 from recdom_db.analysis.trials.fitting import Fitted
 from recdom_db.analysis.trials.traits import Trait, find_trait
@@ -45,8 +46,31 @@ def load_review(session: Session, name: str | None, options: AnalysisOptions) ->
 def check_fitted(
     session: Session, experiment: Experiment, trials: Array, traits: Sequence[tuple[Trait, Fitted]]
 ) -> DataCheck:
-    screens = [TraitScreen(trait, fitted, _stored_means(session, experiment, trait)) for trait, fitted in traits]
-    suspects = find_suspects(experiment, screens, read_attributes(session, "site", experiment.sites.index))
+    background = Background.read(session, experiment, [trait for trait, _ in traits])
+    return data_check(session, experiment, trials, background.suspects(traits))
+
+
+@dataclass(frozen=True)
+class Background:
+    """What the archive has to judge fitted trials against."""
+
+    experiment: Experiment
+    stored_means: Sequence[Array]
+    """For each trait."""
+    attributes: pd.DataFrame
+
+    @classmethod
+    def read(cls, session: Session, experiment: Experiment, traits: Sequence[Trait]) -> "Background":
+        means = [_stored_means(session, experiment, trait) for trait in traits]
+        return cls(experiment, means, read_attributes(session, "site", experiment.sites.index))
+
+    def suspects(self, traits: Sequence[tuple[Trait, Fitted]]) -> list[Suspect]:
+        screens = [TraitScreen(*fit, means) for fit, means in zip(traits, self.stored_means, strict=True)]
+        return find_suspects(self.experiment, screens, self.attributes)
+
+
+def data_check(session: Session, experiment: Experiment, trials: Array, suspects: list[Suspect]) -> DataCheck:
+    """With the labels of the plots that are named."""
     with_plots = [each.trial for each in suspects if isinstance(each, WildPlot | HighCv)]
     plots = session.rows("plot", ["trial_id", "no", "label"], trial_id=experiment.trials["id"].to_numpy()[with_plots])
     keys = zip(experiment.trial_positions(plots["trial_id"]).tolist(), plots["no"].tolist(), strict=True)

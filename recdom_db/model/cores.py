@@ -6,12 +6,15 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from recdom_db.model import progress
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -50,6 +53,17 @@ def _outcomes(tasks: Sequence[Callable[[], Outcome]]) -> Generator[Outcome, None
             return
 
 
+def beside(task: Callable[[], Outcome], own_work: Callable[[], None], seconds: float) -> Outcome:
+    """Does both, and at the same time if the shorter is expected to take enough seconds. Only the task need pickle."""
+    if not _is_worth_sharing(2, seconds):
+        own_work()
+        return task()
+    with _helpers([task]) as helpers:
+        outcome = helpers.submit(_do, 0)
+        own_work()
+        return cast(Outcome, outcome.result())
+
+
 def _is_worth_sharing(tasks: int, seconds: float) -> bool:
     if min(allowed.get(), tasks) < 2 or seconds < LEAST_SECONDS:
         return False
@@ -59,21 +73,28 @@ def _is_worth_sharing(tasks: int, seconds: float) -> bool:
 
 
 def _shared(tasks: Sequence[Callable[[], Outcome]]) -> Iterator[Outcome]:
+    with _helpers(tasks) as helpers:
+        yield from cast(Iterator[Outcome], helpers.map(_do, range(len(tasks))))
+
+
+@contextmanager
+def _helpers(tasks: Sequence[Callable[[], object]]) -> Iterator["Executor"]:
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
     try:
         with ProcessPoolExecutor(min(allowed.get(), len(tasks)), initializer=_as_helper, initargs=(tasks,)) as helpers:
-            yield from cast(Iterator[Outcome], helpers.map(_do, range(len(tasks))))
+            yield helpers
     except BrokenProcessPool:  # The system ends a process when memory runs out.
         raise MemoryError from None
 
 
 def _as_helper(tasks: Sequence[Callable[[], object]]) -> None:
-    """It has no helpers of its own, draws no bar, and leaves Ctrl-C to the process that started it."""
+    """It has no helpers of its own and draws no bar. Ctrl-C ends it at once, with no traceback."""
     _work[:] = tasks
     allowed.set(1)
     progress.display.set(None)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -102,7 +102,7 @@ class SQLite:
         uri = file_address(self._file, "rwc" if create else "rw")
         return create_engine(
             "sqlite://",
-            creator=lambda: sqlite3.connect(uri, uri=True, timeout=0, isolation_level=None, check_same_thread=False),
+            creator=lambda: sqlite3.connect(uri, uri=True, timeout=0, isolation_level=None),
             poolclass=NullPool,
         )
 

@@ -1,8 +1,7 @@
 """Bulk reads and writes inside one transaction, as DataFrames."""
 
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -88,15 +87,6 @@ class Session:
         with self.backend.loading(self._connection, table.name, len(frame)):
             for start in steps(range(0, len(frame), _CHUNK), f"Storing {table.name.replace('_', ' ')} rows"):
                 self.backend.insert(self._connection, table, frame.iloc[start : start + _CHUNK][columns])
-
-    @contextmanager
-    def flushing(self) -> Iterator[None]:
-        """Another thread stores the rows that wait. SQLite frees the interpreter as it writes, so the block's work is
-        done meanwhile. The block must not use the session."""
-        with ThreadPoolExecutor(1) as thread:
-            flushed = thread.submit(self.flush)
-            yield
-            flushed.result()
 
     def chunks(self, table: str) -> Iterator[pd.DataFrame]:
         with closing(self.connection.execute(select(schema.metadata.tables[table]))) as result:

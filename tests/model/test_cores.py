@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from recdom_db import RecdomError
+from recdom_db import Archive, RecdomError
 from recdom_db.demo.simulations import simulated_rates
 from recdom_db.model import cores
 from recdom_db.model.refusals import TooLittleData, Why
@@ -21,10 +21,10 @@ def sharing(request, monkeypatch):
     multiprocessing.set_start_method(request.param, force=True)
     token = cores.allowed.set(1)
     times = []
-    shared = cores._shared
+    helpers = cores._helpers
     monkeypatch.setattr(cores, "LEAST_SECONDS", 0)
     monkeypatch.setattr(cores, "_LEAST_SECONDS_UNFORKED", 0)
-    monkeypatch.setattr(cores, "_shared", lambda tasks: times.append(len(tasks)) or shared(tasks))
+    monkeypatch.setattr(cores, "_helpers", lambda tasks: times.append(len(tasks)) or helpers(tasks))
     yield lambda: cores.allowed.set(2), times
     cores.allowed.reset(token)
     multiprocessing.set_start_method(usual, force=True)
@@ -55,6 +55,28 @@ def test_so_is_one_of_rates_with_maps_in_french(archive, tmp_path, sharing):
     share()
     archive.report(**asked)
     assert len(times) >= 2 and asked["output"].read_text(encoding="utf-8") == alone
+
+
+def test_an_import_stores_and_finds_the_same_while_another_process_fits(
+    either, location, simulate, dump, tmp_path, sharing
+):
+    plots = simulate()
+    plots.loc[7, "yield"] *= 10
+    alone = Archive(tmp_path / "alone.db").import_files(plots, experiment="e")
+    share, times = sharing
+    share()
+    shared = either.import_files(plots, experiment="e")
+    assert times == [1] and dump(location) == dump(tmp_path / "alone.db")
+    assert len(alone["findings"]) and shared["findings"].equals(alone["findings"])
+
+
+def test_resampling_gives_the_same_on_any_number_of_cores(archive, simulate, sharing):
+    archive.import_files(simulate(seasons=1, domains=1), experiment="e")
+    alone = archive.cluster(method="ward", k=3, resamples=90)["support"]
+    share, times = sharing
+    share()
+    assert archive.cluster(method="ward", k=3, resamples=90)["support"].equals(alone)
+    assert times and alone["support"].between(0, 1, "neither").any()
 
 
 def test_a_helper_that_the_system_ends_is_a_lack_of_memory(sharing):

@@ -9,8 +9,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from recdom_db.analysis.checks.suspects import DataCheck
-from recdom_db.curation.changes import Refit, change
-from recdom_db.curation.checking import check_fitted
+from recdom_db.curation.changes import change
 from recdom_db.curation.importing.reconciling import Reconciler, Tally
 from recdom_db.curation.importing.storing import Storing
 from recdom_db.intake.identities import Alias
@@ -76,8 +75,8 @@ def _known(session: Session) -> Known:
 
 
 def _store(session: Session, intake: Intake, replace: bool) -> Imported:
-    refits: list[Refit] = []
-    with change(session, Action.IMPORT, refits) as record:
+    checks: list[DataCheck] = []
+    with change(session, Action.IMPORT, checks) as record:
         work = Reconciler(record, replace)
         for dataset in intake.datasets:
             Storing(dataset, work).store()
@@ -92,7 +91,6 @@ def _store(session: Session, intake: Intake, replace: bool) -> Imported:
         record.record_files(intake.files)
         summary = _summary(intake, work.tally)
         record.summary = str(summary)
-    checks = [check_fitted(session, refit.experiment, refit.trials, refit.traits) for refit in refits]
     return Imported(
         summary if record.written else None,
         intake.columns,
