@@ -94,7 +94,7 @@ def test_the_examples_of_the_methods(recdom, tmp_path):
     demo_archive(tmp_path)
     examples = [*typed("docs/domains.md", True), *typed("docs/seasons.md", True)]
     shown = " ".join(" ".join(recdom(*words).stdout.split()) for words in examples)
-    assert all(words in shown for words in ("90,511 3.38", "16 28.5 11 0.017 0.188", "A 0.96", "yes 70"))
+    assert all(words in shown for words in ("90,511 3.38", "16 28.5 11 0.017 0.188", "C 0.98", "yes 70"))
 
 
 @pytest.mark.parametrize("page", ["forecast", "advice", "money", "trials", "designs", "varieties"])

@@ -48,11 +48,6 @@ class Placing:
     lacking: Names = ()
     """Those that should have placed it."""
 
-    @property
-    def is_beyond(self) -> bool:
-        """A farm that lacks what would place it is beyond the trials too."""
-        return bool(self.outside or self.lacking)
-
 
 @dataclass(frozen=True)
 class Assignments:

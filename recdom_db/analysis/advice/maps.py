@@ -29,11 +29,12 @@ def advice_at_sites(advice: Advice) -> pd.DataFrame:
 
 
 def advice_over(advice: Advice, listed: NewFarms) -> pd.DataFrame:
-    """The same, and `beyond`."""
+    """The same, and `beyond`. On a map, so is a point that lacks what would place it."""
     farms = described_farms(advice, listed)
     placed = list(placings(advice, farms))
     domains = np.array([each.domain or EVERYWHERE for each in placed], object)
     found = locations(advice.forecast, farms, placed)
+    found["beyond"] |= np.array([bool(each.lacking) for each in placed])
     return found.assign(domain=domains, gain=_gains(advice, farms.places, domains))
 
 
@@ -60,7 +61,7 @@ def locations(forecast: Forecast, farms: Farms, placed: Sequence[Placing] = ()) 
     is_beyond = np.any(
         [np.zeros(len(farms.names), bool), *(own for name, own in outside.items() if not is_a_coordinate(name))], axis=0
     )
-    is_beyond |= pd.Index(farms.names).isin([each.site for each in placed if each.is_beyond])
+    is_beyond |= pd.Index(farms.names).isin([each.site for each in placed if each.outside])
     known = forecast.sites.position[sown]
     known = np.unique(known[np.isfinite(known).all(axis=1)], axis=0)
     is_located = np.isfinite(farms.places.position).all(axis=1)
