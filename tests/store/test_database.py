@@ -228,3 +228,11 @@ def test_a_database_in_another_encoding_gets_a_message(postgresql, server, sampl
             archive.import_files(samples / "clean.csv")
     finally:
         server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def test_rows_that_no_statement_needed_are_stored_when_the_transaction_ends(either, location, samples):
+    either.import_files(samples / "clean.csv")
+    with Database(location).session(write=True) as session:
+        session.append("site_alias", pd.DataFrame({"alias": ["old"], "site_id": [1], "change_id": [1]}))
+    with Database(location).session() as session:
+        assert list(session.rows("site_alias")["alias"]) == ["old"]
