@@ -1,6 +1,6 @@
 """What following the advice loses, how often it splits, and whether its intervals hold, on simulated programmes.
 
-    python benchmarks/advice.py [--runs N] [--seed N]
+    python benchmarks/advice.py [WORD ...] [--runs N] [--seed N]
 
 Regret is the mean loss at a site against its true best treatment, net of costs, in kg/ha. The blanket takes the
 treatment with the best plain mean.
@@ -68,14 +68,13 @@ def near_ties(rng: np.random.Generator, seasons: int, gradient: float = 0) -> Pr
 
 
 def practices(rng: np.random.Generator, seasons: int) -> Programme:
-    """A control and three practices on 200 farms. A farm that responds to one responds to all, and so does a season."""
-    farms = 200
-    sizes = np.array([0, 300, 700, 1200])
-    response = rng.lognormal(0, 0.3, (farms, 1))
-    truth = rng.normal(3000, 500, (farms, 1)) + response * sizes
-    passing = rng.normal(0, 0.15, (seasons, 1, 1)) + rng.normal(0, 0.35, (seasons, farms, 1))
-    means = truth + passing * sizes + rng.normal(0, 300, (seasons, farms, 1))
-    plots = sown(rng, means, np.tile(np.arange(farms), (seasons, 1)), 350, 2)
+    """A control and three practices on 250 farms. A farm that responds to one responds to all, and so does a season."""
+    farms = 250
+    sizes = np.array([0, 480, 800, 1040])
+    truth = rng.normal(4000, 700, (farms, 1)) + rng.normal(1, 0.35, (farms, 1)) * sizes
+    passing = rng.normal(0, 0.2, (seasons, 1, 1)) + rng.normal(0, 0.5, (seasons, farms, 1))
+    means = truth + passing * sizes + rng.normal(0, 400, (seasons, farms, 1))
+    plots = sown(rng, means, np.tile(np.arange(farms), (seasons, 1)), 300, 2)
     return Programme(plots, pd.DataFrame(truth), 0.8 * sizes)
 
 
@@ -110,7 +109,7 @@ SCENARIOS: dict[str, Callable[[np.random.Generator], Programme]] = {
     "lime, like farms, 3 seasons": partial(lime, seasons=3, matters=False, recur=False),
     "near ties, nothing lasts, 4 seasons": partial(near_ties, seasons=4),
     "near ties, a weak gradient, 4 seasons": partial(near_ties, seasons=4, gradient=150),
-    "practices on 200 farms, 2 seasons": partial(practices, seasons=2),
+    "practices on 250 farms, 2 seasons": partial(practices, seasons=2),
 }
 
 
@@ -146,11 +145,14 @@ def followed(programme: Programme, archive: Archive) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("words", nargs="*", metavar="WORD", help="Only the scenarios that have one of these.")
     parser.add_argument("--runs", type=int, default=40)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     rows = {}
     for number, (name, make) in enumerate(SCENARIOS.items()):
+        if arguments.words and not any(word in name for word in arguments.words):
+            continue
         rng = np.random.default_rng([arguments.seed, number])
         with tempfile.TemporaryDirectory() as folder:
             runs = [followed(make(rng), Archive(Path(folder) / f"{run}.db")) for run in range(arguments.runs)]

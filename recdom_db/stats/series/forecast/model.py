@@ -78,6 +78,10 @@ class Model:
         within = [
             fit.variances(places, terms, baseline) * self._scales(fit, places)[:, None] ** 2 for fit in self._fits
         ]
+        if not (self.record.is_sample or self.are_rates):
+            # A few practices that share one response say less of a site than the first fit takes them to, and the
+            # site's kind was found from those same few values. So the doubt is that of the less sure fit.
+            within = [np.max(within, axis=0)] * len(within)
         return self._combined(gains, within, self._levels.variances(places)[:, None], self._slopes(terms, baseline))
 
     def mean_gains(self, places: Places, terms: Array, baseline: Array) -> Gains:
